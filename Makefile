@@ -1,0 +1,105 @@
+# make            build build/weft
+# make demo       install what is missing, record a bundled workload and print its report
+# make test       install what is missing and run every test (see docs/testing.md)
+# make lint       check style, warnings and the direction of includes
+# make format     rewrite the C sources in the project's style
+#
+# Sources are found by wildcard. V=1 prints each command.
+
+VERSION := 0.1.0
+
+# Variants (sanitized, -Werror) set OUT to a directory of their own and share GEN.
+OUT := build
+GEN := build/gen
+
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
+	-Wformat-security -Wno-missing-field-initializers
+USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -I$(GEN) $(WARNINGS)
+BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_x86 -Ivmlinux -Ibpf \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -Wall -Wextra -Wno-unused-parameter
+LIBS := -lbpf -ldw -lelf -lzstd -lz -lpthread -lm
+
+# $(call find_files,DIRECTORIES,GLOB)
+find_files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
+
+USER_SOURCES := $(call find_files,user,*.c)
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(GEN)/%.o)
+SKELETON := $(if $(BPF_SOURCES),$(GEN)/weft.skel.h)
+SYSCALL_TABLES := $(GEN)/syscalls_64.h $(GEN)/syscalls_32.h
+LIBRARY := $(OUT)/libweft.a
+WEFT := $(if $(wildcard user/main.c),$(OUT)/weft)
+
+ifeq ($(V),1)
+say = @mkdir -p $(@D)
+else
+say = @mkdir -p $(@D) && printf '  %-8s %s\n' $(1) $(or $(2),$@)
+Q := @
+endif
+
+LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.PHONY: all clean FORCE
+
+all: $(LIBRARY) $(WEFT)
+
+clean:
+	rm -rf build
+
+$(GEN)/tools.ok: scripts/check-build-tools
+	$(call say,CHECK,'build tools')
+	$(Q)CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' $<
+	$(Q)touch $@
+
+# Changes when a source comes or goes, so that no stale object stays linked in.
+$(GEN)/sources: FORCE
+	@mkdir -p $(@D)
+	@echo $(call find_files,bpf user tests,*.c) | cmp -s - $@ || \
+		echo $(call find_files,bpf user tests,*.c) >$@
+
+$(GEN)/syscalls_%.h: scripts/syscall-table | $(GEN)/tools.ok
+	$(call say,GEN)
+	$(Q)CC='$(CC)' $< asm/unistd_$*.h >$@
+
+$(GEN)/bpf/%.o: bpf/%.c | $(GEN)/tools.ok
+	$(call say,BPF,$<)
+	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+
+# bpftool's linker keeps BTF and leaves DWARF behind.
+$(GEN)/weft.bpf.o: $(BPF_OBJECTS) $(GEN)/sources
+	$(call say,LINK)
+	$(Q)$(BPFTOOL) gen object $@ $(BPF_OBJECTS)
+
+$(GEN)/weft.skel.h: $(GEN)/weft.bpf.o
+	$(call say,GEN)
+	$(Q)$(BPFTOOL) gen skeleton $< name weft_bpf >$@
+
+$(OUT)/obj/%.o: %.c | $(SYSCALL_TABLES)
+	$(call say,CC,$<)
+	$(Q)$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) -MMD -MP -c -o $@ $<
+
+VERSION_FLAG := -DWEFT_VERSION='"$(VERSION)"'
+RECORD_OBJECTS := $(call objects,$(filter user/record/%,$(USER_SOURCES)))
+$(RECORD_OBJECTS): | $(SKELETON)
+$(RECORD_OBJECTS) $(OUT)/obj/user/main.o: USER_FLAGS += $(VERSION_FLAG)
+
+# "q" and not "r": sources in different directories may share a name.
+$(LIBRARY): $(call objects,$(filter-out user/main.c,$(USER_SOURCES))) $(GEN)/sources
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
+
+$(OUT)/weft: $(OUT)/obj/user/main.o $(LIBRARY)
+	$(call say,LINK)
+	$(Q)$(LINK) $(LIBS)
+
+include mk/test.mk mk/lint.mk
+
+.SECONDARY: $(SYSCALL_TABLES)
+-include $(call find_files,$(OUT)/obj $(GEN),*.d)
