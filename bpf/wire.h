@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The records that the BPF programs write, and the payloads that user space keeps for them.
+ *
+ * Layouts are private to one build: a capture file describes its own fields. The values of the
+ * enums and flags are stored in captures, so they only grow.
+ */
+#ifndef WEFT_WIRE_H
+#define WEFT_WIRE_H
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+/*
+ * A task is a serial number, counted from 1, because tids are reused and exec swaps them. Each
+ * CPU's idle task has a serial from the top of the range.
+ */
+typedef __u32 task_id_t;
+
+#define CPUS_MAX	 8192
+#define TASK_NONE	 0U
+#define TASK_IDLE(cpu)	 (0xffffffffU - (cpu))
+#define TASK_IS_IDLE(id) ((id) > 0xffffffffU - CPUS_MAX)
+#define CPU_NONE	 0xffff
+#define COMM_SIZE	 16
+
+/* A syscall is its number within an ABI. */
+enum syscall_abi {
+	ABI_64 = 0,
+	ABI_32 = 1,
+};
+
+#define SYSCALL_ID(abi, nr) ((abi) << 12 | (nr))
+#define SYSCALL_INVALID	    0xfff  /* stands for any number that is out of range */
+#define SYSCALL_NONE	    0xffff /* not in a syscall */
+
+enum event_type {
+	EV_SWITCH = 1,
+	EV_WAKING = 2,
+	EV_WAKEUP = 3,
+	EV_MIGRATE = 4,
+	EV_FORK = 5,
+	EV_EXEC = 6,
+	EV_RENAME = 7,
+	EV_EXIT = 8,
+	EV_DEAD = 9,
+	EV_FREE = 10,
+	EV_TASK = 11,
+	EV_IRQ_ENTER = 12,
+	EV_IRQ_EXIT = 13,
+	EV_VECTOR_ENTER = 14,
+	EV_VECTOR_EXIT = 15,
+	EV_SOFTIRQ_ENTER = 16,
+	EV_SOFTIRQ_EXIT = 17,
+	EV_SOFTIRQ_RAISE = 18,
+	EV_FAULT_ENTER = 19,
+	EV_FAULT_EXIT = 20,
+	EV_TRAP = 21,
+	EV_SYSCALL_ENTER = 22,
+	EV_SYSCALL_EXIT = 23,
+	EV_LOSS = 24,
+	EV_TYPES,
+};
+
+/* The event families that a capture can be limited to. Lifecycle is always recorded. */
+enum family {
+	FAMILY_SCHED = 1 << 0,
+	FAMILY_IRQ = 1 << 1,
+	FAMILY_TRAP = 1 << 2,
+	FAMILY_SYSCALL = 1 << 3,
+	FAMILY_BLOCK = 1 << 4,
+};
+
+/* What the scheduler thinks of a task. */
+enum sched_state {
+	SCHED_UNKNOWN = 0,
+	SCHED_ON_CPU = 1,
+	SCHED_RUNNABLE = 2,
+	SCHED_SLEEP = 3,
+	SCHED_BLOCKED = 4,
+	SCHED_STOPPED = 5,
+	SCHED_DEAD = 6,
+};
+
+/* What a CPU was executing: its task, or something that interrupted it. */
+enum context {
+	CONTEXT_TASK = 0,
+	CONTEXT_IRQ = 1,
+	CONTEXT_VECTOR = 2,
+	CONTEXT_SOFTIRQ = 3,
+};
+
+/* How much of a task the capture holds. */
+enum scope {
+	SCOPE_STRANGER = 0, /* only its name, as a waker or as the holder of a CPU */
+	SCOPE_MACHINE = 1,  /* scheduling, interrupts and lifecycle: -a beside a target */
+	SCOPE_TARGET = 2,   /* everything */
+};
+
+enum loss_class {
+	LOSS_SCHED = 0,
+	LOSS_MODE = 1,
+	LOSS_LIFECYCLE = 2,
+	LOSS_STACK = 3,
+	LOSS_MAPPING = 4,
+	LOSS_CLASSES,
+};
+
+enum fault_kind {
+	FAULT_MINOR = 0,
+	FAULT_MAJOR = 1,
+	FAULT_FAILED = 2, /* a bad address */
+};
+
+/*
+ * A record is this header, its type's payload, and for some types text: strings that each end in
+ * a NUL. Records start at multiples of 8 bytes, and several may share one slot of a ring.
+ */
+struct wire_header {
+	__u64 time;	/* CLOCK_MONOTONIC */
+	task_id_t task; /* the task on the CPU, unless the payload's comment names another */
+	__u16 size;	/* with this header, without padding */
+	__u16 type;
+};
+
+/*
+ * The task leaves the CPU. The counts and modes of both tasks let a reader notice a gap and settle
+ * the state after it. A next of TASK_NONE says that the CPU's switches are no longer recorded.
+ */
+struct ev_switch {
+	task_id_t next;
+	__u16 prev_switches; /* low bits of the times that it left a CPU, this one included */
+	__u16 next_switches;
+	__u16 prev_syscall;
+	__u16 next_syscall;
+	__u8 state; /* enum sched_state of the task that leaves */
+	__u8 flags;
+};
+
+#define SWITCH_VOLUNTARY  (1 << 0) /* as getrusage counts it */
+#define SWITCH_IOWAIT	  (1 << 1)
+#define SWITCH_PREV_FAULT (1 << 2) /* inside a page fault */
+#define SWITCH_NEXT_FAULT (1 << 3)
+
+/* The target is being woken: by the task, if the context is CONTEXT_TASK. */
+struct ev_waking {
+	task_id_t target;
+	__u16 number; /* of the irq, vector or softirq */
+	__u16 target_cpu;
+	__u8 context;
+};
+
+/*
+ * The target is on a run queue. Recorded only where waking leaves that open: for a new task, and
+ * for one that was still on its CPU when it was woken, which may or may not go on to switch out.
+ */
+struct ev_wakeup {
+	task_id_t target;
+	__u16 target_cpu;
+};
+
+struct ev_migrate {
+	task_id_t target;
+	task_id_t holder; /* who is on the CPU that a queued target leaves, else TASK_NONE */
+	__u16 from_cpu;
+	__u16 to_cpu;
+};
+
+/*
+ * EV_FORK: the task has made a child, which this describes.
+ * EV_TASK: a state dump, which describes the header's task as of now.
+ * Text: the name.
+ */
+struct ev_task {
+	__u64 cgroup;	  /* v2 id */
+	task_id_t child;  /* EV_FORK only */
+	task_id_t parent; /* a thread of the parent process, if the capture knows one */
+	__u32 group;	  /* the same for the threads of a process, and reused as pids are */
+	__u32 pid;	  /* as the recorder's pid namespace sees them; 0 if it does not */
+	__u32 tid;
+	__u32 ppid;
+	__u32 ns_pid; /* as the task's own namespace sees them */
+	__u32 ns_tid;
+	__u16 switches;
+	__u16 syscall;
+	__u16 task_cpu; /* where it runs, is queued, or last ran */
+	__u8 state;	/* enum sched_state */
+	__u8 scope;
+	__u8 flags;
+};
+
+#define TASK_KTHREAD   (1 << 0) /* never runs in user mode */
+#define TASK_THREAD    (1 << 1) /* is not the leader of its process */
+#define TASK_SHARES_VM (1 << 2) /* EV_FORK: uses its maker's address space */
+#define TASK_EXITING   (1 << 3)
+#define TASK_IN_FAULT  (1 << 4)
+#define TASK_IOWAIT    (1 << 5)
+
+/* Text: the new name, the path, then the arguments if they are kept. */
+struct ev_exec {
+	__u32 tid; /* a worker takes over its leader's */
+	__u32 ns_tid;
+	__u8 args_cut;
+};
+
+/* Text: the new name. */
+struct ev_rename {
+	task_id_t target;
+};
+
+/* The task has begun to exit. EV_DEAD is its last switch and EV_FREE its end; both are bare. */
+struct ev_exit {
+	__u8 code;
+	__u8 signal;
+};
+
+/* Entry and exit of an irq, a vector or a softirq, and the raising of a softirq. */
+struct ev_irq {
+	__u32 number;
+};
+
+struct ev_fault_enter {
+	__u64 address;
+	__u8 write;
+	__u8 kernel; /* the kernel touched the address for the task */
+};
+
+struct ev_fault_exit {
+	__u8 kind; /* enum fault_kind */
+};
+
+/* A trap other than a page fault. The kernel shows only the signal that it ends in. */
+struct ev_trap {
+	__u8 number;
+	__u8 signal;
+};
+
+struct ev_syscall_enter {
+	__u16 syscall;
+};
+
+struct ev_syscall_exit {
+	__s64 result;
+	__u16 syscall;
+};
+
+/* Events are missing from the header's time on. Made in user space; has no task. */
+struct ev_loss {
+	__u64 span_ns;
+	__u64 count;
+	__u8 class; /* enum loss_class */
+};
+
+#endif

@@ -1,0 +1,88 @@
+/* An event as user space sees it, and the one table that describes each type's fields. */
+#ifndef WEFT_CAPTURE_EVENT_H
+#define WEFT_CAPTURE_EVENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "capture/names.h"
+#include "wire.h"
+
+struct event {
+	uint64_t time;
+	const char *text; /* strings that each end in a NUL; owned by the event's source */
+	uint32_t text_size;
+	task_id_t task;
+	uint16_t cpu; /* or CPU_NONE */
+	uint16_t type;
+	union {
+		struct ev_switch sched_switch;
+		struct ev_waking waking;
+		struct ev_wakeup wakeup;
+		struct ev_migrate migrate;
+		struct ev_task info; /* EV_FORK, EV_TASK */
+		struct ev_exec exec;
+		struct ev_rename rename;
+		struct ev_exit exit;
+		struct ev_irq irq;
+		struct ev_fault_enter fault_enter;
+		struct ev_fault_exit fault_exit;
+		struct ev_trap trap;
+		struct ev_syscall_enter syscall_enter;
+		struct ev_syscall_exit syscall_exit;
+		struct ev_loss loss;
+	};
+};
+
+#define EVENT_PAYLOAD_OFFSET offsetof(struct event, sched_switch)
+
+/* What a field means, which is all that a printer needs to know of it. */
+enum field_kind {
+	FIELD_UNSIGNED,
+	FIELD_SIGNED,
+	FIELD_BOOL,
+	FIELD_ADDRESS,
+	FIELD_DURATION,
+	FIELD_TASK,    /* a serial */
+	FIELD_PID,     /* 0 is unknown */
+	FIELD_CPU,     /* CPU_NONE is unknown */
+	FIELD_ENUM,    /* indexes labels */
+	FIELD_FLAGS,   /* bit n is labels[n] */
+	FIELD_NAMED,   /* a number that the capture's names of the field's name_kind explain */
+	FIELD_STRING,  /* the text's string at the field's index */
+	FIELD_STRINGS, /* the text's strings from the field's index on */
+};
+
+struct event_field {
+	const char *name;
+	enum field_kind kind;
+	uint8_t offset; /* in struct event */
+	uint8_t size;	/* 0 for a field that is part of the text */
+	uint8_t index;
+	enum name_kind name_kind;
+	const char *const *labels; /* ends in NULL */
+};
+
+/*
+ * A capture knows a field by its place in its type's list. So a list only grows at its end, and a
+ * field that an older capture lacks reads as 0.
+ */
+struct event_desc {
+	const char *name;
+	enum loss_class class;
+	size_t payload_size; /* on the wire, where the text follows it */
+	const struct event_field *fields;
+	size_t field_count;
+};
+
+/* Returns NULL for a type that this version does not know. */
+const struct event_desc *event_desc__find(unsigned int type);
+
+/* The value of a numeric field; a signed one is sign-extended. */
+uint64_t event__field(const struct event *event, const struct event_field *field);
+
+/* The text's string at an index, or NULL if it has fewer. */
+const char *event__string(const struct event *event, unsigned int index);
+
+#endif

@@ -1,0 +1,40 @@
+/* What a capture says of itself. */
+#ifndef WEFT_CAPTURE_INFO_H
+#define WEFT_CAPTURE_INFO_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define INFO_UNKNOWN UINT64_MAX
+
+/* What the recorder writes. A string that is not known is NULL. */
+struct capture_info {
+	uint64_t start_ns;
+	uint64_t wall_ns;	/* CLOCK_REALTIME at start_ns */
+	uint64_t cpus;		/* the highest possible CPU number, plus one */
+	uint64_t families;	/* enum family: asked for, and offered by the kernel */
+	uint64_t whole_machine; /* every CPU's switches were recorded */
+	const char *host;
+	const char *kernel;
+	const char *version; /* of weft */
+	const char *target;  /* the command line, or other words for what was recorded */
+	const char *missing; /* features that the kernel lacked, with commas between */
+
+	/* Known at the end: INFO_UNKNOWN until then. A reader estimates end_ns for a cut file. */
+	uint64_t end_ns;
+	uint64_t attempted;	  /* events that the kernel side tried to deliver */
+	uint64_t recorder_cpu_ns; /* between start and end */
+};
+
+/* What the file holds. */
+struct capture_totals {
+	uint64_t events; /* without loss events */
+	uint64_t lost;
+	uint64_t late; /* arrived behind their stream's watermark */
+	uint64_t bytes;
+	uint32_t version; /* of the format */
+	bool sealed;
+	bool truncated; /* has no end marker */
+};
+
+#endif

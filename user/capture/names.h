@@ -1,0 +1,32 @@
+/* The names that replay needs and that only the recorded machine knows. */
+#ifndef WEFT_CAPTURE_NAMES_H
+#define WEFT_CAPTURE_NAMES_H
+
+#include <stdint.h>
+
+#include "base/hashmap.h"
+
+/* Stored in captures: only grows. */
+enum name_kind {
+	NAME_IRQ = 0,
+	NAME_VECTOR = 1,
+	NAME_SOFTIRQ = 2,
+	NAME_TRAP = 3,
+	NAME_SYSCALL = 4, /* by SYSCALL_ID() */
+	NAME_KINDS,
+};
+
+/* All zeros is an empty set. */
+struct names {
+	struct hashmap by_kind[NAME_KINDS]; /* number to string */
+};
+
+/* Copies the name, and replaces an earlier one. */
+int names__set(struct names *names, enum name_kind kind, uint64_t number, const char *name);
+
+/* Returns NULL if the number has no name. */
+const char *names__find(const struct names *names, enum name_kind kind, uint64_t number);
+
+void names__clear(struct names *names);
+
+#endif

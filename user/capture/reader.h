@@ -1,0 +1,28 @@
+/* Gives the events of a capture in time order, whether it is raw, sealed or cut short. */
+#ifndef WEFT_CAPTURE_READER_H
+#define WEFT_CAPTURE_READER_H
+
+#include <sys/types.h>
+
+#include "capture/event.h"
+#include "capture/info.h"
+
+struct capture_reader;
+
+/* Says why a file cannot be read, and warns if it is cut short or damaged. */
+int capture_reader__open(const char *path, struct capture_reader **reader);
+void capture_reader__close(struct capture_reader *reader);
+
+/* All three are whole from the start, and stay the reader's. */
+const struct capture_info *capture_reader__info(const struct capture_reader *reader);
+const struct capture_totals *capture_reader__totals(const struct capture_reader *reader);
+const struct names *capture_reader__names(const struct capture_reader *reader);
+
+/*
+ * Points events at the next ones, and returns how many, 0 at the end, or an error. They stay valid
+ * until the next call. Times never go back and lie within start_ns and end_ns, both included; each
+ * type is known; each cpu is below info's count or CPU_NONE; any text ends in a NUL.
+ */
+ssize_t capture_reader__read(struct capture_reader *reader, const struct event **events);
+
+#endif

@@ -1,0 +1,45 @@
+/* Appends events to a capture file. docs/format.md specifies the file. */
+#ifndef WEFT_CAPTURE_WRITER_H
+#define WEFT_CAPTURE_WRITER_H
+
+#include "capture/event.h"
+#include "capture/info.h"
+
+struct capture_writer;
+
+/* A sequence of events, nearly in time order. One thread at a time may use each. */
+struct capture_stream;
+
+struct capture_writer_opts {
+	int fd;		  /* empty and open for writing; stays the caller's */
+	const char *path; /* for messages */
+	unsigned int streams;
+	bool sealed; /* then there is one stream, and it is in time order */
+};
+
+/* Writes the file's header. The first failure of any call is reported, and sticks. */
+int capture_writer__new(const struct capture_writer_opts *opts, struct capture_writer **writer);
+void capture_writer__delete(struct capture_writer *writer);
+
+/* The info comes before any event. Both may come again later; the last word counts. */
+int capture_writer__add_info(struct capture_writer *writer, const struct capture_info *info);
+int capture_writer__add_names(struct capture_writer *writer, const struct names *names);
+
+/* Flushes every stream, and writes the final info and the end marker. */
+int capture_writer__finish(struct capture_writer *writer, const struct capture_info *info);
+
+/* Any thread may ask. */
+uint64_t capture_writer__bytes(const struct capture_writer *writer);
+
+struct capture_stream *capture_writer__stream(struct capture_writer *writer, unsigned int index);
+
+/* Copies the event. Writes a chunk when one is full. */
+int capture_stream__add(struct capture_stream *stream, const struct event *event);
+
+/* Promises that no event still to be added is earlier. The next chunk carries the promise. */
+void capture_stream__advance(struct capture_stream *stream, uint64_t watermark);
+
+/* Writes what the stream holds, or only its watermark if that is all that is new. */
+int capture_stream__flush(struct capture_stream *stream);
+
+#endif

@@ -1,0 +1,19 @@
+/* The subcommands. Each takes its own name as argv[0] and returns the exit status. */
+#ifndef WEFT_CMD_CMD_H
+#define WEFT_CMD_CMD_H
+
+#define DEFAULT_CAPTURE "weft.data"
+#define EXIT_USAGE	2
+
+int cmd_record(int argc, char **argv);
+int cmd_check(int argc, char **argv);
+int cmd_seal(int argc, char **argv);
+int cmd_info(int argc, char **argv);
+int cmd_dump(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_ps(int argc, char **argv);
+
+/* The exit status for 0 or a negative errno. Reports the one error that nobody else does. */
+int cmd__status(int err);
+
+#endif

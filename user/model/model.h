@@ -1,0 +1,78 @@
+/*
+ * The one model: turns events into the state of tasks and CPUs, and tells its observers of each
+ * interval as it closes. It does no I/O.
+ */
+#ifndef WEFT_MODEL_MODEL_H
+#define WEFT_MODEL_MODEL_H
+
+#include "capture/event.h"
+#include "capture/info.h"
+#include "model/task.h"
+
+struct model;
+
+/* A stretch of time in one state. Never empty, and clipped to the model's range. */
+struct span {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	enum state state;
+	bool began;		   /* the change to this state was seen, and within the range */
+	bool cut_by_loss;	   /* its true end is not known */
+	const struct waker *waker; /* who ended a sleep, a block or a stop; or NULL */
+};
+
+/* A syscall, trap or interrupt, from entry to exit, with all that is nested in it. Clipped too. */
+struct mode_span {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	enum mode_kind kind;
+	uint32_t number;
+	bool began;		  /* its entry was seen, and within the range: it counts */
+	bool cut_by_loss;	  /* its true end is not known */
+	const struct event *exit; /* NULL if none was seen in the range */
+};
+
+/*
+ * Every callback is optional, and is called only for the model's range. A negative errno from one
+ * ends the replay. Spans come only for tasks that are not strangers, and a task's spans tile its
+ * life. Pointers are valid during the call.
+ */
+struct model_observer {
+	/* The event has been applied, but a task that it ends is still there. task may be NULL. */
+	int (*event)(void *ctx, const struct event *event, const struct task *task);
+	int (*task_span)(void *ctx, const struct task *task, const struct span *span);
+	int (*cpu_span)(void *ctx, unsigned int cpu, const struct span *span);
+	/* Also for interrupts that land on idle tasks and strangers. */
+	int (*mode_span)(void *ctx, const struct task *task, const struct mode_span *span);
+	/* The last call for a task of any scope: it was released, or the range has ended. */
+	int (*task_done)(void *ctx, const struct task *task);
+};
+
+struct model_opts {
+	const struct capture_info *info; /* outlives the model */
+	uint64_t from_ns;		 /* 0 for the capture's start */
+	uint64_t to_ns;			 /* excluded; 0 for the capture's end, which is included */
+};
+
+int model__new(const struct model_opts *opts, struct model **model);
+void model__delete(struct model *model);
+
+/* The observer outlives the model. */
+int model__observe(struct model *model, const struct model_observer *observer, void *ctx);
+
+/* Events come in time order. Returns 0, 1 once they have passed the range, or an error. */
+int model__apply(struct model *model, const struct event *events, size_t count);
+
+/* Closes all that is open at the end of the range. */
+int model__finish(struct model *model);
+
+/* Returns NULL for a task that is not alive. The task stays valid until the next event. */
+const struct task *model__task(const struct model *model, task_id_t id);
+
+/* How many tasks the model holds, idle ones aside. */
+size_t model__task_count(const struct model *model);
+
+/* The events that were lost in spans which touch the range, so far. */
+uint64_t model__lost(const struct model *model);
+
+#endif

@@ -1,0 +1,105 @@
+/* A task as the model knows it at its current time. Only the model writes to one. */
+#ifndef WEFT_MODEL_TASK_H
+#define WEFT_MODEL_TASK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vec.h"
+#include "wire.h"
+
+/* The one state that each nanosecond of a task or a CPU has. */
+enum state {
+	STATE_USER,
+	STATE_KERNEL,
+	STATE_TRAP,
+	STATE_IRQ,
+	STATE_SOFTIRQ,
+	STATE_RUNNING, /* on a CPU, in user or kernel mode: syscalls were not recorded */
+	STATE_RUNNABLE,
+	STATE_SLEEP,
+	STATE_BLOCKED,
+	STATE_STOPPED,
+	STATE_UNKNOWN,
+	STATE_IDLE, /* CPUs only */
+	STATES,
+};
+
+const char *state__name(enum state state);
+
+enum mode_kind {
+	MODE_SYSCALL,
+	MODE_TRAP,
+	MODE_SOFTIRQ,
+	MODE_IRQ,
+	MODE_VECTOR,
+	MODE_KINDS,
+};
+
+const char *mode_kind__name(enum mode_kind kind);
+
+#define TRAP_PAGE_FAULT 14
+#define MODE_DEPTH	8
+
+/* Something that a task has entered and not yet left. With none, it is in user mode. */
+struct mode {
+	uint64_t start_ns;
+	uint32_t number; /* of the syscall (SYSCALL_ID), trap, softirq, irq or vector */
+	enum mode_kind kind;
+	bool entered; /* its entry was seen; otherwise start_ns is when it was first known */
+};
+
+struct waker {
+	task_id_t task; /* TASK_NONE unless the context is CONTEXT_TASK */
+	enum context context;
+	uint32_t number;
+};
+
+struct task_name {
+	uint64_t time_ns;
+	char name[COMM_SIZE];
+	bool exec;
+};
+
+/* Shared by the threads of a process until exec, and with a child made by vfork. */
+struct address_space;
+
+/* What the threads of a process share. */
+struct process {
+	unsigned int refs;
+	uint32_t group;
+	task_id_t id;  /* the serial of its first known thread */
+	char *command; /* the path of its last exec or its parent's, then the arguments; or NULL */
+	uint32_t command_size; /* strings that each end in a NUL */
+	bool args_cut;
+};
+
+/* An id or a time that was not seen is 0. */
+struct task {
+	task_id_t id;
+	task_id_t parent; /* the task that made it, or a thread of its parent process */
+	enum scope scope; /* idle tasks are strangers */
+	bool described;	  /* a fork or a state dump was seen: without one, only the id is known */
+	bool kthread;
+	bool thread; /* is not the leader of its process */
+	uint32_t pid, tid, ppid, ns_pid, ns_tid;
+	uint64_t cgroup;
+	char comm[COMM_SIZE];
+	VEC(struct task_name) names;
+	struct process *process; /* NULL until described */
+	struct address_space *space;
+
+	uint64_t start_ns, exit_ns, dead_ns, free_ns;
+	struct ev_exit exit; /* if exit_ns is set */
+
+	enum sched_state sched;
+	uint16_t cpu; /* where it runs, is queued, or last ran; or CPU_NONE */
+	bool iowait;
+	struct mode modes[MODE_DEPTH]; /* outermost first */
+	unsigned int depth;
+
+	enum state state;
+	uint64_t since_ns; /* when it took on that state */
+};
+
+#endif
