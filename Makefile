@@ -2,6 +2,7 @@
 # make demo       install what is missing, record a bundled workload and print its report
 # make test       install what is missing and run every test (see docs/testing.md)
 # make lint       check style, warnings and the direction of includes
+# make bench      measure what recording costs, beside perf
 # make format     rewrite the C sources in the project's style
 #
 # Sources are found by wildcard. V=1 prints each command.
@@ -42,7 +43,10 @@ say = @mkdir -p $(@D) && printf '  %-8s %s\n' $(1) $(or $(2),$@)
 Q := @
 endif
 
-LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
+LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@
+
+# For the targets that run make again: every core, unless the caller chose.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
@@ -97,7 +101,7 @@ $(LIBRARY): $(call objects,$(filter-out user/main.c,$(USER_SOURCES))) $(GEN)/sou
 
 $(OUT)/weft: $(OUT)/obj/user/main.o $(LIBRARY)
 	$(call say,LINK)
-	$(Q)$(LINK) $(LIBS)
+	$(Q)$(LINK) $^ $(LIBS)
 
 include mk/test.mk mk/lint.mk
 

@@ -1,11 +1,46 @@
-# Style and static checks.
+# Style and static checks. Each file's result is stamped, so a second run checks only what changed.
 
 C_FILES := $(call find_files,bpf user vmlinux tests,*.[ch])
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox )?sh' .ci scripts tests)
+TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: format lint
+# The analyzer's default budget of 225,000 nodes a function costs minutes and finds little more.
+TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics \
+	-Xclang -analyzer-config -Xclang max-nodes=15000
+
+.PHONY: format lint lint-format lint-includes lint-shell lint-tidy
 
 format:
 	$(Q)clang-format -i $(C_FILES)
 
 lint:
+	$(Q)scripts/install-packages build test lint
+	$(Q)$(MAKE) $(JOBS) --keep-going --output-sync OUT=build/lint VARIANT_FLAGS='-Werror -g0' \
+		lint-format lint-includes lint-shell lint-tidy
+
+lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	$(Q)scripts/check-includes $(filter user/%,$(C_FILES))
+
+lint-shell:
+	$(Q)shellcheck $(SHELL_SCRIPTS)
+
+lint-tidy: $(TIDY_STAMPS)
+
+# A stamp depends on the file's object: that brings in its headers, and gcc's own warnings.
+$(OUT)/tidy/%.c.ok: %.c $(OUT)/obj/%.o .clang-tidy
+	$(call say,TIDY,$<)
+	$(Q)$(TIDY) $(USER_FLAGS) $(TEST_FLAGS) $(VERSION_FLAG) && touch $@
+
+$(OUT)/tidy/bpf/%.c.ok: bpf/%.c $(GEN)/bpf/%.o .clang-tidy
+	$(call say,TIDY,$<)
+	$(Q)$(TIDY) $(BPF_FLAGS) && touch $@
+
+$(OUT)/tidy/tests/workloads/%.c.ok: tests/workloads/%.c $(OUT)/tests/workloads/% .clang-tidy
+	$(call say,TIDY,$<)
+	$(Q)$(TIDY) $(USER_FLAGS) $(if $(filter %_32,$*),-m32) && touch $@
+
+# Named here so that make does not delete them as intermediate files.
+lint-tidy: $(WORKLOADS) $(call objects,$(filter-out bpf/% tests/workloads/%,$(filter %.c,$(C_FILES))))

@@ -2,27 +2,63 @@
 
 TEST_FLAGS := -Itests -DTEST_SOURCE_DIR='"$(CURDIR)/tests"'
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+KERNELS := 6.1 6.12
 
 suite_objects = $(call objects,$(wildcard tests/$(1)/*.c))
 HARNESS := $(call suite_objects,harness)
+TEST_PROGRAMS := $(addprefix $(OUT)/tests/,unit replay live)
+WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c))
 
-.PHONY: test test-unit test-replay test-sanitize
+.PHONY: test test-unit test-replay test-live test-sanitize test-vm test-programs \
+	sanitized-programs workloads demo bench
 
 $(OUT)/obj/tests/%.o: USER_FLAGS += $(TEST_FLAGS)
 
 $(OUT)/tests/unit: $(call suite_objects,unit)
 $(OUT)/tests/replay: $(call suite_objects,replay)
-$(OUT)/tests/live: $(call suite_objects,live)
-$(addprefix $(OUT)/tests/,unit replay live): $(HARNESS) $(LIBRARY) | $(WEFT)
+$(OUT)/tests/live: $(call suite_objects,live) | $(WORKLOADS)
+$(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT)
 	$(call say,LINK)
-	$(Q)$(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o,$^) \
-		$(LIBRARY) -ljansson $(LIBS)
+	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) -ljansson $(LIBS)
 
-test-unit test-replay: test-%: $(OUT)/tests/%
-	$(Q)$< $(T)
+# Workloads are what gets traced, so they are never sanitized.
+$(OUT)/tests/workloads/%_32: WORKLOAD_FLAGS := -m32 -static
+$(OUT)/tests/workloads/syscalls_32: tests/workloads/syscalls.c
+$(OUT)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
+	$(call say,CC,$<)
+	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g \
+		-pthread $(WORKLOAD_FLAGS) -o $@ $<
 
-test-sanitize:
-	$(Q)$(MAKE) OUT=build/sanitize VARIANT_FLAGS='$(SANITIZE)' test-unit test-replay
+workloads: $(WORKLOADS)
+test-programs: $(TEST_PROGRAMS)
 
-test: test-unit test-replay
-	$(Q)$(MAKE) test-sanitize
+sanitized-programs: $(SYSCALL_TABLES) $(SKELETON) $(GEN)/sources
+	$(Q)$(MAKE) OUT=build/sanitize VARIANT_FLAGS='$(SANITIZE)' \
+		build/sanitize/tests/unit build/sanitize/tests/replay
+
+RUN_TESTS = T='$(T)' scripts/run-tests
+
+test-unit test-replay test-live: test-%: $(OUT)/tests/%
+	$(Q)$(RUN_TESTS) $*
+
+test-sanitize: sanitized-programs
+	$(Q)$(RUN_TESTS) sanitize-unit sanitize-replay
+
+test-vm: $(OUT)/tests/live
+	$(Q)$(RUN_TESTS) $(KERNELS:%=vm-%)
+
+test:
+	$(Q)scripts/install-packages build test
+	$(Q)$(MAKE) $(JOBS) test-programs sanitized-programs
+	$(Q)$(RUN_TESTS) unit replay sanitize-unit sanitize-replay live $(KERNELS:%=vm-%)
+
+demo:
+	$(Q)scripts/install-packages build
+	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/demo
+	$(OUT)/weft record -o $(OUT)/demo.data -- $(OUT)/tests/workloads/demo
+	$(OUT)/weft report $(OUT)/demo.data
+
+bench:
+	$(Q)scripts/install-packages build bench
+	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong
+	$(Q)tests/bench/overhead
