@@ -1,0 +1,32 @@
+#include "capture/event.h"
+
+#include <string.h>
+
+uint64_t event__field(const struct event *event, const struct event_field *field)
+{
+	const unsigned int unused_bits = 64 - 8 * field->size;
+	uint64_t value = 0;
+
+	if (!field->size)
+		return 0;
+	/* Little-endian, as the capture file is. */
+	memcpy(&value, (const char *)event + field->offset, field->size);
+	if (field->kind == FIELD_SIGNED)
+		return (uint64_t)((int64_t)(value << unused_bits) >> unused_bits);
+	return value;
+}
+
+const char *event__string(const struct event *event, unsigned int index)
+{
+	for (size_t at = 0; at < event->text_size; index--) {
+		const char *string = event->text + at;
+		const char *end = memchr(string, '\0', event->text_size - at);
+
+		if (!end)
+			break;
+		if (!index)
+			return string;
+		at += (size_t)(end - string) + 1;
+	}
+	return NULL;
+}

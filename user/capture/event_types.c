@@ -1,0 +1,186 @@
+/* Each event type and its fields. The packer and every printer work from this table alone. */
+#include "base/util.h"
+#include "capture/event.h"
+
+#define PLACE(member) \
+	.offset = offsetof(struct event, member), .size = sizeof(((struct event *)0)->member)
+
+#define FIELD(key, what, member)                             \
+	{                                                    \
+		.name = (key), .kind = (what), PLACE(member) \
+	}
+#define LABELLED(key, what, member, list)                                      \
+	{                                                                      \
+		.name = (key), .kind = (what), PLACE(member), .labels = (list) \
+	}
+#define NAMED(key, member, names)                                                       \
+	{                                                                               \
+		.name = (key), .kind = FIELD_NAMED, PLACE(member), .name_kind = (names) \
+	}
+#define TEXT(key, what, at)                                  \
+	{                                                    \
+		.name = (key), .kind = (what), .index = (at) \
+	}
+
+static const char *const states[] = {
+	"unknown", "on_cpu", "runnable", "sleep", "blocked", "stopped", "dead", NULL,
+};
+static const char *const switch_flags[] = {
+	"voluntary", "iowait", "prev_fault", "next_fault", NULL,
+};
+static const char *const task_flags[] = {
+	"kthread", "thread", "shares_vm", "exiting", "in_fault", "iowait", NULL,
+};
+static const char *const contexts[] = { "task", "irq", "vector", "softirq", NULL };
+static const char *const scopes[] = { "stranger", "machine", "target", NULL };
+static const char *const fault_kinds[] = { "minor", "major", "failed", NULL };
+static const char *const classes[] = { "sched", "mode", "lifecycle", "stack", "mapping", NULL };
+
+static const struct event_field switch_fields[] = {
+	FIELD("next", FIELD_TASK, sched_switch.next),
+	LABELLED("state", FIELD_ENUM, sched_switch.state, states),
+	LABELLED("flags", FIELD_FLAGS, sched_switch.flags, switch_flags),
+	FIELD("prev_switches", FIELD_UNSIGNED, sched_switch.prev_switches),
+	FIELD("next_switches", FIELD_UNSIGNED, sched_switch.next_switches),
+	NAMED("prev_syscall", sched_switch.prev_syscall, NAME_SYSCALL),
+	NAMED("next_syscall", sched_switch.next_syscall, NAME_SYSCALL),
+};
+
+static const struct event_field waking_fields[] = {
+	FIELD("target", FIELD_TASK, waking.target),
+	FIELD("target_cpu", FIELD_CPU, waking.target_cpu),
+	LABELLED("context", FIELD_ENUM, waking.context, contexts),
+	FIELD("number", FIELD_UNSIGNED, waking.number),
+};
+
+static const struct event_field wakeup_fields[] = {
+	FIELD("target", FIELD_TASK, wakeup.target),
+	FIELD("target_cpu", FIELD_CPU, wakeup.target_cpu),
+};
+
+static const struct event_field migrate_fields[] = {
+	FIELD("target", FIELD_TASK, migrate.target),
+	FIELD("from_cpu", FIELD_CPU, migrate.from_cpu),
+	FIELD("to_cpu", FIELD_CPU, migrate.to_cpu),
+	FIELD("holder", FIELD_TASK, migrate.holder),
+};
+
+/* A fork describes the child just as a state dump describes its task. */
+#define TASK_FIELDS(whose)                                                                        \
+	TEXT("name", FIELD_STRING, 0), FIELD(whose "_pid", FIELD_PID, info.pid),                  \
+		FIELD(whose "_tid", FIELD_PID, info.tid), FIELD("ppid", FIELD_PID, info.ppid),    \
+		FIELD("ns_pid", FIELD_PID, info.ns_pid), FIELD("ns_tid", FIELD_PID, info.ns_tid), \
+		FIELD("parent", FIELD_TASK, info.parent),                                         \
+		FIELD("group", FIELD_UNSIGNED, info.group),                                       \
+		FIELD("cgroup", FIELD_UNSIGNED, info.cgroup),                                     \
+		LABELLED("state", FIELD_ENUM, info.state, states),                                \
+		LABELLED("scope", FIELD_ENUM, info.scope, scopes),                                \
+		LABELLED("flags", FIELD_FLAGS, info.flags, task_flags),                           \
+		FIELD(whose "_cpu", FIELD_CPU, info.task_cpu),                                    \
+		FIELD("switches", FIELD_UNSIGNED, info.switches),                                 \
+		NAMED("syscall", info.syscall, NAME_SYSCALL)
+
+static const struct event_field fork_fields[] = {
+	FIELD("child", FIELD_TASK, info.child),
+	TASK_FIELDS("child"),
+};
+
+static const struct event_field task_fields[] = {
+	TASK_FIELDS("task"),
+};
+
+static const struct event_field exec_fields[] = {
+	TEXT("name", FIELD_STRING, 0),	       TEXT("path", FIELD_STRING, 1),
+	TEXT("args", FIELD_STRINGS, 2),	       FIELD("args_cut", FIELD_BOOL, exec.args_cut),
+	FIELD("new_tid", FIELD_PID, exec.tid), FIELD("ns_tid", FIELD_PID, exec.ns_tid),
+};
+
+static const struct event_field rename_fields[] = {
+	FIELD("target", FIELD_TASK, rename.target),
+	TEXT("name", FIELD_STRING, 0),
+};
+
+static const struct event_field exit_fields[] = {
+	FIELD("code", FIELD_UNSIGNED, exit.code),
+	FIELD("signal", FIELD_UNSIGNED, exit.signal),
+};
+
+static const struct event_field irq_fields[] = {
+	NAMED("irq", irq.number, NAME_IRQ),
+};
+
+static const struct event_field vector_fields[] = {
+	NAMED("vector", irq.number, NAME_VECTOR),
+};
+
+static const struct event_field softirq_fields[] = {
+	NAMED("softirq", irq.number, NAME_SOFTIRQ),
+};
+
+static const struct event_field fault_enter_fields[] = {
+	FIELD("address", FIELD_ADDRESS, fault_enter.address),
+	FIELD("write", FIELD_BOOL, fault_enter.write),
+	FIELD("kernel", FIELD_BOOL, fault_enter.kernel),
+};
+
+static const struct event_field fault_exit_fields[] = {
+	LABELLED("kind", FIELD_ENUM, fault_exit.kind, fault_kinds),
+};
+
+static const struct event_field trap_fields[] = {
+	NAMED("trap", trap.number, NAME_TRAP),
+	FIELD("signal", FIELD_UNSIGNED, trap.signal),
+};
+
+static const struct event_field syscall_enter_fields[] = {
+	NAMED("syscall", syscall_enter.syscall, NAME_SYSCALL),
+};
+
+static const struct event_field syscall_exit_fields[] = {
+	NAMED("syscall", syscall_exit.syscall, NAME_SYSCALL),
+	FIELD("result", FIELD_SIGNED, syscall_exit.result),
+};
+
+static const struct event_field loss_fields[] = {
+	LABELLED("class", FIELD_ENUM, loss.class, classes),
+	FIELD("count", FIELD_UNSIGNED, loss.count),
+	FIELD("span_ns", FIELD_DURATION, loss.span_ns),
+};
+
+#define TYPE(name, class, payload, fields)                                      \
+	{                                                                       \
+		name, class, sizeof(struct payload), fields, ARRAY_SIZE(fields) \
+	}
+
+static const struct event_desc types[EV_TYPES] = {
+	[EV_SWITCH] = TYPE("switch", LOSS_SCHED, ev_switch, switch_fields),
+	[EV_WAKING] = TYPE("waking", LOSS_SCHED, ev_waking, waking_fields),
+	[EV_WAKEUP] = TYPE("wakeup", LOSS_SCHED, ev_wakeup, wakeup_fields),
+	[EV_MIGRATE] = TYPE("migrate", LOSS_SCHED, ev_migrate, migrate_fields),
+	[EV_FORK] = TYPE("fork", LOSS_LIFECYCLE, ev_task, fork_fields),
+	[EV_EXEC] = TYPE("exec", LOSS_LIFECYCLE, ev_exec, exec_fields),
+	[EV_RENAME] = TYPE("rename", LOSS_LIFECYCLE, ev_rename, rename_fields),
+	[EV_EXIT] = TYPE("exit", LOSS_LIFECYCLE, ev_exit, exit_fields),
+	[EV_DEAD] = { "dead", LOSS_LIFECYCLE },
+	[EV_FREE] = { "free", LOSS_LIFECYCLE },
+	[EV_TASK] = TYPE("task", LOSS_LIFECYCLE, ev_task, task_fields),
+	[EV_IRQ_ENTER] = TYPE("irq_enter", LOSS_MODE, ev_irq, irq_fields),
+	[EV_IRQ_EXIT] = TYPE("irq_exit", LOSS_MODE, ev_irq, irq_fields),
+	[EV_VECTOR_ENTER] = TYPE("vector_enter", LOSS_MODE, ev_irq, vector_fields),
+	[EV_VECTOR_EXIT] = TYPE("vector_exit", LOSS_MODE, ev_irq, vector_fields),
+	[EV_SOFTIRQ_ENTER] = TYPE("softirq_enter", LOSS_MODE, ev_irq, softirq_fields),
+	[EV_SOFTIRQ_EXIT] = TYPE("softirq_exit", LOSS_MODE, ev_irq, softirq_fields),
+	[EV_SOFTIRQ_RAISE] = TYPE("softirq_raise", LOSS_MODE, ev_irq, softirq_fields),
+	[EV_FAULT_ENTER] = TYPE("fault_enter", LOSS_MODE, ev_fault_enter, fault_enter_fields),
+	[EV_FAULT_EXIT] = TYPE("fault_exit", LOSS_MODE, ev_fault_exit, fault_exit_fields),
+	[EV_TRAP] = TYPE("trap", LOSS_MODE, ev_trap, trap_fields),
+	[EV_SYSCALL_ENTER] = TYPE("syscall_enter", LOSS_MODE, ev_syscall_enter,
+				  syscall_enter_fields),
+	[EV_SYSCALL_EXIT] = TYPE("syscall_exit", LOSS_MODE, ev_syscall_exit, syscall_exit_fields),
+	[EV_LOSS] = TYPE("loss", LOSS_MODE, ev_loss, loss_fields),
+};
+
+const struct event_desc *event_desc__find(unsigned int type)
+{
+	return type < EV_TYPES && types[type].name ? &types[type] : NULL;
+}
