@@ -33,6 +33,7 @@ struct command *command__start(const char *const argv[])
 	posix_spawn_file_actions_t actions;
 	int err;
 
+	ASSERT_TRUE(argv[0]);
 	fputc('$', stderr);
 	for (const char *const *word = argv; *word; word++)
 		fprintf(stderr, " %s", *word);
