@@ -1,0 +1,28 @@
+/*
+ * Makes any bytes, such as a name that a traced program chose, safe for one kind of reader. Each
+ * function appends valid UTF-8, in which an invalid byte has become the text \xNN.
+ */
+#ifndef WEFT_BASE_ESCAPE_H
+#define WEFT_BASE_ESCAPE_H
+
+#include "base/strbuf.h"
+
+/* Control characters become \xNN too, and so do those that reorder or break a line. */
+void escape__terminal(struct strbuf *out, const char *text);
+
+/* As above, and cut with "..." if it would take more columns than that. */
+void escape__terminal_within(struct strbuf *out, const char *text, size_t columns);
+
+/* A JSON string, with its quotes. */
+void escape__json(struct strbuf *out, const char *text);
+
+/* A CSV field that a spreadsheet takes for text. Of the control characters only newline stays. */
+void escape__csv(struct strbuf *out, const char *text);
+
+/* One word for a shell, quoted only if it must be. */
+void escape__shell(struct strbuf *out, const char *text);
+
+/* The columns that escaped text takes on a terminal. */
+size_t text_width(const char *text, size_t size);
+
+#endif

@@ -1,0 +1,107 @@
+#include "base/strbuf.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/util.h"
+#include "base/vec.h"
+
+#define DIGITS_MAX 20
+
+bool strbuf__grow(struct strbuf *buf, size_t more)
+{
+	if (!buf->err)
+		buf->err = vec__grow(&buf->data, &buf->capacity, buf->size, more + 1, 1);
+	return !buf->err;
+}
+
+void strbuf__free(struct strbuf *buf)
+{
+	free(buf->data);
+	*buf = (struct strbuf){ 0 };
+}
+
+void strbuf__printf(struct strbuf *buf, const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int size;
+
+	va_start(args, format);
+	size = vasprintf(&text, format, args);
+	va_end(args);
+	if (size < 0) {
+		buf->err = -ENOMEM;
+		return;
+	}
+	strbuf__add(buf, text, (size_t)size);
+	free(text);
+}
+
+/* Exactly that many digits, two to a division. */
+static void add_digits(struct strbuf *buf, uint64_t value, size_t count)
+{
+	char *digits;
+
+	if (!strbuf__reserve(buf, count))
+		return;
+	digits = buf->data + buf->size;
+	buf->size += count;
+	for (; count >= 2; count -= 2, value /= 100) {
+		const unsigned int pair = (unsigned int)(value % 100);
+
+		digits[count - 2] = (char)('0' + pair / 10);
+		digits[count - 1] = (char)('0' + pair % 10);
+	}
+	if (count)
+		digits[0] = (char)('0' + value);
+}
+
+void strbuf__unsigned(struct strbuf *buf, uint64_t value)
+{
+	size_t count = 1;
+
+	for (uint64_t limit = 10; count < DIGITS_MAX && value >= limit; limit *= 10)
+		count++;
+	add_digits(buf, value, count);
+}
+
+void strbuf__signed(struct strbuf *buf, int64_t value)
+{
+	if (value < 0)
+		strbuf__putc(buf, '-');
+	strbuf__unsigned(buf, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void strbuf__hex(struct strbuf *buf, uint64_t value)
+{
+	strbuf__puts(buf, "0x");
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		strbuf__putc(buf, "0123456789abcdef"[value >> shift & 0xf]);
+}
+
+void strbuf__seconds(struct strbuf *buf, uint64_t ns)
+{
+	strbuf__unsigned(buf, ns / NSEC_PER_SEC);
+	strbuf__putc(buf, '.');
+	add_digits(buf, ns % NSEC_PER_SEC, 9);
+}
+
+void strbuf__pad(struct strbuf *buf, size_t offset, char c, size_t count)
+{
+	if (!count || !strbuf__reserve(buf, count))
+		return;
+	if (offset < buf->size)
+		memmove(buf->data + offset + count, buf->data + offset, buf->size - offset);
+	memset(buf->data + offset, c, count);
+	buf->size += count;
+}
+
+const char *strbuf__text(struct strbuf *buf)
+{
+	if (buf->err || !strbuf__reserve(buf, 0))
+		return "";
+	buf->data[buf->size] = '\0';
+	return buf->data;
+}

@@ -1,0 +1,136 @@
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "cmd/cmd.h"
+
+#define COMMAND_NAME_MAX 16
+#define TYPOS_MAX	 2
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+static int cmd_help(int argc, char **argv);
+
+static const struct command commands[] = {
+	{ "help", cmd_help, "show this list, or the options of a command" },
+};
+
+static void print_usage(FILE *file)
+{
+	fputs("weft shows where each thread's time went, and who made it wait.\n\n"
+	      "usage: weft COMMAND [OPTION...]\n\n",
+	      file);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(file, "  %-8s %s\n", commands[i].name, commands[i].summary);
+	fputs("\nTo begin:\n"
+	      "  sudo weft record -- make -j2\n"
+	      "  weft report\n\n"
+	      "'weft COMMAND --help' has a command's options and examples.\n",
+	      file);
+}
+
+/* The edits that turn one into the other, by Levenshtein's rule. */
+static size_t distance(const char *typed, const char *name)
+{
+	const size_t length = strnlen(name, COMMAND_NAME_MAX);
+	size_t row[COMMAND_NAME_MAX + 1];
+
+	for (size_t i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *typed; typed++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t i = 1; i <= length; i++) {
+			const size_t replaced = diagonal + (*typed != name[i - 1]);
+
+			diagonal = row[i];
+			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+/* The command that a word begins, or misses by a typo or two that leave something of it. */
+static const struct command *nearest_command(const char *typed)
+{
+	const struct command *nearest = NULL;
+	size_t fewest = TYPOS_MAX + 1;
+
+	for (size_t i = 0; *typed && i < ARRAY_SIZE(commands); i++) {
+		const char *name = commands[i].name;
+		const size_t typos = strncmp(name, typed, strlen(typed)) ? distance(typed, name) :
+									   0;
+
+		if (typos < fewest && typos < strlen(name)) {
+			nearest = &commands[i];
+			fewest = typos;
+		}
+	}
+	return nearest;
+}
+
+static int run_command(int argc, char **argv)
+{
+	const struct command *nearest;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+	}
+	nearest = nearest_command(argv[0]);
+	if (nearest)
+		log_info("'%s' is not a command. Did you mean 'weft %s'?", argv[0], nearest->name);
+	else
+		log_info("'%s' is not a command. 'weft --help' lists them.", argv[0]);
+	return EXIT_USAGE;
+}
+
+static int cmd_help(int argc, char **argv)
+{
+	if (argc > 1 && argv[1][0] != '-')
+		return run_command(2, (char *[]){ argv[1], "--help", NULL });
+	print_usage(stdout);
+	return EXIT_SUCCESS;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 1) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h"))
+		return cmd_help(argc, argv);
+	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "-V")) {
+		puts("weft " WEFT_VERSION);
+		return EXIT_SUCCESS;
+	}
+	return run_command(argc, argv);
+}
+
+/* Output that did not arrive is a failure, but a reader that left on purpose needs no message. */
+static int flush_output(void)
+{
+	errno = EIO;
+	if (!fflush(stdout) && !ferror(stdout))
+		return 0;
+	return errno == EPIPE ? -EPIPE : log_error(-errno, "cannot write the output: %m");
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	/* Output is UTF-8 whatever the user's locale, and its widths must be taken as such. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	status = dispatch(argc - 1, argv + 1);
+	return flush_output() && !status ? EXIT_FAILURE : status;
+}

@@ -1,0 +1,276 @@
+/* Tables for people: aligned, in the units that they read, and without what only programs want. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "output/format.h"
+
+#define NULL_TEXT "-"
+
+static void add_value(struct strbuf *out, const struct column *column, const struct cell *cell,
+		      uint64_t origin_ns);
+
+static bool is_blank(const struct column *column, const struct cell *cell)
+{
+	if (!cell->known)
+		return true;
+	return column->type == VALUE_LIST ? !cell->count : !cell->number;
+}
+
+static void add_record(struct strbuf *out, const struct cell *record, uint64_t origin_ns)
+{
+	const size_t start = out->size;
+
+	for (size_t i = 0; i < record->table->column_count; i++) {
+		const struct column *column = &record->table->columns[i];
+
+		if (!column->title ||
+		    (column->flags & COLUMN_SPARSE && is_blank(column, &record->items[i])))
+			continue;
+		if (out->size > start)
+			strbuf__putc(out, ' ');
+		strbuf__puts(out, column->title);
+		strbuf__putc(out, '=');
+		add_value(out, column, &record->items[i], origin_ns);
+	}
+}
+
+static void add_list(struct strbuf *out, const struct column *item, const struct cell *list,
+		     uint64_t origin_ns)
+{
+	if (!list->count)
+		strbuf__puts(out, "none");
+	for (size_t i = 0; i < list->count; i++) {
+		if (i)
+			strbuf__putc(out, ',');
+		add_value(out, item, &list->items[i], origin_ns);
+	}
+}
+
+static void add_time(struct strbuf *out, uint64_t time_ns, uint64_t origin_ns)
+{
+	if (time_ns < origin_ns)
+		strbuf__putc(out, '-');
+	strbuf__seconds(out, MAX(time_ns, origin_ns) - MIN(time_ns, origin_ns));
+}
+
+static void add_value(struct strbuf *out, const struct column *column, const struct cell *cell,
+		      uint64_t origin_ns)
+{
+	if (!cell->known) {
+		strbuf__puts(out, NULL_TEXT);
+		return;
+	}
+	switch (column->type) {
+	case VALUE_TEXT:
+		escape__terminal(out, cell->text);
+		break;
+	case VALUE_BOOL:
+		strbuf__puts(out, cell->number ? "yes" : "no");
+		break;
+	case VALUE_NUMBER:
+		strbuf__unsigned(out, cell->number);
+		break;
+	case VALUE_SIGNED:
+		strbuf__signed(out, (int64_t)cell->number);
+		break;
+	case VALUE_COUNT:
+		strbuf__puts(out, format_count(cell->number).text);
+		break;
+	case VALUE_SIZE:
+		strbuf__puts(out, format_size(cell->number).text);
+		break;
+	case VALUE_DURATION:
+		strbuf__puts(out, format_duration(cell->number).text);
+		break;
+	case VALUE_TIME:
+		add_time(out, cell->number, origin_ns);
+		break;
+	case VALUE_ADDRESS:
+		strbuf__hex(out, cell->number);
+		break;
+	case VALUE_LIST:
+		add_list(out, column->item, cell, origin_ns);
+		break;
+	case VALUE_RECORD:
+		add_record(out, cell, origin_ns);
+		break;
+	}
+}
+
+static bool is_numeric(enum value_type type)
+{
+	return type != VALUE_TEXT && type != VALUE_BOOL && type != VALUE_LIST &&
+	       type != VALUE_RECORD;
+}
+
+/* Widens what was appended since start: numbers stand to the right, the rest to the left. */
+static void align(struct strbuf *out, size_t start, const struct column *column, size_t width)
+{
+	size_t used = out->size - start;
+
+	if (is_numeric(column->type)) {
+		strbuf__pad(out, start, ' ', width - MIN(used, width));
+	} else if (width && !out->err) {
+		used = text_width(out->data + start, used);
+		strbuf__pad(out, out->size, ' ', width - MIN(used, width));
+	}
+}
+
+static void end_line(struct strbuf *out)
+{
+	while (out->size && out->data[out->size - 1] == ' ')
+		out->size--;
+	strbuf__putc(out, '\n');
+}
+
+/* The titles, if cells is NULL. */
+static void stream_line(struct printer *printer, const struct cell *cells)
+{
+	struct strbuf *out = &printer->out;
+
+	for (size_t i = 0; i < printer->table->column_count; i++) {
+		const struct column *column = &printer->table->columns[i];
+		const size_t start = out->size;
+
+		if (!column->title)
+			continue;
+		if (cells)
+			add_value(out, column, &cells[i], printer->opts.origin_ns);
+		else
+			strbuf__puts(out, column->title);
+		align(out, start, column, column->width);
+		strbuf__putc(out, ' ');
+	}
+	end_line(out);
+}
+
+static void card_row(struct printer *printer, const struct cell *cells)
+{
+	const struct table *table = printer->table;
+	int width = 0;
+
+	for (size_t i = 0; i < table->column_count; i++)
+		width = MAX(width, (int)strlen(table->columns[i].title ?: ""));
+	if (printer->rows)
+		strbuf__putc(&printer->out, '\n');
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (!table->columns[i].title)
+			continue;
+		strbuf__printf(&printer->out, "%-*s  ", width, table->columns[i].title);
+		add_value(&printer->out, &table->columns[i], &cells[i], printer->opts.origin_ns);
+		end_line(&printer->out);
+	}
+}
+
+/* A grid is held, each cell as a string, until its widths are known. */
+static void grid_row(struct printer *printer, const struct cell *cells)
+{
+	for (size_t i = 0; i < printer->table->column_count; i++) {
+		if (printer->table->columns[i].title)
+			add_value(&printer->held, &printer->table->columns[i], &cells[i],
+				  printer->opts.origin_ns);
+		strbuf__putc(&printer->held, '\0');
+	}
+}
+
+struct grid_column {
+	size_t width;
+	bool shown;
+};
+
+/* Returns the gap between columns: two spaces, or one if the screen is too narrow for that. */
+static size_t grid_measure(const struct printer *printer, struct grid_column *grid)
+{
+	const struct table *table = printer->table;
+	const char *text = printer->held.data;
+	size_t total = 0;
+
+	for (uint64_t row = 0; row < printer->rows; row++) {
+		for (size_t i = 0; i < table->column_count; i++) {
+			const size_t size = strlen(text), width = text_width(text, size);
+
+			grid[i].width = MAX(grid[i].width, width);
+			grid[i].shown |= strcmp(text, "0") != 0 && strcmp(text, NULL_TEXT) != 0;
+			text += size + 1;
+		}
+	}
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct column *column = &table->columns[i];
+
+		grid[i].shown = column->title &&
+				(grid[i].shown || !(column->flags & COLUMN_SPARSE));
+		if (grid[i].shown) {
+			grid[i].width = MAX(grid[i].width, strlen(column->title));
+			total += grid[i].width + 2;
+		}
+	}
+	return total - 2 <= SCREEN_COLUMNS ||
+			       !is_numeric(table->columns[table->column_count - 1].type) ?
+		       2 :
+		       1;
+}
+
+static void grid_cell(struct printer *printer, const struct grid_column *grid, size_t index,
+		      const char *text, size_t gap)
+{
+	struct strbuf *out = &printer->out;
+	const size_t start = out->size;
+
+	if (grid[index].shown) {
+		strbuf__puts(out, text);
+		align(out, start, &printer->table->columns[index], grid[index].width);
+		strbuf__pad(out, out->size, ' ', gap);
+	}
+	if (index + 1 == printer->table->column_count)
+		end_line(out);
+}
+
+static int grid_print(struct printer *printer)
+{
+	const struct table *table = printer->table;
+	struct grid_column *grid = calloc(table->column_count, sizeof(*grid));
+	const char *text = printer->held.data;
+	size_t gap;
+	int err = 0;
+
+	if (!grid)
+		return -ENOMEM;
+	gap = grid_measure(printer, grid);
+	for (size_t i = 0; i < table->column_count; i++)
+		grid_cell(printer, grid, i, table->columns[i].title ?: "", gap);
+	for (uint64_t row = 0; !err && row < printer->rows; row++) {
+		for (size_t i = 0; i < table->column_count; i++, text += strlen(text) + 1)
+			grid_cell(printer, grid, i, text, gap);
+		err = printer__drain(printer);
+	}
+	free(grid);
+	return err;
+}
+
+static void text_row(struct printer *printer, const struct cell *cells)
+{
+	switch (printer->table->layout) {
+	case LAYOUT_GRID:
+		grid_row(printer, cells);
+		break;
+	case LAYOUT_STREAM:
+		if (!printer->rows)
+			stream_line(printer, NULL);
+		stream_line(printer, cells);
+		break;
+	case LAYOUT_CARD:
+		card_row(printer, cells);
+		break;
+	}
+}
+
+static int text_end(struct printer *printer)
+{
+	if (printer->table->layout != LAYOUT_GRID || !printer->rows)
+		return 0;
+	return printer->held.err ?: grid_print(printer);
+}
+
+const struct format text_format = { .row = text_row, .end = text_end };
