@@ -11,7 +11,10 @@
 
 struct model;
 
-/* A stretch of time in one state. Never empty, and clipped to the model's range. */
+/*
+ * A stretch of time in one state, clipped to the model's range. Never empty, but for a wait that
+ * its waker ended as it began.
+ */
 struct span {
 	uint64_t start_ns;
 	uint64_t end_ns;
@@ -35,7 +38,8 @@ struct mode_span {
 /*
  * Every callback is optional, and is called only for the model's range. A negative errno from one
  * ends the replay. Spans come only for tasks that are not strangers, and a task's spans tile its
- * life. Pointers are valid during the call.
+ * life. Pointers are valid during the call. When a wait ends, its task still has the modes and the
+ * iowait of that wait.
  */
 struct model_observer {
 	/* The event has been applied, but a task that it ends is still there. task may be NULL. */

@@ -62,7 +62,9 @@ struct task_name {
 };
 
 /* Shared by the threads of a process until exec, and with a child made by vfork. */
-struct address_space;
+struct address_space {
+	unsigned int refs;
+};
 
 /* What the threads of a process share. */
 struct process {
@@ -72,6 +74,8 @@ struct process {
 	char *command; /* the path of its last exec or its parent's, then the arguments; or NULL */
 	uint32_t command_size; /* strings that each end in a NUL */
 	bool args_cut;
+	bool has_leader;
+	struct address_space *space; /* that of its last exec */
 };
 
 /* An id or a time that was not seen is 0. */
@@ -86,20 +90,32 @@ struct task {
 	uint64_t cgroup;
 	char comm[COMM_SIZE];
 	VEC(struct task_name) names;
-	struct process *process; /* NULL until described */
+	struct process *process; /* NULL until described, or seen to exec */
 	struct address_space *space;
 
 	uint64_t start_ns, exit_ns, dead_ns, free_ns;
 	struct ev_exit exit; /* if exit_ns is set */
+	bool exiting;
+	bool freed;
+	uint64_t first_ns; /* where its spans begin */
+	uint64_t last_ns;  /* where they end, once it is SCHED_DEAD */
+	uint64_t seen_ns;  /* when an event last named it, unless it is on a CPU */
 
 	enum sched_state sched;
 	uint16_t cpu; /* where it runs, is queued, or last ran; or CPU_NONE */
 	bool iowait;
+	bool counted; /* switches is known */
+	uint16_t switches;
+	bool woken; /* by waker, before it had left its CPU */
+	struct waker waker;
+
+	bool modes_known;	       /* otherwise there may be more beneath these */
 	struct mode modes[MODE_DEPTH]; /* outermost first */
 	unsigned int depth;
 
 	enum state state;
 	uint64_t since_ns; /* when it took on that state */
+	bool began;	   /* that change was seen */
 };
 
 #endif

@@ -1,0 +1,214 @@
+/*
+ * What the parts of the model share. A handler changes what is known of a task, and then has
+ * spans.c work out its state. A failure is kept in the model, and ends the replay after the event.
+ */
+#ifndef WEFT_MODEL_INTERNAL_H
+#define WEFT_MODEL_INTERNAL_H
+
+#include "base/hashmap.h"
+#include "base/util.h"
+#include "model/model.h"
+
+/* Events of these classes may be missing before these times. */
+struct loss_ends {
+	uint64_t sched_ns;
+	uint64_t mode_ns;
+};
+
+struct cpu {
+	/* NULL if not known. A task is SCHED_ON_CPU exactly while it is some CPU's current. */
+	struct task *current;
+	enum state state;
+	bool began;
+	uint64_t since_ns;
+	struct loss_ends loss;
+	struct task idle;
+};
+
+struct listener {
+	const struct model_observer *observer;
+	void *ctx;
+};
+
+struct model {
+	const struct capture_info *info;
+	uint64_t from_ns;
+	uint64_t to_ns;
+	uint64_t now_ns;
+	int err;
+
+	struct cpu *cpus;
+	unsigned int cpu_count;
+	struct hashmap tasks;	  /* by serial; owns them */
+	struct hashmap processes; /* by group: the newest process of each */
+
+	struct loss_ends loss; /* on any CPU */
+	uint64_t lifecycle_loss_ns;
+	uint64_t lost;
+	uint64_t dump_ns;  /* of the last state dump */
+	uint64_t sweep_ns; /* when to look for overdue tasks next */
+
+	/* For each callback, the observers that have it. */
+	struct {
+		VEC(struct listener) event, task_span, cpu_span, mode_span, task_done;
+	} listeners;
+};
+
+#define model__notify(model, callback, ...)                                                        \
+	do {                                                                                       \
+		for (size_t at = 0; at < (model)->listeners.callback.count; at++) {                \
+			const struct listener *to = &(model)->listeners.callback.items[at];        \
+                                                                                                   \
+			if (!(model)->err)                                                         \
+				model__check(model, to->observer->callback(to->ctx, __VA_ARGS__)); \
+		}                                                                                  \
+	} while (0)
+
+static inline void model__check(struct model *model, int err)
+{
+	if (err < 0 && !model->err)
+		model->err = err;
+}
+
+static inline struct cpu *model__cpu(const struct model *model, unsigned int number)
+{
+	return number < model->cpu_count ? &model->cpus[number] : NULL;
+}
+
+static inline bool model__has(const struct model *model, enum family family)
+{
+	return model->info->families & family;
+}
+
+/* Whether the capture holds all of the task's switches, and the interrupts that land on it. */
+static inline bool model__follows(const struct model *model, const struct task *task)
+{
+	return task->scope != SCOPE_STRANGER || model->info->whole_machine;
+}
+
+static inline bool task__is_dead(const struct task *task)
+{
+	return task->sched == SCHED_DEAD;
+}
+
+static inline uint64_t time_after(uint64_t time_ns, uint64_t span_ns)
+{
+	return span_ns > UINT64_MAX - time_ns ? UINT64_MAX : time_ns + span_ns;
+}
+
+/* Applies an event, and returns the task in its header, or NULL. */
+typedef struct task *event_handler(struct model *model, const struct event *event);
+
+/* tasks.c: the task table. Each lookup returns NULL for a serial that no task can have. */
+
+void task__init(struct task *task, task_id_t id, uint64_t now_ns);
+void task__destroy(struct model *model, struct task *task);
+struct task *tasks__find(const struct model *model, task_id_t id);
+/* Adds a stranger for a serial that is not known, for the caller to describe. */
+struct task *tasks__add(struct model *model, task_id_t id);
+/* Adds a placeholder for a serial that is not known. */
+struct task *tasks__meet(struct model *model, task_id_t id);
+void tasks__release(struct model *model, struct task *task);
+/* In order of serial, without idle tasks. The visitor may release its task. */
+void tasks__visit(struct model *model, void (*visit)(struct model *model, struct task *task));
+void tasks__clear(struct model *model);
+
+/* process.c: processes and address spaces. */
+
+/* The maker is NULL if it is not known. */
+int process__fork(struct model *model, struct task *child, const struct task *maker,
+		  const struct ev_task *info);
+int process__join(struct model *model, struct task *task, const struct ev_task *info);
+int process__exec(struct task *task, const char *command, size_t size, const struct ev_exec *exec);
+void process__leave(struct model *model, struct task *task);
+
+/* spans.c: states, and the spans that observers see. */
+
+/* Closes the spans of the task and its CPU, if what is known of it now gives another state. */
+void spans__update(struct model *model, struct task *task);
+/* The same, for a change that loss has caused, and for one that a waker has. */
+void spans__cut(struct model *model, struct task *task);
+void spans__wake(struct model *model, struct task *task, const struct waker *waker);
+/* The same, for a change that happened at some time before now. */
+void spans__discover(struct model *model, struct task *task);
+/* An event contradicts the open spans of the task and its CPU: they become unknown. */
+void spans__doubt(struct model *model, struct task *task);
+/* The CPU has lost its current task. */
+void spans__vacate(struct model *model, struct cpu *cpu);
+void spans__close_task(struct model *model, struct task *task);
+void spans__close_cpu(struct model *model, struct cpu *cpu);
+void spans__close_mode(struct model *model, const struct task *task, const struct mode *mode,
+		       const struct event *exit);
+void spans__cut_mode(struct model *model, const struct task *task, const struct mode *mode);
+
+/* lifecycle.c */
+
+event_handler lifecycle__fork, lifecycle__dump, lifecycle__exec, lifecycle__rename, lifecycle__exit,
+	lifecycle__dead, lifecycle__free;
+void lifecycle__widen(struct model *model, struct task *task, enum scope scope);
+/* The task has left its CPU for the last time. */
+void lifecycle__die(struct model *model, struct task *task);
+/* Releases the tasks whose last events are overdue. */
+void lifecycle__sweep(struct model *model);
+void lifecycle__finish(struct model *model, struct task *task);
+
+/* The last switch and the free reach us from different CPUs, in either order. */
+static inline bool task__is_gone(const struct task *task)
+{
+	return task->freed && task__is_dead(task);
+}
+
+/* sched.c */
+
+event_handler sched__switch, sched__waking, sched__wakeup, sched__migrate;
+/* The task has been seen on the CPU, which may be NULL. */
+void sched__claim(struct model *model, struct cpu *cpu, struct task *task);
+/* Takes what a fork or a dump says of a task whose state is not known. */
+void sched__settle(struct model *model, struct task *task, const struct ev_task *info);
+/* Makes the task SCHED_UNKNOWN, and takes it off its CPU. The caller updates its span. */
+void sched__forget(struct model *model, struct task *task);
+
+/* The task in the event's header, if it is the one that is known to be on the event's CPU. */
+static inline struct task *sched__current(const struct model *model, const struct event *event)
+{
+	const struct cpu *cpu = model__cpu(model, event->cpu);
+
+	return cpu && cpu->current && cpu->current->id == event->task ? cpu->current : NULL;
+}
+
+/* The task in the header of an event that it caused on a CPU. */
+struct task *sched__actor(struct model *model, const struct event *event);
+
+/* modes.c */
+
+/* What a switch or a dump says of a task's modes. */
+struct mode_hint {
+	uint16_t syscall;
+	bool in_fault;
+};
+
+event_handler modes__syscall_enter, modes__syscall_exit, modes__fault_enter, modes__fault_exit,
+	modes__trap, modes__interrupt_enter, modes__interrupt_exit;
+/* In these, the caller updates the task's span. */
+void modes__close(struct model *model, struct task *task, unsigned int depth);
+void modes__forget(struct model *model, struct task *task);
+void modes__settle(struct model *model, struct task *task, struct mode_hint hint);
+/* Forgets the modes of a task that missed some switches, unless the hint bears them out. */
+void modes__verify(struct model *model, struct task *task, struct mode_hint hint);
+void modes__leave_interrupts(struct model *model, struct task *task);
+
+/* loss.c */
+
+event_handler loss__apply;
+
+/* Whether the task's entries and exits may be getting lost now. */
+static inline bool loss__hides_modes(const struct model *model, const struct task *task)
+{
+	if (model->now_ns >= model->loss.mode_ns)
+		return false;
+	if (task->sched == SCHED_ON_CPU)
+		return model->now_ns < model->cpus[task->cpu].loss.mode_ns;
+	return model->now_ns < model->loss.sched_ns;
+}
+
+#endif

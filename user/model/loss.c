@@ -1,0 +1,56 @@
+/* Forgets whatever a lost event could have changed. */
+#include "model/internal.h"
+
+static void extend(struct loss_ends *ends, enum loss_class class, uint64_t end_ns)
+{
+	uint64_t *until_ns = class == LOSS_SCHED ? &ends->sched_ns : &ends->mode_ns;
+
+	*until_ns = MAX(*until_ns, end_ns);
+}
+
+static void forget_hidden(struct model *model, struct task *task)
+{
+	const struct loss_ends *loss = task->sched == SCHED_ON_CPU ? &model->cpus[task->cpu].loss :
+								     &model->loss;
+
+	if (task__is_dead(task))
+		return;
+	/* The wakeup that takes back an early waking can come on any CPU. */
+	if (model->now_ns < model->loss.sched_ns)
+		task->woken = false;
+	if (model->now_ns < loss->sched_ns)
+		sched__forget(model, task);
+	if (loss__hides_modes(model, task))
+		modes__forget(model, task);
+	spans__cut(model, task);
+}
+
+static void lose_on_cpus(struct model *model, const struct event *event, uint64_t end_ns)
+{
+	const bool everywhere = !model__cpu(model, event->cpu);
+
+	extend(&model->loss, event->loss.class, end_ns);
+	for (unsigned int i = 0; i < model->cpu_count; i++) {
+		if (everywhere || i == event->cpu)
+			extend(&model->cpus[i].loss, event->loss.class, end_ns);
+	}
+	for (unsigned int i = 0; i < model->cpu_count; i++)
+		forget_hidden(model, &model->cpus[i].idle);
+	hashmap__for_each(&model->tasks, entry)
+		forget_hidden(model, entry->value);
+}
+
+struct task *loss__apply(struct model *model, const struct event *event)
+{
+	/* Even an event that was lost in an instant has its nanosecond. */
+	const uint64_t end_ns = time_after(model->now_ns, MAX(event->loss.span_ns, 1));
+
+	if (end_ns > model->from_ns &&
+	    __builtin_add_overflow(model->lost, event->loss.count, &model->lost))
+		model->lost = UINT64_MAX;
+	if (event->loss.class == LOSS_SCHED || event->loss.class == LOSS_MODE)
+		lose_on_cpus(model, event, end_ns);
+	else if (event->loss.class == LOSS_LIFECYCLE)
+		model->lifecycle_loss_ns = MAX(model->lifecycle_loss_ns, end_ns);
+	return NULL;
+}

@@ -1,0 +1,176 @@
+/* The model's life, its range, and the way from an event to its handler. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "model/internal.h"
+
+static event_handler *const handlers[EV_TYPES] = {
+	[EV_SWITCH] = sched__switch,
+	[EV_WAKING] = sched__waking,
+	[EV_WAKEUP] = sched__wakeup,
+	[EV_MIGRATE] = sched__migrate,
+	[EV_FORK] = lifecycle__fork,
+	[EV_EXEC] = lifecycle__exec,
+	[EV_RENAME] = lifecycle__rename,
+	[EV_EXIT] = lifecycle__exit,
+	[EV_DEAD] = lifecycle__dead,
+	[EV_FREE] = lifecycle__free,
+	[EV_TASK] = lifecycle__dump,
+	[EV_IRQ_ENTER] = modes__interrupt_enter,
+	[EV_IRQ_EXIT] = modes__interrupt_exit,
+	[EV_VECTOR_ENTER] = modes__interrupt_enter,
+	[EV_VECTOR_EXIT] = modes__interrupt_exit,
+	[EV_SOFTIRQ_ENTER] = modes__interrupt_enter,
+	[EV_SOFTIRQ_EXIT] = modes__interrupt_exit,
+	[EV_SOFTIRQ_RAISE] = sched__actor,
+	[EV_FAULT_ENTER] = modes__fault_enter,
+	[EV_FAULT_EXIT] = modes__fault_exit,
+	[EV_TRAP] = modes__trap,
+	[EV_SYSCALL_ENTER] = modes__syscall_enter,
+	[EV_SYSCALL_EXIT] = modes__syscall_exit,
+	[EV_LOSS] = loss__apply,
+};
+
+static void init_cpu(const struct model *model, uint16_t number)
+{
+	struct cpu *cpu = &model->cpus[number];
+
+	cpu->state = STATE_UNKNOWN;
+	cpu->since_ns = model->now_ns;
+	cpu->loss = model->loss;
+	task__init(&cpu->idle, TASK_IDLE(number), model->now_ns);
+	cpu->idle.described = true;
+	cpu->idle.kthread = true;
+	cpu->idle.cpu = number;
+	snprintf(cpu->idle.comm, sizeof(cpu->idle.comm), "swapper/%u", number);
+}
+
+int model__new(const struct model_opts *opts, struct model **result)
+{
+	struct model *model = calloc(1, sizeof(*model));
+
+	if (!model)
+		return -ENOMEM;
+	model->info = opts->info;
+	model->now_ns = opts->info->start_ns;
+	model->from_ns = MAX(opts->from_ns, opts->info->start_ns);
+	model->to_ns = opts->to_ns;
+	/* A capture without switches is one that has lost them all. */
+	if (!model__has(model, FAMILY_SCHED))
+		model->loss.sched_ns = UINT64_MAX;
+
+	model->cpu_count = MIN(opts->info->cpus, CPUS_MAX);
+	model->cpus = calloc(MAX(model->cpu_count, 1), sizeof(*model->cpus));
+	if (!model->cpus) {
+		free(model);
+		return -ENOMEM;
+	}
+	for (unsigned int i = 0; i < model->cpu_count; i++)
+		init_cpu(model, i);
+	*result = model;
+	return 0;
+}
+
+void model__delete(struct model *model)
+{
+	if (!model)
+		return;
+	tasks__clear(model);
+	hashmap__clear(&model->processes, NULL);
+	vec__free(&model->listeners.event);
+	vec__free(&model->listeners.task_span);
+	vec__free(&model->listeners.cpu_span);
+	vec__free(&model->listeners.mode_span);
+	vec__free(&model->listeners.task_done);
+	free(model->cpus);
+	free(model);
+}
+
+int model__observe(struct model *model, const struct model_observer *observer, void *ctx)
+{
+	const struct listener listener = { observer, ctx };
+
+	if (observer->event)
+		model__check(model, vec__push(&model->listeners.event, listener));
+	if (observer->task_span)
+		model__check(model, vec__push(&model->listeners.task_span, listener));
+	if (observer->cpu_span)
+		model__check(model, vec__push(&model->listeners.cpu_span, listener));
+	if (observer->mode_span)
+		model__check(model, vec__push(&model->listeners.mode_span, listener));
+	if (observer->task_done)
+		model__check(model, vec__push(&model->listeners.task_done, listener));
+	return model->err;
+}
+
+static inline void apply_event(struct model *model, const struct event *event)
+{
+	struct task *task;
+
+	model->now_ns = event->time;
+	if (model->now_ns > model->sweep_ns)
+		lifecycle__sweep(model);
+	if (event->type < EV_TYPES && handlers[event->type])
+		task = handlers[event->type](model, event);
+	else
+		task = tasks__find(model, event->task);
+	if (model->now_ns >= model->from_ns)
+		model__notify(model, event, event, task);
+	if (task && task__is_gone(task))
+		tasks__release(model, task);
+}
+
+int model__apply(struct model *model, const struct event *events, size_t count)
+{
+	const uint64_t last_ns = MIN(model->to_ns - 1, model->info->end_ns);
+
+	for (size_t i = 0; i < count && !model->err; i++) {
+		const struct event *event = &events[i];
+		struct event late;
+
+		/* Time never runs backwards, for the model or for its observers. */
+		if (event->time < model->now_ns) {
+			late = *event;
+			late.time = model->now_ns;
+			event = &late;
+		}
+		if (event->time > last_ns) {
+			model->now_ns = MAX(model->now_ns,
+					    MIN(time_after(last_ns, 1), model->info->end_ns));
+			return 1;
+		}
+		apply_event(model, event);
+	}
+	return model->err;
+}
+
+int model__finish(struct model *model)
+{
+	/* A capture that is still being written has reached as far as its events. */
+	if (model->info->end_ns != INFO_UNKNOWN) {
+		uint64_t end_ns = MIN(model->to_ns ?: UINT64_MAX, model->info->end_ns);
+
+		model->now_ns = MAX(model->now_ns, end_ns);
+	}
+	tasks__visit(model, lifecycle__finish);
+	for (unsigned int i = 0; i < model->cpu_count; i++)
+		spans__close_cpu(model, &model->cpus[i]);
+	for (unsigned int i = model->cpu_count; i-- > 0;)
+		lifecycle__finish(model, &model->cpus[i].idle);
+	return model->err;
+}
+
+const struct task *model__task(const struct model *model, task_id_t id)
+{
+	return tasks__find(model, id);
+}
+
+size_t model__task_count(const struct model *model)
+{
+	return model->tasks.count;
+}
+
+uint64_t model__lost(const struct model *model)
+{
+	return model->lost;
+}

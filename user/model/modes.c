@@ -1,0 +1,250 @@
+/* Each task's stack of syscalls, traps and interrupts. */
+#include "model/internal.h"
+
+static bool is_interrupt(enum mode_kind kind)
+{
+	return kind != MODE_SYSCALL && kind != MODE_TRAP;
+}
+
+static bool top_is(const struct task *task, enum mode_kind kind)
+{
+	return task->depth && task->modes[task->depth - 1].kind == kind;
+}
+
+/* A syscall is always the outermost mode. */
+static bool in_syscall(const struct task *task)
+{
+	return task->depth && task->modes[0].kind == MODE_SYSCALL;
+}
+
+static void pop(struct model *model, struct task *task, const struct event *exit)
+{
+	task->depth--;
+	spans__close_mode(model, task, &task->modes[task->depth], exit);
+}
+
+void modes__close(struct model *model, struct task *task, unsigned int depth)
+{
+	while (task->depth > depth)
+		pop(model, task, NULL);
+}
+
+/* Some faults have no exit. For any other mode, a missing one shows that our picture is wrong. */
+static inline void abandon(struct model *model, struct task *task, unsigned int depth)
+{
+	while (task->depth > depth) {
+		if (!top_is(task, MODE_TRAP))
+			spans__doubt(model, task);
+		pop(model, task, NULL);
+	}
+}
+
+void modes__forget(struct model *model, struct task *task)
+{
+	while (task->depth) {
+		task->depth--;
+		spans__cut_mode(model, task, &task->modes[task->depth]);
+	}
+	task->modes_known = false;
+}
+
+void modes__leave_interrupts(struct model *model, struct task *task)
+{
+	for (unsigned int i = 0; i < task->depth; i++) {
+		if (is_interrupt(task->modes[i].kind))
+			abandon(model, task, i);
+	}
+}
+
+static struct mode_hint recorded_part(const struct model *model, const struct task *task,
+				      struct mode_hint hint)
+{
+	if (task->scope != SCOPE_TARGET || !model__has(model, FAMILY_SYSCALL) || task->exiting)
+		hint.syscall = SYSCALL_NONE;
+	if (task->scope != SCOPE_TARGET || !model__has(model, FAMILY_TRAP))
+		hint.in_fault = false;
+	return hint;
+}
+
+void modes__settle(struct model *model, struct task *task, struct mode_hint hint)
+{
+	struct mode fault = { model->now_ns, TRAP_PAGE_FAULT, MODE_TRAP };
+
+	if (loss__hides_modes(model, task))
+		return;
+	hint = recorded_part(model, task, hint);
+	/* The entry of a fault can be seen before we learn what lies beneath it. */
+	if (hint.in_fault && top_is(task, MODE_TRAP))
+		fault = task->modes[--task->depth];
+	modes__close(model, task, 0);
+	if (hint.syscall != SYSCALL_NONE)
+		task->modes[task->depth++] = (struct mode){ fault.start_ns, hint.syscall,
+							    MODE_SYSCALL };
+	if (hint.in_fault)
+		task->modes[task->depth++] = fault;
+	task->modes_known = true;
+}
+
+void modes__verify(struct model *model, struct task *task, struct mode_hint hint)
+{
+	const uint32_t syscall = in_syscall(task) ? task->modes[0].number : SYSCALL_NONE;
+
+	hint = recorded_part(model, task, hint);
+	if (hint.syscall != syscall || hint.in_fault != top_is(task, MODE_TRAP))
+		modes__forget(model, task);
+}
+
+/* The task of an event that only targets have. */
+static inline struct task *find_target(struct model *model, const struct event *event)
+{
+	struct task *task = sched__current(model, event);
+
+	if (task && task->scope == SCOPE_TARGET)
+		return task;
+	task = tasks__meet(model, event->task);
+	if (task) {
+		lifecycle__widen(model, task, SCOPE_TARGET);
+		sched__claim(model, model__cpu(model, event->cpu), task);
+	}
+	return task;
+}
+
+static bool is_alive(const struct task *task)
+{
+	return task && !task__is_dead(task);
+}
+
+static inline void enter(struct model *model, struct task *task, enum mode_kind kind,
+			 uint32_t number)
+{
+	/* The kernel does not nest this deep, so the innermost mode has no exit to come. */
+	if (task->depth == MODE_DEPTH)
+		abandon(model, task, MODE_DEPTH - 1);
+	task->modes[task->depth++] = (struct mode){ model->now_ns, number, kind, true };
+	/* It counts, but the next exit that we see may be that of another. */
+	if (loss__hides_modes(model, task))
+		modes__forget(model, task);
+	spans__update(model, task);
+}
+
+/* Ends the mode at a depth, which is 0 if the event has no entry, and all that is nested in it. */
+static inline void leave(struct model *model, struct task *task, unsigned int depth,
+			 const struct event *exit)
+{
+	if (depth) {
+		abandon(model, task, depth);
+		pop(model, task, exit);
+	} else if (task->sched == SCHED_ON_CPU) {
+		spans__doubt(model, task);
+	}
+	spans__update(model, task);
+}
+
+struct task *modes__syscall_enter(struct model *model, const struct event *event)
+{
+	struct task *task = find_target(model, event);
+
+	if (!is_alive(task))
+		return task;
+	abandon(model, task, 0);
+	task->modes_known = true;
+	enter(model, task, MODE_SYSCALL, event->syscall_enter.syscall);
+	return task;
+}
+
+/* The numbers need not match: execve can change the ABI, and rt_sigreturn reports none. */
+struct task *modes__syscall_exit(struct model *model, const struct event *event)
+{
+	struct task *task = find_target(model, event);
+
+	if (!is_alive(task) || loss__hides_modes(model, task))
+		return task;
+	if (!in_syscall(task))
+		abandon(model, task, 0);
+	task->modes_known = true;
+	leave(model, task, in_syscall(task), event);
+	return task;
+}
+
+struct task *modes__fault_enter(struct model *model, const struct event *event)
+{
+	struct task *task = find_target(model, event);
+
+	if (!is_alive(task))
+		return task;
+	if (!event->fault_enter.kernel) {
+		abandon(model, task, 0);
+		task->modes_known = true;
+	}
+	enter(model, task, MODE_TRAP, TRAP_PAGE_FAULT);
+	return task;
+}
+
+/* The depth of the innermost such mode, counted from 1; or 0. */
+static unsigned int find_mode(const struct task *task, enum mode_kind kind, uint32_t number)
+{
+	unsigned int depth = task->depth;
+
+	while (depth &&
+	       (task->modes[depth - 1].kind != kind || task->modes[depth - 1].number != number))
+		depth--;
+	return depth;
+}
+
+struct task *modes__fault_exit(struct model *model, const struct event *event)
+{
+	struct task *task = find_target(model, event);
+
+	if (is_alive(task))
+		leave(model, task, find_mode(task, MODE_TRAP, TRAP_PAGE_FAULT), event);
+	return task;
+}
+
+struct task *modes__trap(struct model *model, const struct event *event)
+{
+	const struct mode trap = { model->now_ns, event->trap.number, MODE_TRAP, true };
+	struct task *task = find_target(model, event);
+
+	if (is_alive(task))
+		spans__close_mode(model, task, &trap, event);
+	return task;
+}
+
+static enum mode_kind interrupt_kind(const struct event *event)
+{
+	if (event->type == EV_IRQ_ENTER || event->type == EV_IRQ_EXIT)
+		return MODE_IRQ;
+	if (event->type == EV_VECTOR_ENTER || event->type == EV_VECTOR_EXIT)
+		return MODE_VECTOR;
+	return MODE_SOFTIRQ;
+}
+
+struct task *modes__interrupt_enter(struct model *model, const struct event *event)
+{
+	const enum mode_kind kind = interrupt_kind(event);
+	struct task *task = sched__actor(model, event);
+	unsigned int depth;
+
+	if (!is_alive(task))
+		return task;
+	/* An interrupt does not interrupt itself. */
+	depth = find_mode(task, kind, event->irq.number);
+	if (depth)
+		abandon(model, task, depth - 1);
+	enter(model, task, kind, event->irq.number);
+	return task;
+}
+
+struct task *modes__interrupt_exit(struct model *model, const struct event *event)
+{
+	const enum mode_kind kind = interrupt_kind(event);
+	struct task *task = sched__actor(model, event);
+
+	if (!is_alive(task) || loss__hides_modes(model, task))
+		return task;
+	/* Beneath a softirq there are only syscalls and faults, which only targets have. */
+	if (kind == MODE_SOFTIRQ && task->scope != SCOPE_TARGET)
+		task->modes_known = true;
+	leave(model, task, find_mode(task, kind, event->irq.number), event);
+	return task;
+}

@@ -1,0 +1,187 @@
+/* The one state of each task and CPU, and the spans that observers are told of. */
+#include "model/internal.h"
+
+/* What ended a span. */
+struct ending {
+	const struct waker *waker;
+	bool cut_by_loss;
+};
+
+static inline enum state state_on_cpu(const struct model *model, const struct task *task)
+{
+	static const enum state mode_states[MODE_KINDS] = {
+		[MODE_SYSCALL] = STATE_KERNEL,	[MODE_TRAP] = STATE_TRAP,
+		[MODE_SOFTIRQ] = STATE_SOFTIRQ, [MODE_IRQ] = STATE_IRQ,
+		[MODE_VECTOR] = STATE_IRQ,
+	};
+
+	if (task->depth)
+		return mode_states[task->modes[task->depth - 1].kind];
+	if (!task->modes_known && model__follows(model, task))
+		return STATE_UNKNOWN;
+	if (TASK_IS_IDLE(task->id))
+		return STATE_IDLE;
+	if (task->kthread || task->exiting)
+		return STATE_KERNEL;
+	if (task->scope == SCOPE_TARGET && model__has(model, FAMILY_SYSCALL))
+		return STATE_USER;
+	return STATE_RUNNING;
+}
+
+static inline enum state state_of(const struct model *model, const struct task *task)
+{
+	static const enum state sched_states[] = {
+		[SCHED_UNKNOWN] = STATE_UNKNOWN, [SCHED_RUNNABLE] = STATE_RUNNABLE,
+		[SCHED_SLEEP] = STATE_SLEEP,	 [SCHED_BLOCKED] = STATE_BLOCKED,
+		[SCHED_STOPPED] = STATE_STOPPED, [SCHED_DEAD] = STATE_UNKNOWN,
+	};
+
+	return task->sched == SCHED_ON_CPU ? state_on_cpu(model, task) : sched_states[task->sched];
+}
+
+static inline uint64_t task_time(const struct model *model, const struct task *task)
+{
+	return task__is_dead(task) ? task->last_ns : model->now_ns;
+}
+
+/* Returns whether any of the span is left. The model's time never passes the end of the range. */
+static inline bool clip(const struct model *model, struct span *span)
+{
+	if (span->start_ns >= model->from_ns)
+		return span->end_ns > span->start_ns || span->waker;
+	span->start_ns = model->from_ns;
+	span->began = false;
+	return span->end_ns > span->start_ns;
+}
+
+static inline void close_task(struct model *model, struct task *task, struct ending ending)
+{
+	struct span span = {
+		.start_ns = task->since_ns,
+		.end_ns = task_time(model, task),
+		.state = task->state,
+		.began = task->began,
+		.cut_by_loss = ending.cut_by_loss,
+		.waker = ending.waker,
+	};
+
+	if (task->scope != SCOPE_STRANGER && clip(model, &span))
+		model__notify(model, task_span, task, &span);
+	task->since_ns = span.end_ns;
+}
+
+static inline void close_cpu(struct model *model, struct cpu *cpu, struct ending ending)
+{
+	struct span span = {
+		.start_ns = cpu->since_ns,
+		.end_ns = model->now_ns,
+		.state = cpu->state,
+		.began = cpu->began,
+		.cut_by_loss = ending.cut_by_loss,
+	};
+
+	if (clip(model, &span))
+		model__notify(model, cpu_span, cpu - model->cpus, &span);
+	cpu->since_ns = model->now_ns;
+}
+
+static inline void set_cpu_state(struct model *model, struct cpu *cpu, enum state state,
+				 struct ending ending)
+{
+	if (cpu->state == state)
+		return;
+	close_cpu(model, cpu, ending);
+	cpu->state = state;
+	cpu->began = state != STATE_UNKNOWN;
+}
+
+__attribute__((always_inline)) static inline void update(struct model *model, struct task *task,
+							 struct ending ending)
+{
+	const enum state state = state_of(model, task);
+
+	if (task->state != state) {
+		close_task(model, task, ending);
+		task->state = state;
+		task->began = state != STATE_UNKNOWN;
+	}
+	if (task->sched == SCHED_ON_CPU)
+		set_cpu_state(model, &model->cpus[task->cpu], state, ending);
+}
+
+void spans__update(struct model *model, struct task *task)
+{
+	update(model, task, (struct ending){ 0 });
+}
+
+void spans__cut(struct model *model, struct task *task)
+{
+	update(model, task, (struct ending){ .cut_by_loss = true });
+}
+
+void spans__wake(struct model *model, struct task *task, const struct waker *waker)
+{
+	update(model, task, (struct ending){ .waker = waker });
+}
+
+void spans__discover(struct model *model, struct task *task)
+{
+	const enum state before = task->state;
+
+	spans__update(model, task);
+	if (task->state == before)
+		return;
+	task->began = false;
+	if (task->sched == SCHED_ON_CPU)
+		model->cpus[task->cpu].began = false;
+}
+
+void spans__doubt(struct model *model, struct task *task)
+{
+	task->state = STATE_UNKNOWN;
+	task->began = false;
+	if (task->sched == SCHED_ON_CPU) {
+		model->cpus[task->cpu].state = STATE_UNKNOWN;
+		model->cpus[task->cpu].began = false;
+	}
+}
+
+void spans__vacate(struct model *model, struct cpu *cpu)
+{
+	const struct ending ending = { .cut_by_loss = model->now_ns < cpu->loss.sched_ns };
+
+	set_cpu_state(model, cpu, STATE_UNKNOWN, ending);
+}
+
+void spans__close_task(struct model *model, struct task *task)
+{
+	close_task(model, task, (struct ending){ 0 });
+}
+
+void spans__close_cpu(struct model *model, struct cpu *cpu)
+{
+	close_cpu(model, cpu, (struct ending){ 0 });
+}
+
+static inline void close_mode(struct model *model, const struct task *task, const struct mode *mode,
+			      struct mode_span *span)
+{
+	span->start_ns = MAX(mode->start_ns, model->from_ns);
+	span->end_ns = task_time(model, task);
+	span->kind = mode->kind;
+	span->number = mode->number;
+	span->began = mode->entered && mode->start_ns >= model->from_ns;
+	if (span->began || span->end_ns > span->start_ns)
+		model__notify(model, mode_span, task, span);
+}
+
+void spans__close_mode(struct model *model, const struct task *task, const struct mode *mode,
+		       const struct event *exit)
+{
+	close_mode(model, task, mode, &(struct mode_span){ .exit = exit });
+}
+
+void spans__cut_mode(struct model *model, const struct task *task, const struct mode *mode)
+{
+	close_mode(model, task, mode, &(struct mode_span){ .cut_by_loss = true });
+}
