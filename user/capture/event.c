@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/util.h"
+
 uint64_t event__field(const struct event *event, const struct event_field *field)
 {
 	const unsigned int unused_bits = 64 - 8 * field->size;
@@ -29,4 +31,20 @@ const char *event__string(const struct event *event, unsigned int index)
 		at += (size_t)(end - string) + 1;
 	}
 	return NULL;
+}
+
+uint64_t event__end(const struct event *event)
+{
+	if (event->type != EV_LOSS)
+		return event->time;
+	return event->time + MIN(event->loss.span_ns, UINT64_MAX - event->time);
+}
+
+void event__confine(struct event *event, uint64_t earliest, uint64_t latest)
+{
+	const uint64_t end = event__end(event);
+
+	event->time = MIN(MAX(event->time, earliest), latest);
+	if (event->type == EV_LOSS)
+		event->loss.span_ns = MIN(MAX(end, earliest), latest) - event->time;
 }

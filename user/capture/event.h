@@ -85,4 +85,10 @@ uint64_t event__field(const struct event *event, const struct event_field *field
 /* The text's string at an index, or NULL if it has fewer. */
 const char *event__string(const struct event *event, unsigned int index);
 
+/* The end of a loss event's span, and any other event's time. */
+uint64_t event__end(const struct event *event);
+
+/* Moves the event, with any span that it has, to within two times, both included. */
+void event__confine(struct event *event, uint64_t earliest, uint64_t latest);
+
 #endif

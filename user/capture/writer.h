@@ -14,10 +14,14 @@ struct capture_writer_opts {
 	int fd;		  /* empty and open for writing; stays the caller's */
 	const char *path; /* for messages */
 	unsigned int streams;
-	bool sealed; /* then there is one stream, and it is in time order */
+	bool sealed;   /* then there is one stream, and it is in time order */
+	uint64_t late; /* of the capture that this one is made from */
 };
 
-/* Writes the file's header. The first failure of any call is reported, and sticks. */
+/*
+ * Writes the file's header, and holds a flock() on it until it is finished or the writer deleted.
+ * The first failure of any call is reported, and sticks.
+ */
 int capture_writer__new(const struct capture_writer_opts *opts, struct capture_writer **writer);
 void capture_writer__delete(struct capture_writer *writer);
 
@@ -36,10 +40,17 @@ struct capture_stream *capture_writer__stream(struct capture_writer *writer, uns
 /* Copies the event. Writes a chunk when one is full. */
 int capture_stream__add(struct capture_stream *stream, const struct event *event);
 
-/* Promises that no event still to be added is earlier. The next chunk carries the promise. */
+/*
+ * Promises that no event still to be added is earlier. One that is counts as late, and is raised
+ * to the watermark. The next chunk carries the promise.
+ */
 void capture_stream__advance(struct capture_stream *stream, uint64_t watermark);
 
-/* Writes what the stream holds, or only its watermark if that is all that is new. */
+/*
+ * Writes what the stream holds, and frees its memory. A file that is cut short is trusted up to
+ * the least watermark of the last round in which every stream was flushed, so flush idle ones too:
+ * that costs one small chunk for the whole round.
+ */
 int capture_stream__flush(struct capture_stream *stream);
 
 #endif

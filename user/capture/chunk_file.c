@@ -1,0 +1,157 @@
+#include "capture/chunk_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+#define PERF_MAGIC  "PERFILE2"
+#define SEARCH_STEP 4096
+
+static int read_at(const struct chunk_file *file, uint64_t offset, void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t got = pread(file->fd, (char *)data + done, size - done,
+					  (off_t)(offset + done));
+
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got < 0)
+			return log_error(-errno, "cannot read %s: %m", file->path);
+		if (!got)
+			return log_error(-EIO, "%s shrank while it was read. Try again.",
+					 file->path);
+		done += (size_t)got;
+	}
+	return 0;
+}
+
+static int check_header(const struct chunk_file *file)
+{
+	const struct file_header *header = &file->header;
+	const char *path = file->path;
+
+	if (!file->size)
+		return log_error(-EINVAL, "%s is empty, not a weft capture. Record it again.",
+				 path);
+	if (!memcmp(header->magic, PERF_MAGIC, sizeof(header->magic)))
+		return log_error(
+			-EINVAL,
+			"%s is a perf.data file, not a weft capture. Read it with: perf report",
+			path);
+	if (memcmp(header->magic, FILE_MAGIC, MIN(file->size, sizeof(header->magic))) != 0)
+		return log_error(-EINVAL, "%s is not a weft capture. Make one with: weft record",
+				 path);
+	if (file->size < sizeof(*header))
+		return log_error(-EINVAL, "%s is cut short within its header. Record it again.",
+				 path);
+	if (header->crc == file_header__checksum(header) && header->version > FORMAT_VERSION)
+		return log_error(
+			-ENOTSUP,
+			"%s has format version %u, and this weft reads up to %d. Use a newer weft.",
+			path, header->version, FORMAT_VERSION);
+	if (header->crc != file_header__checksum(header) || !header->version || !header->streams ||
+	    header->streams > STREAMS_MAX)
+		return log_error(-EINVAL, "%s has a damaged header. Copy or record it again.",
+				 path);
+	return 0;
+}
+
+static const char *open_remedy(int errnum)
+{
+	if (errnum == ENOENT)
+		return ". Name a capture, or make one with: weft record";
+	if (errnum == EACCES)
+		return ". A capture is private to whoever recorded it.";
+	return "";
+}
+
+int chunk_file__open(struct chunk_file *file, const char *path)
+{
+	struct stat status;
+
+	/* O_NONBLOCK, or a FIFO would wait for a writer before it could be refused. */
+	*file = (struct chunk_file){ .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
+	if (file->fd < 0 || fstat(file->fd, &status))
+		return log_error(-errno, "cannot open %s: %m%s", path, open_remedy(errno));
+	if (!S_ISREG(status.st_mode))
+		return log_error(-EINVAL, "%s is %s, not a weft capture. Name a capture's file.",
+				 path,
+				 S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
+	file->size = (uint64_t)status.st_size;
+	file->path = strdup(path);
+	file->context = ZSTD_createDCtx();
+	if (!file->path || !file->context)
+		return -ENOMEM;
+	return read_at(file, 0, &file->header, MIN(file->size, sizeof(file->header))) ?:
+		       check_header(file);
+}
+
+void chunk_file__close(struct chunk_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	ZSTD_freeDCtx(file->context);
+	vec__free(&file->packed);
+	free(file->path);
+}
+
+int chunk_file__find(struct chunk_file *file, uint64_t *offset, struct chunk_header *header)
+{
+	char window[sizeof(*header) + SEARCH_STEP];
+	/* Unless the file is damaged, the first try is the only one. */
+	size_t wanted = sizeof(*header);
+
+	while (*offset + sizeof(*header) <= file->size) {
+		const size_t size = MIN(wanted, file->size - *offset);
+		const int err = read_at(file, *offset, window, size);
+
+		if (err)
+			return err;
+		for (size_t at = 0; at + sizeof(*header) <= size; at++, ++*offset) {
+			if (window[at] != CHUNK_MAGIC[0])
+				continue;
+			memcpy(header, window + at, sizeof(*header));
+			if (chunk_header__is_valid(header) && header->stream < file->header.streams)
+				return 1;
+		}
+		wanted = sizeof(window);
+	}
+	return 0;
+}
+
+int chunk_file__read(struct chunk_file *file, uint64_t offset, const struct chunk_header *header)
+{
+	int err = vec__reserve(&file->packed, header->packed_size);
+
+	if (!err)
+		err = read_at(file, offset + sizeof(*header), file->packed.items,
+			      header->packed_size);
+	return err ?: checksum(file->packed.items, header->packed_size) == header->payload_crc;
+}
+
+int chunk_file__expand(struct chunk_file *file, const struct chunk_header *header, char **payload)
+{
+	size_t size;
+
+	*payload = malloc(MAX(header->size, 1));
+	if (!*payload)
+		return -ENOMEM;
+	size = ZSTD_decompressDCtx(file->context, *payload, header->size, file->packed.items,
+				   header->packed_size);
+	return size == header->size ? 0 : -EBADMSG;
+}
+
+int chunk_file__blame(const struct chunk_file *file, uint64_t offset, int err)
+{
+	if (err != -EBADMSG)
+		return err;
+	return log_error(err,
+			 "%s has a malformed chunk at byte %" PRIu64
+			 ": it was written wrongly, or has changed since it was opened",
+			 file->path, offset);
+}

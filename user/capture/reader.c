@@ -1,0 +1,212 @@
+#include "capture/reader.h"
+
+#include <errno.h>
+
+#include "capture/catalog.h"
+#include "capture/merge.h"
+#include "capture/unpacker.h"
+
+/* Few enough that a batch is still in the first-level cache when the caller reads it. */
+#define BATCH 256
+
+/* How far a stream has been read. Only one that is within a chunk holds memory. */
+struct stream_position {
+	size_t next_chunk;
+	uint64_t offset; /* of the open chunk */
+	char *payload;
+	struct unpacker *unpacker;
+};
+
+struct capture_reader {
+	struct chunk_file file;
+	struct catalog catalog;
+	struct stream_position *positions;
+	struct merge *merge; /* NULL for a sealed file that is whole */
+	uint64_t last_time;
+	struct event batch[BATCH];
+};
+
+static void close_chunk(struct stream_position *position)
+{
+	unpacker__delete(position->unpacker);
+	free(position->payload);
+	position->unpacker = NULL;
+	position->payload = NULL;
+}
+
+static int open_chunk(struct chunk_file *file, struct stream_position *position)
+{
+	struct chunk_header header;
+	uint64_t offset = position->offset;
+	int intact = chunk_file__find(file, &offset, &header);
+
+	if (intact > 0)
+		intact = offset == position->offset ? chunk_file__read(file, offset, &header) : 0;
+	if (intact <= 0)
+		return intact ?: -EBADMSG;
+	return chunk_file__expand(file, &header, &position->payload) ?:
+		       unpacker__new(&header, position->payload, &position->unpacker);
+}
+
+/* Fills the batch with a stream's next events, as they were written. Returns 0 at its end. */
+static ssize_t read_stream(struct capture_reader *reader, unsigned int stream)
+{
+	const struct chunk_list *list = &reader->catalog.streams[stream];
+	struct stream_position *position = &reader->positions[stream];
+	ssize_t count = 0;
+
+	while (!count) {
+		if (position->unpacker) {
+			count = unpacker__read(position->unpacker, reader->batch, BATCH);
+			if (!count)
+				close_chunk(position);
+		} else if (position->next_chunk < list->places.count) {
+			position->offset = list->places.items[position->next_chunk++].offset;
+			count = open_chunk(&reader->file, position);
+		} else {
+			return 0;
+		}
+	}
+	return count < 0 ? chunk_file__blame(&reader->file, position->offset, (int)count) : count;
+}
+
+/*
+ * Tells the merge how early the stream's remaining events can be. Chunk headers say that more
+ * closely than the recorder's watermarks did, so few events wait in memory.
+ */
+static void advance_stream(struct capture_reader *reader, unsigned int stream)
+{
+	const struct chunk_list *list = &reader->catalog.streams[stream];
+	struct stream_position *position = &reader->positions[stream];
+	uint64_t watermark = MERGE_ENDED;
+
+	if (position->unpacker)
+		watermark = unpacker__watermark(position->unpacker);
+	if (watermark == MERGE_ENDED)
+		close_chunk(position);
+	if (position->next_chunk < list->places.count)
+		watermark = MIN(watermark, MIN(list->places.items[position->next_chunk].min_time,
+					       MERGE_ENDED - 1));
+	merge__advance(reader->merge, stream, watermark);
+}
+
+static ssize_t read_merged(struct capture_reader *reader)
+{
+	for (;;) {
+		ssize_t count = (ssize_t)merge__pop(reader->merge, reader->batch, BATCH);
+		const int stream = merge__laggard(reader->merge);
+
+		if (count || stream < 0)
+			return count;
+		count = read_stream(reader, (unsigned int)stream);
+		if (count < 0)
+			return count;
+		if (merge__push(reader->merge, (unsigned int)stream, reader->batch, (size_t)count))
+			return -ENOMEM;
+		advance_stream(reader, (unsigned int)stream);
+	}
+}
+
+/* The losses that stand for damage are one more stream. */
+static int start_merge(struct capture_reader *reader)
+{
+	const struct catalog *catalog = &reader->catalog;
+	const unsigned int streams = catalog->stream_count;
+
+	reader->merge = merge__new(streams + 1);
+	if (!reader->merge ||
+	    merge__push(reader->merge, streams, catalog->losses.items, catalog->losses.count))
+		return -ENOMEM;
+	merge__advance(reader->merge, streams, MERGE_ENDED);
+	for (unsigned int i = 0; i < streams; i++)
+		advance_stream(reader, i);
+	return 0;
+}
+
+static int start_reading(struct capture_reader *reader)
+{
+	const struct catalog *catalog = &reader->catalog;
+
+	reader->last_time = catalog->info.start_ns;
+	reader->positions = calloc(catalog->stream_count, sizeof(*reader->positions));
+	if (!reader->positions)
+		return -ENOMEM;
+	if (catalog->totals.sealed && catalog->stream_count == 1 && !catalog->losses.count)
+		return 0;
+	return start_merge(reader);
+}
+
+int capture_reader__open(const char *path, struct capture_reader **reader)
+{
+	struct capture_reader *made = calloc(1, sizeof(*made));
+	int err;
+
+	if (!made)
+		return -ENOMEM;
+	err = chunk_file__open(&made->file, path);
+	if (!err)
+		err = catalog__build(&made->catalog, &made->file);
+	if (!err)
+		err = start_reading(made);
+	if (err) {
+		capture_reader__close(made);
+		return err;
+	}
+	*reader = made;
+	return 0;
+}
+
+void capture_reader__close(struct capture_reader *reader)
+{
+	if (!reader)
+		return;
+	for (unsigned int i = 0; reader->positions && i < reader->catalog.stream_count; i++)
+		close_chunk(&reader->positions[i]);
+	free(reader->positions);
+	merge__delete(reader->merge);
+	catalog__clear(&reader->catalog);
+	chunk_file__close(&reader->file);
+	free(reader);
+}
+
+const struct capture_info *capture_reader__info(const struct capture_reader *reader)
+{
+	return &reader->catalog.info;
+}
+
+const struct capture_totals *capture_reader__totals(const struct capture_reader *reader)
+{
+	return &reader->catalog.totals;
+}
+
+const struct names *capture_reader__names(const struct capture_reader *reader)
+{
+	return &reader->catalog.names;
+}
+
+/* Keeps the promises of capture_reader__read(), whatever the file says. */
+static void confine_batch(struct capture_reader *reader, size_t count)
+{
+	const uint64_t end = reader->catalog.info.end_ns;
+	const uint64_t cpus = reader->catalog.info.cpus;
+	uint64_t last_time = reader->last_time;
+
+	for (struct event *event = reader->batch; event < reader->batch + count; event++) {
+		if (event->time < last_time || event->time > end || event->type == EV_LOSS)
+			event__confine(event, last_time, end);
+		if (event->cpu >= cpus)
+			event->cpu = CPU_NONE;
+		last_time = event->time;
+	}
+	reader->last_time = last_time;
+}
+
+ssize_t capture_reader__read(struct capture_reader *reader, const struct event **events)
+{
+	const ssize_t count = reader->merge ? read_merged(reader) : read_stream(reader, 0);
+
+	if (count > 0)
+		confine_batch(reader, (size_t)count);
+	*events = reader->batch;
+	return count;
+}

@@ -1,0 +1,370 @@
+#include "capture/writer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/vec.h"
+#include "capture/compressor.h"
+#include "capture/metadata.h"
+#include "capture/packer.h"
+
+/* A raw chunk is small, because its ring fills while it is compressed. */
+#define RAW_CHUNK_RECORDS    (16 * 1024)
+#define SEALED_CHUNK_RECORDS (64 * 1024)
+
+struct capture_stream {
+	struct capture_writer *writer;
+	struct packer *packer; /* NULL while the stream is idle */
+	bool has_events;
+	uint32_t late;
+	uint64_t watermark;
+
+	/* Under the writer's lock. */
+	uint64_t written_watermark;
+	uint64_t round; /* the last that the stream took part in */
+};
+
+struct capture_writer {
+	struct capture_writer_opts opts; /* with a path of its own */
+	uint32_t chunk_records;
+	struct capture_stream *streams;
+	atomic_int err;
+	_Atomic uint64_t bytes;
+
+	/* As many as threads have compressed at once, however many streams there are. */
+	pthread_mutex_t pool_lock;
+	VEC(struct compressor *) pool;
+
+	pthread_mutex_t lock; /* over the file and what follows */
+	uint32_t sequence;
+	uint64_t preceding;
+	uint64_t latest;
+	uint64_t watermark;
+	uint64_t round;
+	unsigned int streams_in_round;
+};
+
+static int first_error(const struct capture_writer *writer)
+{
+	return atomic_load_explicit(&writer->err, memory_order_relaxed);
+}
+
+/* Keeps and reports the first failure only, and returns that one. */
+static int fail(struct capture_writer *writer, int err)
+{
+	int earlier = 0;
+
+	if (!atomic_compare_exchange_strong(&writer->err, &earlier, err))
+		return earlier;
+	if (err == -ENOSPC || err == -EDQUOT || err == -EFBIG)
+		return log_error(err, "cannot write %s: %m. Free some space, or use another disk.",
+				 writer->opts.path);
+	if (err == -E2BIG)
+		return log_error(err, "cannot write %s: a text is longer than the format allows",
+				 writer->opts.path);
+	return err == -ENOMEM ? err : log_error(err, "cannot write %s: %m", writer->opts.path);
+}
+
+static int write_all(struct capture_writer *writer, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size && !first_error(writer);) {
+		const ssize_t written = write(writer->opts.fd, (const char *)data + done,
+					      size - done);
+
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written <= 0)
+			return fail(writer, written ? -errno : -EIO);
+		done += (size_t)written;
+		writer->bytes += (uint64_t)written;
+	}
+	return first_error(writer);
+}
+
+/*
+ * The file's watermark is the least of its streams'. It is worked out once every stream has had
+ * its turn, so that a round costs time in proportion to the streams. Returns whether it moved.
+ */
+static bool take_watermark(struct capture_writer *writer, struct capture_stream *stream)
+{
+	const uint64_t before = writer->watermark;
+
+	stream->written_watermark = stream->watermark;
+	if (stream->round == writer->round)
+		return false;
+	stream->round = writer->round;
+	if (++writer->streams_in_round < writer->opts.streams)
+		return false;
+
+	writer->round++;
+	writer->streams_in_round = 0;
+	writer->watermark = UINT64_MAX;
+	for (unsigned int i = 0; i < writer->opts.streams; i++)
+		writer->watermark = MIN(writer->watermark, writer->streams[i].written_watermark);
+	return writer->watermark != before;
+}
+
+/* Needs the lock. */
+static int append_chunk(struct capture_writer *writer, struct chunk_header *header,
+			const void *packed)
+{
+	memcpy(header->magic, CHUNK_MAGIC, sizeof(header->magic));
+	header->sequence = writer->sequence;
+	header->preceding = writer->preceding;
+	header->latest = writer->latest;
+	header->watermark = writer->watermark;
+	header->crc = chunk_header__checksum(header);
+
+	writer->sequence += header->kind == CHUNK_EVENTS;
+	writer->preceding += header->events + header->lost;
+	writer->latest = MAX(writer->latest, header->max_time);
+	return write_all(writer, header, sizeof(*header)) ?:
+		       write_all(writer, packed, header->packed_size);
+}
+
+static struct compressor *borrow_compressor(struct capture_writer *writer)
+{
+	struct compressor *compressor = NULL;
+
+	pthread_mutex_lock(&writer->pool_lock);
+	if (writer->pool.count)
+		compressor = writer->pool.items[--writer->pool.count];
+	pthread_mutex_unlock(&writer->pool_lock);
+	return compressor ?: compressor__new();
+}
+
+static void return_compressor(struct capture_writer *writer, struct compressor *compressor)
+{
+	pthread_mutex_lock(&writer->pool_lock);
+	if (vec__push(&writer->pool, compressor))
+		compressor__delete(compressor);
+	pthread_mutex_unlock(&writer->pool_lock);
+}
+
+static int write_chunk(struct capture_writer *writer, struct chunk_header *header,
+		       const struct iovec *parts, size_t count)
+{
+	struct compressor *compressor = borrow_compressor(writer);
+	const void *packed;
+	int err;
+
+	if (!compressor)
+		return fail(writer, -ENOMEM);
+	err = compressor__run(compressor, parts, count, header, &packed);
+	if (!err) {
+		pthread_mutex_lock(&writer->lock);
+		if (header->kind == CHUNK_EVENTS)
+			take_watermark(writer, &writer->streams[header->stream]);
+		err = append_chunk(writer, header, packed);
+		pthread_mutex_unlock(&writer->lock);
+	}
+	return_compressor(writer, compressor);
+	return err ? fail(writer, err) : 0;
+}
+
+static int write_file_header(struct capture_writer *writer)
+{
+	struct file_header header = {
+		.version = FORMAT_VERSION,
+		.flags = writer->opts.sealed ? FILE_SEALED : 0,
+		.streams = writer->opts.streams,
+	};
+
+	memcpy(header.magic, FILE_MAGIC, sizeof(header.magic));
+	header.crc = file_header__checksum(&header);
+	return write_all(writer, &header, sizeof(header));
+}
+
+int capture_writer__new(const struct capture_writer_opts *opts, struct capture_writer **writer)
+{
+	const unsigned int streams = opts->sealed ? 1 : opts->streams;
+	struct capture_writer *made;
+	int err;
+
+	if (!streams || streams > STREAMS_MAX)
+		return log_error(-EINVAL, "cannot write %s: a capture has 1 to %d streams, not %u",
+				 opts->path, STREAMS_MAX, streams);
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return -ENOMEM;
+	pthread_mutex_init(&made->lock, NULL);
+	pthread_mutex_init(&made->pool_lock, NULL);
+	made->opts = *opts;
+	made->opts.streams = streams;
+	made->opts.path = strdup(opts->path);
+	made->chunk_records = opts->sealed ? SEALED_CHUNK_RECORDS : RAW_CHUNK_RECORDS;
+	made->round = 1;
+	made->streams = calloc(streams, sizeof(*made->streams));
+	for (unsigned int i = 0; made->streams && i < streams; i++)
+		made->streams[i].writer = made;
+
+	/* Only a courtesy to seal, so a file system without locks is no reason to stop. */
+	flock(opts->fd, LOCK_EX | LOCK_NB);
+	err = made->streams && made->opts.path ? write_file_header(made) : -ENOMEM;
+	if (err) {
+		capture_writer__delete(made);
+		return err;
+	}
+	*writer = made;
+	return 0;
+}
+
+void capture_writer__delete(struct capture_writer *writer)
+{
+	if (!writer)
+		return;
+	flock(writer->opts.fd, LOCK_UN);
+	for (unsigned int i = 0; writer->streams && i < writer->opts.streams; i++)
+		packer__delete(writer->streams[i].packer);
+	vec__for_each(&writer->pool, compressor)
+		compressor__delete(*compressor);
+	vec__free(&writer->pool);
+	pthread_mutex_destroy(&writer->pool_lock);
+	pthread_mutex_destroy(&writer->lock);
+	free(writer->streams);
+	free((char *)writer->opts.path);
+	free(writer);
+}
+
+/* Writes whichever of the two is not NULL. */
+static int write_metadata(struct capture_writer *writer, const struct capture_info *info,
+			  const struct names *names)
+{
+	struct chunk_header header = { .kind = info ? CHUNK_INFO : CHUNK_NAMES };
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	int err;
+
+	if (!out)
+		return fail(writer, -ENOMEM);
+	if (info)
+		capture_info__encode(info, out);
+	else
+		names__encode(names, out);
+	err = ferror(out);
+	if (fclose(out) || err)
+		err = fail(writer, -ENOMEM);
+	else
+		err = write_chunk(writer, &header, &(struct iovec){ text, size }, 1);
+	free(text);
+	return err;
+}
+
+int capture_writer__add_info(struct capture_writer *writer, const struct capture_info *info)
+{
+	return write_metadata(writer, info, NULL);
+}
+
+int capture_writer__add_names(struct capture_writer *writer, const struct names *names)
+{
+	return write_metadata(writer, NULL, names);
+}
+
+int capture_writer__finish(struct capture_writer *writer, const struct capture_info *info)
+{
+	struct chunk_header end = { .kind = CHUNK_END, .late = MIN(writer->opts.late, UINT32_MAX) };
+	int err = 0;
+
+	for (unsigned int i = 0; i < writer->opts.streams && !err; i++)
+		err = capture_stream__flush(&writer->streams[i]);
+	/* No other thread writes any more. */
+	writer->watermark = UINT64_MAX;
+	if (!err)
+		err = capture_writer__add_info(writer, info);
+	if (!err)
+		err = append_chunk(writer, &end, NULL);
+	flock(writer->opts.fd, LOCK_UN);
+	return err;
+}
+
+uint64_t capture_writer__bytes(const struct capture_writer *writer)
+{
+	return writer->bytes;
+}
+
+struct capture_stream *capture_writer__stream(struct capture_writer *writer, unsigned int index)
+{
+	return &writer->streams[index];
+}
+
+static int write_events(struct capture_stream *stream)
+{
+	struct capture_writer *writer = stream->writer;
+	struct chunk_header header;
+	const struct iovec *parts;
+	const ssize_t count = packer__finish(stream->packer, &header, &parts);
+	int err;
+
+	if (count < 0)
+		return fail(writer, (int)count);
+	header.stream = (uint16_t)(stream - writer->streams);
+	header.late = stream->late;
+	err = write_chunk(writer, &header, parts, (size_t)count);
+	packer__reset(stream->packer);
+	stream->has_events = false;
+	stream->late = 0;
+	return err;
+}
+
+static int write_watermark(struct capture_stream *stream)
+{
+	struct capture_writer *writer = stream->writer;
+	int err = 0;
+
+	pthread_mutex_lock(&writer->lock);
+	if (take_watermark(writer, stream))
+		err = append_chunk(writer, &(struct chunk_header){ .kind = CHUNK_WATERMARK }, NULL);
+	pthread_mutex_unlock(&writer->lock);
+	return err;
+}
+
+int capture_stream__add(struct capture_stream *stream, const struct event *event)
+{
+	struct capture_writer *writer = stream->writer;
+	struct event raised;
+
+	if (first_error(writer))
+		return first_error(writer);
+	if (!event->type || event->type >= EV_TYPES)
+		return fail(writer, -EINVAL);
+	if (event->text_size > EVENT_TEXT_MAX)
+		return fail(writer, -E2BIG);
+	if (event->time < stream->watermark) {
+		raised = *event;
+		event__confine(&raised, stream->watermark, UINT64_MAX);
+		event = &raised;
+		stream->late++;
+	}
+	if (writer->opts.sealed)
+		stream->watermark = event->time;
+
+	if (!stream->packer)
+		stream->packer = packer__new();
+	if (!stream->packer || packer__add(stream->packer, event))
+		return fail(writer, -ENOMEM);
+	stream->has_events = true;
+	return packer__is_full(stream->packer, writer->chunk_records) ? write_events(stream) : 0;
+}
+
+void capture_stream__advance(struct capture_stream *stream, uint64_t watermark)
+{
+	stream->watermark = MAX(stream->watermark, watermark);
+}
+
+int capture_stream__flush(struct capture_stream *stream)
+{
+	int err = first_error(stream->writer);
+
+	if (!err)
+		err = stream->has_events ? write_events(stream) : write_watermark(stream);
+	packer__delete(stream->packer);
+	stream->packer = NULL;
+	return err;
+}
