@@ -8,9 +8,7 @@
 #ifndef WEFT_WIRE_H
 #define WEFT_WIRE_H
 
-#ifndef __bpf__
 #include <linux/types.h>
-#endif
 
 /*
  * A task is a serial number, counted from 1, because tids are reused and exec swaps them. Each
@@ -122,6 +120,11 @@ struct wire_header {
 	task_id_t task; /* the task on the CPU, unless the payload's comment names another */
 	__u16 size;	/* with this header, without padding */
 	__u16 type;
+};
+
+/* Comes before each record in a ring that all CPUs share. */
+struct wire_origin {
+	__u64 cpu;
 };
 
 /*

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The memory that the BPF programs share with the recorder. */
+#ifndef WEFT_CONTROL_H
+#define WEFT_CONTROL_H
+
+#include "wire.h"
+
+#define CACHE_LINE __attribute__((aligned(64)))
+
+/* Fixed before the programs load, so that the verifier removes what is switched off. */
+struct config {
+	__u32 families;
+	__u32 wake_bytes;	    /* wake the drain each time a CPU has written this much */
+	__u32 lifecycle_wake_bytes; /* and while the lifecycle ring holds this much */
+	__u8 others_scope;	    /* enum scope of the tasks outside the target */
+	__u8 keep_args;
+};
+
+struct control {
+	/* Written by the recorder. */
+	__u64 start_ns; /* 0 until recording starts */
+	__u64 stop_ns;
+	__u32 command_pid; /* becomes a target at its exec */
+	__u32 snapshot_done;
+
+	/* Written by the programs. */
+	__u64 pid_ns; /* the recorder's */
+	__u32 pid_level;
+	__u32 last_serial CACHE_LINE;
+	__u32 unfreed; /* targets that have exited and are not yet freed */
+};
+
+/* What a CPU has lost of one class. A run of losses lasts until the recorder has reported it. */
+struct loss_count {
+	__u64 count;
+	__u64 reported; /* written by the recorder */
+	__u64 from_ns;
+	__u64 until_ns;
+};
+
+#define STAGE_SIZE	 4096
+#define STAGE_RECORD_MAX 64
+
+struct cpu_state {
+	/* The task on the CPU. These spare the busiest programs a look-up. */
+	__u64 address;	/* of its task_struct; 0 until the CPU's first event */
+	task_id_t task; /* TASK_NONE for a stranger that has had no need of a serial */
+	__u16 syscall;
+	__u8 scope;
+	__u8 in_fault;
+
+	/* What has interrupted it. */
+	__u16 irq_number;
+	__u8 irq_context; /* enum context */
+	__u8 irq_lingers; /* the handler is over, but the irq has yet to wake its thread */
+	__u8 softirq;	  /* its number plus one */
+
+	__u8 followed; /* the last switch was recorded */
+
+	/* Records gather in the stage, and go to the ring together. */
+	__u8 busy;     /* a program is using the stage */
+	__u8 unstaged; /* this many more records go straight to the ring */
+	__u32 staged_bytes;
+	__u16 staged[LOSS_MODE + 1]; /* records, by class */
+	__u64 staged_since_ns;
+	__u32 unsignalled_bytes;
+
+	__u64 attempted;
+	struct loss_count lost[LOSS_CLASSES];
+
+	__u32 waiting CACHE_LINE; /* targets on the run queue; other CPUs write this */
+
+	__u8 stage[STAGE_SIZE + STAGE_RECORD_MAX] CACHE_LINE;
+};
+
+#endif

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Birth, exec, renaming and the end of tasks. */
+#include <linux/limits.h>
+#include <linux/sched.h>
+
+#include "lifecycle.h"
+#include "ring.h"
+#include "x86.h"
+
+#define ARGS_MAX 4096
+
+#define LIFECYCLE_RECORD(payload_type, text_size) \
+	struct {                                  \
+		struct wire_origin origin;        \
+		struct wire_header header;        \
+		struct payload_type payload;      \
+		char text[text_size];             \
+	}
+
+typedef LIFECYCLE_RECORD(ev_exec, COMM_SIZE + PATH_MAX + ARGS_MAX) exec_record_t;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, exec_record_t);
+} exec_scratch SEC(".maps");
+
+__hidden void lifecycle__send_bare(enum event_type type, task_id_t id, __u64 now)
+{
+	struct {
+		struct wire_origin origin;
+		struct wire_header header;
+	} record = { .header = { now, id, sizeof(record.header), type } };
+
+	ring__send_lifecycle(&record.origin, sizeof(record));
+}
+
+/* Unlike sched_process_fork, this also sees the workers of io_uring. */
+SEC("tp_btf/task_newtask")
+int BPF_PROG(on_newtask, struct task_struct *child, __u64 clone_flags)
+{
+	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+	const struct task_info *info;
+	struct task_record record;
+	enum scope scope;
+	task_id_t maker;
+
+	if (!cpu)
+		return 0;
+	scope = cpu->scope == SCOPE_TARGET ? SCOPE_TARGET : task__classify(child);
+
+	/* The address may have been that of a task whose free was missed. */
+	if (task__lookup(child))
+		bpf_map_delete_elem(&tasks, &child);
+	if (scope == SCOPE_STRANGER)
+		return 0;
+	maker = cpu__serial(cpu);
+	info = task__add(child, scope, SYSCALL_NEWBORN);
+	if (!info)
+		return 0;
+
+	task__describe(child, info, &record);
+	record.header.time = bpf_ktime_get_ns();
+	record.header.task = maker;
+	record.header.type = EV_FORK;
+	record.payload.child = info->id;
+	record.payload.state = SCHED_RUNNABLE;
+	if (clone_flags & CLONE_VM)
+		record.payload.flags |= TASK_SHARES_VM;
+	ring__send_lifecycle(&record.origin, sizeof(record));
+	return 0;
+}
+
+/* The command enters the capture inside its execve, whose exit would otherwise have no entry. */
+static void adopt_command(struct cpu_state *cpu, const struct task_struct *task, __u64 now)
+{
+	struct task_info *info = task__lookup(task);
+	RECORD(ev_syscall_enter) entry;
+
+	control.command_pid = 0;
+	if (!info)
+		info = task__add(task, SCOPE_TARGET, SYSCALL_NONE);
+	if (!info)
+		return;
+	info->scope = SCOPE_TARGET;
+	cpu__set_task(cpu, task, info);
+	task__dump(task, info, now);
+
+	if (!records(FAMILY_SYSCALL))
+		return;
+	cpu->syscall = SYSCALL_EXECVE;
+	record__init(&entry, EV_SYSCALL_ENTER, info->id, now);
+	entry.payload.syscall = cpu->syscall;
+	ring__emit(cpu, &entry, LOSS_MODE);
+}
+
+/* Returns the size of a string that it has put in the text, which is at least its NUL. */
+static __always_inline __u32 read_string(char *text, __u32 room, const void *string)
+{
+	const long size = bpf_probe_read_kernel_str(text, room, string);
+
+	if (size > 0 && size <= room)
+		return size;
+	text[0] = '\0';
+	return 1;
+}
+
+static __always_inline __u32 read_args(char *text, const struct mm_struct *mm, __u8 *cut)
+{
+	__u64 size = mm->arg_end - mm->arg_start;
+
+	*cut = size > ARGS_MAX;
+	barrier_var(size);
+	if (size > ARGS_MAX)
+		size = ARGS_MAX;
+	if (size < 1 || bpf_probe_read_user(text, size, (const void *)mm->arg_start))
+		return 0;
+	text[(size - 1) & (ARGS_MAX - 1)] = '\0';
+	return size;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm *binprm)
+{
+	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+	const __u64 now = bpf_ktime_get_ns();
+	const struct task_info *info;
+	exec_record_t *record;
+	const __u32 zero = 0;
+	__u32 size;
+
+	record = bpf_map_lookup_elem(&exec_scratch, &zero);
+	if (!cpu || !record)
+		return 0;
+	if (control.command_pid && task__tid(task) == control.command_pid)
+		adopt_command(cpu, task, now);
+	info = task__lookup(task);
+	if (!info)
+		return 0;
+
+	record->payload = (struct ev_exec){ task__tid(task), task__ns_tid(task), 0 };
+	size = read_string(record->text, COMM_SIZE, task->comm);
+	if (info->scope != SCOPE_STRANGER)
+		size += read_string(record->text + size, PATH_MAX, binprm->filename);
+	if (info->scope == SCOPE_TARGET && config.keep_args)
+		size += read_args(record->text + size, task->mm, &record->payload.args_cut);
+
+	size += sizeof(record->header) + sizeof(record->payload);
+	record->header = (struct wire_header){ now, info->id, size, EV_EXEC };
+	ring__send_lifecycle(&record->origin, sizeof(record->origin) + size);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(on_rename, struct task_struct *task, const char *name)
+{
+	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+	LIFECYCLE_RECORD(ev_rename, COMM_SIZE) record;
+	const struct task_info *info;
+	task_id_t renamer;
+
+	/* The exec event brings the name that exec gives. */
+	if (!cpu || BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+		return 0;
+	info = task__find(task, SYSCALL_UNSURE);
+	if (!info)
+		return 0;
+
+	renamer = cpu__serial(cpu);
+	record__init(&record, EV_RENAME, renamer, bpf_ktime_get_ns());
+	record.payload.target = info->id;
+	record.header.size += read_string(record.text, COMM_SIZE, name);
+	ring__send_lifecycle(&record.origin, sizeof(record));
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+	struct task_info *info = task__lookup(task);
+	LIFECYCLE_RECORD(ev_exit, 0) record;
+
+	if (!cpu || !task__is_recorded(info))
+		return 0;
+	cpu->syscall = SYSCALL_NONE;
+	cpu->in_fault = 0;
+	if (info->scope == SCOPE_TARGET) {
+		info->exited = 1;
+		__sync_fetch_and_add(&control.unfreed, 1);
+	}
+
+	record__init(&record, EV_EXIT, info->id, bpf_ktime_get_ns());
+	record.payload.code = task->exit_code >> 8;
+	record.payload.signal = task->exit_code & 0x7f;
+	ring__send_lifecycle(&record.origin, sizeof(record));
+	return 0;
+}
+
+/* Runs in an RCU callback, so the current task has nothing to do with it. */
+SEC("tp_btf/sched_process_free")
+int BPF_PROG(on_free, struct task_struct *task)
+{
+	struct task_info *info = task__lookup(task);
+
+	if (!info)
+		return 0;
+	lifecycle__send_bare(EV_FREE, info->id, bpf_ktime_get_ns());
+	if (info->exited)
+		__sync_fetch_and_add(&control.unfreed, -1);
+	bpf_map_delete_elem(&tasks, &task);
+	return 0;
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "ring.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct config config;
+struct control control;
+
+/* The recorder sets all the sizes. */
+struct ring_map {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__array(values, struct ring_map);
+} rings SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} lifecycle_ring SEC(".maps");
+
+__hidden void ring__count_loss(struct cpu_state *cpu, enum loss_class class, __u32 count,
+			       __u64 from_ns)
+{
+	struct loss_count *lost;
+
+	if (!count || class >= LOSS_CLASSES)
+		return;
+	lost = &cpu->lost[class];
+	if (lost->count == lost->reported || from_ns < lost->from_ns)
+		lost->from_ns = from_ns;
+	lost->until_ns = bpf_ktime_get_ns();
+	__sync_fetch_and_add(&lost->count, count);
+}
+
+/* Waking the drain costs an interrupt, so that happens only when there is plenty for it to do. */
+static __always_inline long output(struct cpu_state *cpu, __u32 number, void *data, __u32 size)
+{
+	void *ring = bpf_map_lookup_elem(&rings, &number);
+	__u64 flags = BPF_RB_NO_WAKEUP;
+
+	if (!ring)
+		return -1;
+	cpu->unsignalled_bytes += size;
+	if (cpu->unsignalled_bytes >= config.wake_bytes) {
+		cpu->unsignalled_bytes = 0;
+		flags = BPF_RB_FORCE_WAKEUP;
+	}
+	return bpf_ringbuf_output(ring, data, size, flags);
+}
+
+__hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u32 size,
+			 enum loss_class class)
+{
+	if (cpu->unstaged)
+		cpu->unstaged--;
+	__sync_fetch_and_add(&cpu->attempted, 1);
+	if (output(cpu, bpf_get_smp_processor_id(), record, size))
+		ring__count_loss(cpu, class, 1, record->time);
+}
+
+__hidden void ring__flush(struct cpu_state *cpu, __u32 number)
+{
+	const __u32 size = cpu->staged_bytes;
+
+	if (!size || size > sizeof(cpu->stage))
+		return;
+	__sync_fetch_and_add(&cpu->attempted, cpu->staged[LOSS_SCHED] + cpu->staged[LOSS_MODE]);
+	if (output(cpu, number, cpu->stage, size)) {
+		ring__count_loss(cpu, LOSS_SCHED, cpu->staged[LOSS_SCHED], cpu->staged_since_ns);
+		ring__count_loss(cpu, LOSS_MODE, cpu->staged[LOSS_MODE], cpu->staged_since_ns);
+	}
+	cpu->staged[LOSS_SCHED] = 0;
+	cpu->staged[LOSS_MODE] = 0;
+	cpu->staged_bytes = 0;
+}
+
+__hidden void ring__send_lifecycle(struct wire_origin *origin, __u32 size)
+{
+	const struct wire_header *record = (const struct wire_header *)(origin + 1);
+	const __u32 number = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = cpu_state(number);
+	__u64 flags = BPF_RB_NO_WAKEUP;
+
+	if (!cpu || record->time >= control.stop_ns)
+		return;
+	if (bpf_ringbuf_query(&lifecycle_ring, BPF_RB_AVAIL_DATA) >= config.lifecycle_wake_bytes)
+		flags = BPF_RB_FORCE_WAKEUP;
+
+	origin->cpu = number;
+	__sync_fetch_and_add(&cpu->attempted, 1);
+	if (bpf_ringbuf_output(&lifecycle_ring, origin, size, flags))
+		ring__count_loss(cpu, LOSS_LIFECYCLE, 1, record->time);
+}
+
+/*
+ * The recorder runs this on a CPU whose stage has gone stale, or anywhere for one that is offline.
+ * The interrupt that brings it makes records too; were they staged, the CPU would never get rest.
+ */
+SEC("raw_tp")
+int BPF_PROG(flush_stage, __u32 number)
+{
+	struct cpu_state *cpu = cpu_state(number);
+
+	if (!cpu || cpu->busy)
+		return 0;
+	cpu->busy = 1;
+	barrier();
+	ring__flush(cpu, number);
+	cpu->unstaged = 4;
+	barrier();
+	cpu->busy = 0;
+	return 0;
+}

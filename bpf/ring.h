@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* How records reach the recorder. Whatever cannot is counted. */
+#ifndef WEFT_RING_H
+#define WEFT_RING_H
+
+#include "weft.h"
+
+#define RECORD(payload_type)                 \
+	struct {                             \
+		struct wire_header header;   \
+		struct payload_type payload; \
+	}
+
+#define record__init(record, type_, task_, now)                                               \
+	do {                                                                                  \
+		__builtin_memset(record, 0, sizeof(*(record)));                               \
+		(record)->header.time = (now);                                                \
+		(record)->header.task = (task_);                                              \
+		(record)->header.size = sizeof((record)->header) + sizeof((record)->payload); \
+		(record)->header.type = (type_);                                              \
+	} while (0)
+
+__hidden void ring__count_loss(struct cpu_state *cpu, enum loss_class class, __u32 count,
+			       __u64 from_ns);
+
+/* Sends one record of this CPU past the stage. */
+__hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u32 size,
+			 enum loss_class class);
+
+/* The caller has marked the stage busy. */
+__hidden void ring__flush(struct cpu_state *cpu, __u32 number);
+
+/* Sends a record, which follows the origin in memory, through the ring of lifecycle events. */
+__hidden void ring__send_lifecycle(struct wire_origin *origin, __u32 size);
+
+/*
+ * A slot in a ring costs a lock and two barriers, so a CPU's records share one. A program that
+ * interrupts another in the middle of this takes a slot of its own.
+ */
+static __always_inline void ring__stage(struct cpu_state *cpu, struct wire_header *record,
+					__u32 size, enum loss_class class)
+{
+	__u64 used;
+
+	if (unlikely(record->time >= control.stop_ns))
+		return;
+	if (unlikely(cpu->busy | cpu->unstaged)) {
+		ring__send(cpu, record, size, class);
+		return;
+	}
+
+	cpu->busy = 1;
+	barrier();
+	used = cpu->staged_bytes & (STAGE_SIZE - 1);
+	if (!used)
+		cpu->staged_since_ns = record->time;
+	__builtin_memcpy(__builtin_assume_aligned(cpu->stage + used, 8), record, size);
+	cpu->staged[class]++;
+	cpu->staged_bytes = used + size;
+	if (unlikely(used + size >= STAGE_SIZE))
+		ring__flush(cpu, bpf_get_smp_processor_id());
+	barrier();
+	cpu->busy = 0;
+}
+
+#define ring__emit(cpu, record, class)                                                      \
+	do {                                                                                \
+		_Static_assert(sizeof(*(record)) <= STAGE_RECORD_MAX, "too long to stage"); \
+		ring__stage(cpu, &(record)->header, sizeof(*(record)), class);              \
+	} while (0)
+
+#endif

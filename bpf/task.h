@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Which tasks are recorded, their serials, and the task on each CPU. */
+#ifndef WEFT_TASK_H
+#define WEFT_TASK_H
+
+#include "weft.h"
+
+/* A new task leaves its parent's syscall without having entered it. */
+#define SYSCALL_NEWBORN 0xfffe
+/* For task__adopt(): see from the task's registers. */
+#define SYSCALL_UNSURE 0xfffd
+
+struct task_info {
+	task_id_t id;
+	__u32 queued_on; /* the CPU whose count of waiting targets has it, or CPU_NONE */
+	__u16 switches;
+	__u16 syscall; /* while it is on a CPU, that CPU's state has its modes */
+	__u8 in_fault;
+	__u8 scope;
+	__u8 exited;
+};
+
+/*
+ * Keyed by the address of the task_struct. Task storage would be simpler, but it allocates, and it
+ * fails without a word when one program interrupts another's use of it.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1); /* the recorder sets it */
+	__type(key, __u64);
+	__type(value, struct task_info);
+} tasks __weak SEC(".maps");
+
+/* A lifecycle record that describes a task. */
+struct task_record {
+	struct wire_origin origin;
+	struct wire_header header;
+	struct ev_task payload;
+	char comm[COMM_SIZE];
+};
+
+/* The scope that a task has by the recorder's options, apart from any that it inherits. */
+__hidden enum scope task__classify(const struct task_struct *task);
+
+/* Gives the task a serial, and tells nobody. Returns NULL if it has one, or there is no room. */
+__hidden struct task_info *task__add(const struct task_struct *task, enum scope scope,
+				     __u16 syscall);
+
+/* Adds the task and announces it with a state dump. Returns NULL if there is no room. */
+__hidden struct task_info *task__adopt(const struct task_struct *task, enum scope scope,
+				       __u16 syscall);
+
+__hidden void task__describe(const struct task_struct *task, const struct task_info *info,
+			     struct task_record *record);
+__hidden void task__dump(const struct task_struct *task, const struct task_info *info, __u64 now);
+
+/* A thread's id as the recorder's pid namespace sees it (or 0), and as its own does. */
+__hidden __u32 task__tid(const struct task_struct *task);
+__hidden __u32 task__ns_tid(const struct task_struct *task);
+
+/* Learns who is on this CPU. Returns false until recording starts. */
+__hidden bool cpu__prime(struct cpu_state *cpu, __u16 syscall);
+
+static __always_inline struct task_info *task__lookup(const struct task_struct *task)
+{
+	return bpf_map_lookup_elem(&tasks, &task);
+}
+
+/*
+ * Returns NULL for a stranger that has no serial. The snapshot takes a while, so a task that it has
+ * yet to reach is adopted by its first event, in the state that it has had since the start.
+ */
+static __always_inline struct task_info *task__find(const struct task_struct *task, __u16 syscall)
+{
+	struct task_info *info = task__lookup(task);
+	enum scope scope;
+
+	if (info || !control.start_ns || (control.snapshot_done && !whole_machine()))
+		return info;
+	scope = task__classify(task);
+	return scope == SCOPE_STRANGER ? NULL : task__adopt(task, scope, syscall);
+}
+
+/* The serial of a task that a record is about to name, given what task__find() said of it. */
+static __always_inline task_id_t task__serial(const struct task_struct *task,
+					      const struct task_info *info)
+{
+	if (!info)
+		info = task__adopt(task, SCOPE_STRANGER, SYSCALL_NONE);
+	return info ? info->id : TASK_NONE;
+}
+
+static __always_inline bool task__is_recorded(const struct task_info *info)
+{
+	return info && info->scope != SCOPE_STRANGER;
+}
+
+static __always_inline __u16 wire_syscall(__u16 syscall)
+{
+	return syscall == SYSCALL_NEWBORN ? SYSCALL_NONE : syscall;
+}
+
+/* What a task that has stopped running with this __state waits for. */
+static __always_inline enum sched_state sleep_state(unsigned int state)
+{
+	if (state & TASK_DEAD)
+		return SCHED_DEAD;
+	if (state & (TASK_STOPPED_BIT | TASK_TRACED | TASK_FROZEN))
+		return SCHED_STOPPED;
+	if (state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) && !(state & TASK_NOLOAD))
+		return SCHED_BLOCKED;
+	return SCHED_SLEEP;
+}
+
+static __always_inline void cpu__set_task(struct cpu_state *cpu, const struct task_struct *task,
+					  const struct task_info *info)
+{
+	cpu->address = (__u64)task;
+	cpu->task = info ? info->id : TASK_NONE;
+	cpu->scope = info ? info->scope : SCOPE_STRANGER;
+	cpu->syscall = info ? info->syscall : SYSCALL_NONE;
+	cpu->in_fault = info ? info->in_fault : 0;
+}
+
+/* This CPU's state, or NULL until recording starts. syscall is as for task__adopt(). */
+static __always_inline struct cpu_state *this_cpu(__u16 syscall)
+{
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+
+	if (!cpu || (unlikely(!cpu->address) && !cpu__prime(cpu, syscall)))
+		return NULL;
+	return cpu;
+}
+
+/* The serial of the task on this CPU. Call it before reading the time of a record that names it. */
+static __always_inline task_id_t cpu__serial(struct cpu_state *cpu)
+{
+	if (unlikely(cpu->task == TASK_NONE))
+		cpu->task = task__serial((const struct task_struct *)cpu->address, NULL);
+	return cpu->task;
+}
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Page faults and other traps. A fault has a tracepoint only at its start: its end is the software
+ * perf event that counts it, or the signal for a bad address. Other traps have only their signal.
+ */
+#include "ring.h"
+#include "task.h"
+#include "x86.h"
+
+static __always_inline struct cpu_state *target_cpu(void)
+{
+	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+
+	return cpu && cpu->scope == SCOPE_TARGET ? cpu : NULL;
+}
+
+static __always_inline void enter_fault(struct cpu_state *cpu, struct ev_fault_enter fault)
+{
+	RECORD(ev_fault_enter) record;
+
+	cpu->in_fault = 1;
+	record__init(&record, EV_FAULT_ENTER, cpu->task, bpf_ktime_get_ns());
+	record.payload.address = fault.address;
+	record.payload.write = fault.write;
+	record.payload.kernel = fault.kernel;
+	ring__emit(cpu, &record, LOSS_MODE);
+}
+
+static __always_inline void leave_fault(struct cpu_state *cpu, enum fault_kind kind)
+{
+	RECORD(ev_fault_exit) record;
+
+	if (!cpu || !cpu->in_fault)
+		return;
+	cpu->in_fault = 0;
+	record__init(&record, EV_FAULT_EXIT, cpu->task, bpf_ktime_get_ns());
+	record.payload.kind = kind;
+	ring__emit(cpu, &record, LOSS_MODE);
+}
+
+SEC("tp_btf/page_fault_user")
+int BPF_PROG(on_user_fault, unsigned long address, struct pt_regs *regs, unsigned long code)
+{
+	struct cpu_state *cpu = target_cpu();
+
+	if (cpu)
+		enter_fault(cpu, (struct ev_fault_enter){ address, !!(code & X86_PF_WRITE), 0 });
+	return 0;
+}
+
+SEC("tp_btf/page_fault_kernel")
+int BPF_PROG(on_kernel_fault, unsigned long address, struct pt_regs *regs, unsigned long code)
+{
+	struct cpu_state *cpu;
+
+	/* The kernel only probed the address, or it is one of its own: neither will be handled. */
+	if (bpf_get_current_task_btf()->pagefault_disabled || (long)address < 0)
+		return 0;
+	cpu = target_cpu();
+	if (cpu && cpu->irq_context == CONTEXT_TASK)
+		enter_fault(cpu, (struct ev_fault_enter){ address, !!(code & X86_PF_WRITE), 1 });
+	return 0;
+}
+
+SEC("perf_event")
+int on_minor_fault_end(void *ctx)
+{
+	leave_fault(target_cpu(), FAULT_MINOR);
+	return 0;
+}
+
+SEC("perf_event")
+int on_major_fault_end(void *ctx)
+{
+	leave_fault(target_cpu(), FAULT_MAJOR);
+	return 0;
+}
+
+SEC("tp_btf/signal_generate")
+int BPF_PROG(on_signal, int signal, struct kernel_siginfo *siginfo, struct task_struct *task)
+{
+	struct cpu_state *cpu = target_cpu();
+	RECORD(ev_trap) record;
+	int trap;
+
+	if (!cpu || cpu->address != (__u64)task || cpu->irq_context != CONTEXT_TASK || cpu->softirq)
+		return 0;
+	/* Only the kernel gives a signal a positive code. */
+	if (BPF_CORE_READ(siginfo, si_code) <= 0)
+		return 0;
+	trap = trap_behind_signal(signal);
+	if (trap == X86_TRAP_PF) {
+		leave_fault(cpu, FAULT_FAILED);
+	} else if (trap >= 0) {
+		record__init(&record, EV_TRAP, cpu->task, bpf_ktime_get_ns());
+		record.payload.number = trap;
+		record.payload.signal = signal;
+		ring__emit(cpu, &record, LOSS_MODE);
+	}
+	return 0;
+}

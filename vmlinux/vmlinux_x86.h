@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The part of vmlinux.h that is particular to x86-64. */
+#ifndef WEFT_VMLINUX_X86_H
+#define WEFT_VMLINUX_X86_H
+
+#define TS_COMPAT 0x0002
+
+struct pt_regs {
+	unsigned long ax;
+	unsigned long orig_ax;
+};
+
+struct thread_info {
+	__u32 status;
+	__u32 cpu;
+};
+
+struct thread_struct {
+	unsigned long trap_nr;
+};
+
+#endif
