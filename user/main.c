@@ -20,6 +20,8 @@ struct command {
 static int cmd_help(int argc, char **argv);
 
 static const struct command commands[] = {
+	{ "record", cmd_record, "record a command or the whole machine (needs root)" },
+	{ "check", cmd_check, "show what this kernel offers (needs root)" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
 

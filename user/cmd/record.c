@@ -1,0 +1,137 @@
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "cmd/cmd.h"
+#include "record/record.h"
+
+#define RING_BYTES_MIN (16 * KIB)
+#define RING_BYTES_MAX GIB
+
+static const char help[] =
+	"usage: weft record [OPTION...] [-- COMMAND...]\n"
+	"\n"
+	"Records a command with all its threads and descendants, or the whole machine.\n"
+	"\n"
+	"  -o, --output FILE    the capture (weft.data); an earlier one is kept as FILE.old\n"
+	"  -a, --all            record the whole machine; beside a target, only its scheduling,\n"
+	"                       interrupts and lifecycle\n"
+	"  -d, --duration TIME  end the recording, but never the command, after this long\n"
+	"  -e, --events LIST    families to record: sched,irq,trap,syscall,block (all)\n"
+	"      --buffer SIZE    ring buffer for each CPU (8M; less on big machines)\n"
+	"      --no-args        keep no command lines\n"
+	"      --raw            leave the capture for 'weft seal' to finish\n"
+	"\n"
+	"Examples:\n"
+	"  sudo weft record -- make -j2\n"
+	"  sudo weft record -a -d 5s -e sched,irq\n";
+
+enum {
+	OPT_BUFFER = 256,
+	OPT_NO_ARGS,
+	OPT_RAW,
+};
+
+static const struct option options[] = {
+	{ "output", required_argument, NULL, 'o' },
+	{ "all", no_argument, NULL, 'a' },
+	{ "duration", required_argument, NULL, 'd' },
+	{ "events", required_argument, NULL, 'e' },
+	{ "buffer", required_argument, NULL, OPT_BUFFER },
+	{ "no-args", no_argument, NULL, OPT_NO_ARGS },
+	{ "raw", no_argument, NULL, OPT_RAW },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+static int parse_families(char *list, uint32_t *families)
+{
+	static const char *const names[] = { "sched", "irq", "trap", "syscall", "block" };
+
+	for (const char *name; (name = strsep(&list, ","));) {
+		size_t bit = 0;
+
+		while (bit < ARRAY_SIZE(names) && strcmp(name, names[bit]) != 0)
+			bit++;
+		if (bit == ARRAY_SIZE(names))
+			return log_error(
+				-EINVAL,
+				"-e: '%s' is not a family. Choose from sched,irq,trap,syscall,block",
+				name);
+		*families |= 1U << bit;
+	}
+	return 0;
+}
+
+/* The kernel wants a power of two. */
+static int parse_ring_size(const char *text, uint64_t *bytes)
+{
+	uint64_t wanted;
+
+	if (parse_size(text, &wanted) || wanted < RING_BYTES_MIN || wanted > RING_BYTES_MAX)
+		return log_error(-EINVAL, "--buffer: '%s' is not a size from 16K to 1G", text);
+	for (*bytes = RING_BYTES_MIN; *bytes < wanted;)
+		*bytes *= 2;
+	return 0;
+}
+
+static int parse_option(int option, char *value, struct record_opts *opts)
+{
+	switch (option) {
+	case 'o':
+		opts->path = value;
+		return 0;
+	case 'a':
+		opts->whole_machine = true;
+		return 0;
+	case 'd':
+		if (parse_duration(value, &opts->duration_ns) || !opts->duration_ns)
+			return log_error(-EINVAL, "-d: '%s' is not a duration such as 5s or 250ms",
+					 value);
+		return 0;
+	case 'e':
+		return parse_families(value, &opts->families);
+	case OPT_BUFFER:
+		return parse_ring_size(value, &opts->ring_bytes);
+	case OPT_NO_ARGS:
+		opts->drop_args = true;
+		return 0;
+	case OPT_RAW:
+		opts->raw = true;
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct record_opts opts = { .path = DEFAULT_CAPTURE };
+	int option, status, err;
+
+	argv[0] = "weft";
+	while ((option = getopt_long(argc, argv, "+o:ad:e:h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (parse_option(option, optarg, &opts))
+			return EXIT_USAGE;
+	}
+	if (optind < argc)
+		opts.command = argv + optind;
+	if (!opts.families)
+		opts.families = FAMILIES_ALL;
+	if (!record_opts__has_target(&opts) && !opts.whole_machine) {
+		log_info("nothing to record. Give a command after --, or -a for the whole machine");
+		return EXIT_USAGE;
+	}
+
+	err = cmd__status(record(&opts, &status));
+	return opts.command ? status : err;
+}

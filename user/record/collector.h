@@ -1,0 +1,51 @@
+/* The kernel's side of a recording: the BPF programs, their rings and their counters. */
+#ifndef WEFT_RECORD_COLLECTOR_H
+#define WEFT_RECORD_COLLECTOR_H
+
+#include <sys/types.h>
+
+#include "control.h"
+#include "record/features.h"
+#include "record/options.h"
+
+struct collector;
+
+struct ring_desc {
+	int fd; /* stays the collector's */
+	uint32_t bytes;
+};
+
+/* Loads and attaches the programs. They record nothing yet. */
+int collector__new(const struct record_opts *opts, const struct features *features,
+		   struct collector **collector);
+void collector__delete(struct collector *collector);
+
+/* Records from start_ns, which is now, to before stop_ns. command_pid is 0 without a command. */
+void collector__start(struct collector *collector, uint64_t start_ns, uint64_t stop_ns,
+		      pid_t command_pid);
+
+/* Dumps the state of the recorded tasks: once after the start, and again after a loss. */
+int collector__snapshot(struct collector *collector);
+
+/* Ends the recording and detaches. What remains is in the rings. Returns the time of the end. */
+uint64_t collector__stop(struct collector *collector);
+
+/* The possible CPUs. Any thread may use these four. */
+unsigned int collector__cpus(const struct collector *collector);
+volatile struct cpu_state *collector__cpu_state(const struct collector *collector,
+						unsigned int cpu);
+struct ring_desc collector__cpu_ring(const struct collector *collector, unsigned int cpu);
+void collector__flush_stage(const struct collector *collector, unsigned int cpu);
+
+struct ring_desc collector__lifecycle_ring(const struct collector *collector);
+
+/* How often, in all, the kernel has skipped a program because that program was already running. */
+void collector__count_misses(const struct collector *collector, uint64_t misses[LOSS_CLASSES]);
+
+/* The events that the programs have tried to put in a ring. */
+uint64_t collector__attempted(const struct collector *collector);
+
+/* Whether a target has exited and is not yet freed. */
+bool collector__awaits_free(const struct collector *collector);
+
+#endif

@@ -1,0 +1,99 @@
+#include "record/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+/* If the recorder goes away first, the socket closes and the command never runs. */
+static _Noreturn void run_when_released(int socket, char *const *argv)
+{
+	char go;
+	int err;
+
+	if (read(socket, &go, 1) != 1)
+		_exit(EXIT_RECORDER_FAILED);
+	execvp(argv[0], argv);
+	err = errno;
+	send(socket, &err, sizeof(err), MSG_NOSIGNAL);
+	_exit(err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+int command__fork(struct command *command, char *const *argv)
+{
+	int sockets[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return log_error(-errno, "cannot start %s: %m", argv[0]);
+	pid = fork();
+	if (!pid) {
+		close(sockets[0]);
+		run_when_released(sockets[1], argv);
+	}
+	if (pid < 0) {
+		const int err = log_error(-errno, "cannot start %s: %m", argv[0]);
+
+		close(sockets[0]);
+		close(sockets[1]);
+		return err;
+	}
+
+	/* Were it inherited as ignored, the kernel would throw the child's status away. */
+	signal(SIGCHLD, SIG_DFL);
+	close(sockets[1]);
+	*command =
+		(struct command){ .name = argv[0], .pid = pid, .socket = sockets[0], .held = true };
+	return 0;
+}
+
+static void reap(struct command *command, int options)
+{
+	int status;
+
+	if (!command->pid || waitpid(command->pid, &status, options) != command->pid)
+		return;
+	command->pid = 0;
+	command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int command__release(struct command *command)
+{
+	int err = 0;
+
+	/* A successful exec closes the child's end, and nothing is read. */
+	if (send(command->socket, "", 1, MSG_NOSIGNAL) != 1 ||
+	    read(command->socket, &err, sizeof(err)) < 0)
+		err = errno;
+	close(command->socket);
+	command->held = false;
+	if (!err)
+		return 0;
+
+	command->exec_failed = true;
+	reap(command, 0);
+	if (err == ENOENT)
+		return log_error(
+			-err,
+			"cannot run %s: command not found. Check its name and PATH, which sudo resets",
+			command->name);
+	return log_error(-err, "cannot run %s: %m", command->name);
+}
+
+void command__cancel(struct command *command)
+{
+	if (!command->held)
+		return;
+	close(command->socket);
+	command->held = false;
+	reap(command, 0);
+}
+
+bool command__is_running(struct command *command)
+{
+	reap(command, WNOHANG);
+	return command->pid;
+}

@@ -1,0 +1,220 @@
+#include "record/drain.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "record/source.h"
+
+/* One thread packs about as many events as this many CPUs can make. */
+#define SOURCES_PER_THREAD 8
+
+struct worker {
+	struct drain *drain;
+	struct source *sources;
+	size_t count;
+	int epoll_fd;
+	pthread_t thread;
+	bool running;
+};
+
+struct drain {
+	struct source *sources; /* lifecycle, then each CPU */
+	size_t source_count;
+	struct worker *workers;
+	size_t worker_count;
+	int stop_fd;
+	atomic_bool stopping;
+	atomic_int err;
+};
+
+/* Returns 1 if some ring has more. */
+static int for_each_source(const struct worker *worker, int (*step)(struct source *source))
+{
+	int more = 0;
+
+	for (size_t i = 0; i < worker->count; i++) {
+		const int result = step(&worker->sources[i]);
+
+		if (result < 0)
+			return result;
+		more |= result;
+	}
+	return more;
+}
+
+static void *work(void *arg)
+{
+	const struct worker *worker = arg;
+	uint64_t flush_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS;
+	int result = 0;
+
+	/* A drain that waits for a CPU loses events. Without CAP_SYS_NICE it takes that chance. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
+	pthread_setname_np(pthread_self(), "weft-drain");
+
+	while (result >= 0 && !worker->drain->stopping) {
+		const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+		struct epoll_event ready[SOURCES_PER_THREAD + 1];
+
+		if (now >= flush_ns) {
+			flush_ns = now + FLUSH_INTERVAL_NS;
+			result = for_each_source(worker, source__flush);
+		} else if (!result) {
+			epoll_wait(worker->epoll_fd, ready, ARRAY_SIZE(ready),
+				   (int)((flush_ns - now) / NSEC_PER_MSEC) + 1);
+		}
+		if (result >= 0)
+			result = for_each_source(worker, source__drain);
+	}
+	if (result < 0)
+		worker->drain->err = result;
+	return NULL;
+}
+
+/* By edge, because a ring is readable from its first record on, long before it asks for a turn. */
+static int watch(const struct worker *worker, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+
+	return epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
+}
+
+static int open_worker(struct worker *worker)
+{
+	int err;
+
+	worker->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	err = worker->epoll_fd < 0 ? -errno : watch(worker, worker->drain->stop_fd);
+	for (size_t i = 0; !err && i < worker->count; i++)
+		err = watch(worker, worker->sources[i].ring.fd);
+	if (err)
+		return log_error(err, "cannot watch the ring buffers: %m");
+	return for_each_source(worker, source__open);
+}
+
+static int open_workers(struct drain *drain)
+{
+	int err = 0;
+
+	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (drain->stop_fd < 0)
+		return log_error(-errno, "cannot make an eventfd: %m");
+	for (size_t first = 0; !err && first < drain->source_count; first += SOURCES_PER_THREAD) {
+		struct worker *worker = &drain->workers[drain->worker_count++];
+
+		worker->drain = drain;
+		worker->sources = &drain->sources[first];
+		worker->count = MIN(SOURCES_PER_THREAD, drain->source_count - first);
+		err = open_worker(worker);
+	}
+	return err;
+}
+
+int drain__new(const struct collector *collector, struct drain **drain)
+{
+	const size_t count = 1 + (size_t)collector__cpus(collector);
+	struct drain *made = calloc(1, sizeof(*made));
+	int err = -ENOMEM;
+
+	if (!made)
+		return err;
+	made->stop_fd = -1;
+	made->sources = calloc(count, sizeof(*made->sources));
+	made->workers = calloc(howmany(count, SOURCES_PER_THREAD), sizeof(*made->workers));
+	if (!made->sources || !made->workers)
+		goto fail;
+
+	made->source_count = count;
+	for (size_t i = 0; i < count; i++) {
+		struct source *source = &made->sources[i];
+
+		source->collector = collector;
+		source->cpu = i ? (uint16_t)(i - 1) : CPU_NONE;
+		source->ring = i ? collector__cpu_ring(collector, source->cpu) :
+				   collector__lifecycle_ring(collector);
+	}
+	err = open_workers(made);
+	if (err)
+		goto fail;
+	*drain = made;
+	return 0;
+fail:
+	drain__delete(made);
+	return err;
+}
+
+int drain__start(struct drain *drain, struct capture_writer *writer)
+{
+	for (size_t i = 0; i < drain->source_count; i++) {
+		struct source *source = &drain->sources[i];
+
+		source->stream = capture_writer__stream(writer, i ? STREAM_FIRST_CPU + source->cpu :
+								    STREAM_LIFECYCLE);
+	}
+	for (size_t i = 0; i < drain->worker_count; i++) {
+		struct worker *worker = &drain->workers[i];
+		const int err = -pthread_create(&worker->thread, NULL, work, worker);
+
+		if (err)
+			return log_error(err, "cannot start a thread: %m");
+		worker->running = true;
+	}
+	return 0;
+}
+
+static void stop_workers(struct drain *drain)
+{
+	drain->stopping = true;
+	eventfd_write(drain->stop_fd, 1);
+	for (size_t i = 0; i < drain->worker_count; i++) {
+		if (drain->workers[i].running)
+			pthread_join(drain->workers[i].thread, NULL);
+		drain->workers[i].running = false;
+	}
+}
+
+int drain__finish(struct drain *drain)
+{
+	int result;
+
+	stop_workers(drain);
+	result = drain->err;
+	for (size_t i = 0; !result && i < drain->worker_count; i++) {
+		do
+			result = for_each_source(&drain->workers[i], source__drain);
+		while (result > 0);
+	}
+	return result;
+}
+
+void drain__delete(struct drain *drain)
+{
+	if (!drain)
+		return;
+	stop_workers(drain);
+	for (size_t i = 0; i < drain->worker_count; i++)
+		close(drain->workers[i].epoll_fd);
+	for (size_t i = 0; i < drain->source_count; i++)
+		source__close(&drain->sources[i]);
+	close(drain->stop_fd);
+	free(drain->workers);
+	free(drain->sources);
+	free(drain);
+}
+
+struct drain_totals drain__totals(const struct drain *drain)
+{
+	struct drain_totals totals = { .err = drain->err };
+
+	for (size_t i = 0; i < drain->source_count; i++) {
+		totals.events += drain->sources[i].events;
+		totals.lost += drain->sources[i].lost;
+	}
+	return totals;
+}

@@ -1,0 +1,38 @@
+/* The threads that move records from the kernel's rings to the capture. */
+#ifndef WEFT_RECORD_DRAIN_H
+#define WEFT_RECORD_DRAIN_H
+
+#include "base/util.h"
+#include "capture/writer.h"
+#include "record/collector.h"
+
+/* How often all streams are written out, which bounds what a killed recorder loses. */
+#define FLUSH_INTERVAL_NS (250 * NSEC_PER_MSEC)
+
+/* Events of equal time are ordered by stream, so a task is described before it does anything. */
+enum {
+	STREAM_LIFECYCLE,
+	STREAM_RECORDER, /* not the drain's */
+	STREAM_FIRST_CPU,
+};
+
+struct drain;
+
+struct drain_totals {
+	uint64_t events;
+	uint64_t lost;
+	int err; /* what has stopped a thread; it was reported */
+};
+
+/* Maps the rings. */
+int drain__new(const struct collector *collector, struct drain **drain);
+void drain__delete(struct drain *drain);
+
+int drain__start(struct drain *drain, struct capture_writer *writer);
+
+/* Ends the threads and empties the rings, which nothing writes to any more. */
+int drain__finish(struct drain *drain);
+
+struct drain_totals drain__totals(const struct drain *drain);
+
+#endif

@@ -1,0 +1,14 @@
+/* The software perf events that stand in where the kernel has no tracepoint. */
+#ifndef WEFT_RECORD_PERF_H
+#define WEFT_RECORD_PERF_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Opens a disabled event on one CPU. Returns its descriptor; -ENODEV if the CPU is offline. */
+int perf__open_software_event(enum perf_sw_ids event, uint64_t period, unsigned int cpu);
+
+bool perf__has_software_event(enum perf_sw_ids event);
+
+#endif

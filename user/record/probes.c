@@ -1,0 +1,168 @@
+#include "record/probes.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "control.h"
+#include "record/perf.h"
+#include "record/x86.h"
+#include "weft.skel.h"
+
+/* The tracepoint that a program's section names, or NULL. */
+static const char *tracepoint_of(const struct bpf_program *program)
+{
+	static const char prefix[] = "tp_btf/";
+	const char *section = bpf_program__section_name(program);
+
+	return strncmp(section, prefix, strlen(prefix)) ? NULL : section + strlen(prefix);
+}
+
+/* FEATURES for a program that the recorder runs by itself. */
+static enum feature feature_of(const struct weft_bpf *bpf, const struct bpf_program *program)
+{
+	const char *tracepoint = tracepoint_of(program);
+
+	if (tracepoint)
+		return feature__of_tracepoint(tracepoint);
+	if (program == bpf->progs.on_vector_enter || program == bpf->progs.on_vector_exit)
+		return FEATURE_VECTORS;
+	if (program == bpf->progs.on_minor_fault_end || program == bpf->progs.on_major_fault_end)
+		return FEATURE_FAULTS;
+	return FEATURES;
+}
+
+static bool in_use(const struct probes *probes, enum feature feature)
+{
+	return features__in_use(probes->features, feature, probes->families);
+}
+
+void probes__select(const struct probes *probes)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, probes->bpf->obj) {
+		const enum feature feature = feature_of(probes->bpf, program);
+
+		bpf_program__set_autoload(program, feature == FEATURES || in_use(probes, feature));
+	}
+}
+
+static int keep_link(struct probes *probes, struct bpf_link *link, const char *place)
+{
+	if (!link)
+		return log_error(-errno, "cannot attach a BPF program to %s: %m", place);
+	if (!vec__push(&probes->links, link))
+		return 0;
+	bpf_link__destroy(link);
+	return -ENOMEM;
+}
+
+static int attach_vector(struct probes *probes, const char *vector)
+{
+	const struct weft_bpf *bpf = probes->bpf;
+	char entry[64], leave[64];
+	int err;
+
+	snprintf(entry, sizeof(entry), "%s_entry", vector);
+	snprintf(leave, sizeof(leave), "%s_exit", vector);
+	if (!features__has_tracepoint(probes->features, entry) ||
+	    !features__has_tracepoint(probes->features, leave))
+		return 0;
+	err = keep_link(probes,
+			bpf_program__attach_raw_tracepoint(bpf->progs.on_vector_enter, entry),
+			entry);
+	if (err)
+		return err;
+	return keep_link(probes,
+			 bpf_program__attach_raw_tracepoint(bpf->progs.on_vector_exit, leave),
+			 leave);
+}
+
+static int attach_software_event(struct probes *probes, const struct bpf_program *program,
+				 enum perf_sw_ids event, uint64_t period)
+{
+	for (unsigned int cpu = 0; cpu < probes->cpus; cpu++) {
+		const int fd = perf__open_software_event(event, period, cpu);
+		struct bpf_link *link;
+		int err;
+
+		if (fd == -ENODEV)
+			continue;
+		if (fd < 0)
+			return log_error(fd, "cannot open a perf event on CPU %u: %m", cpu);
+		link = bpf_program__attach_perf_event(program, fd);
+		err = keep_link(probes, link, "a perf event");
+		if (!link)
+			close(fd);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int attach_fault_ends(struct probes *probes)
+{
+	const struct weft_bpf *bpf = probes->bpf;
+	const int err = attach_software_event(probes, bpf->progs.on_minor_fault_end,
+					      PERF_COUNT_SW_PAGE_FAULTS_MIN, 1);
+
+	return err   ?:
+		       attach_software_event(probes, bpf->progs.on_major_fault_end,
+					     PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1);
+}
+
+int probes__attach(struct probes *probes)
+{
+	struct bpf_program *program;
+	int err = 0;
+
+	bpf_object__for_each_program(program, probes->bpf->obj) {
+		const char *tracepoint = tracepoint_of(program);
+
+		if (!err && tracepoint && bpf_program__autoload(program))
+			err = keep_link(probes, bpf_program__attach(program), tracepoint);
+	}
+	if (in_use(probes, FEATURE_VECTORS)) {
+		for (const struct x86_vector *vector = x86_vectors; !err && vector->name; vector++)
+			err = attach_vector(probes, vector->name);
+	}
+	if (!err && in_use(probes, FEATURE_FAULTS))
+		err = attach_fault_ends(probes);
+	return err;
+}
+
+void probes__detach(struct probes *probes)
+{
+	vec__for_each(&probes->links, link)
+		bpf_link__destroy(*link);
+	vec__free(&probes->links);
+}
+
+static enum loss_class class_of(const struct weft_bpf *bpf, const struct bpf_program *program)
+{
+	const uint32_t families = feature_descs[feature_of(bpf, program)].families;
+
+	if (program == bpf->progs.on_switch || families == FAMILY_SCHED)
+		return LOSS_SCHED;
+	return families ? LOSS_MODE : LOSS_LIFECYCLE;
+}
+
+void probes__count_misses(const struct probes *probes, uint64_t misses[LOSS_CLASSES])
+{
+	struct bpf_program *program;
+
+	memset(misses, 0, LOSS_CLASSES * sizeof(*misses));
+	bpf_object__for_each_program(program, probes->bpf->obj) {
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    feature_of(probes->bpf, program) != FEATURES &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			misses[class_of(probes->bpf, program)] += info.recursion_misses;
+	}
+}

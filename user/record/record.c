@@ -1,0 +1,190 @@
+#include "record/record.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "capture/file.h"
+#include "record/command.h"
+#include "record/drain.h"
+#include "record/session.h"
+#include "seal/seal.h"
+
+/* After Ctrl-C, how long the command gets to end inside the capture. */
+#define GRACE_NS (500 * NSEC_PER_MSEC)
+
+struct recorder {
+	const struct record_opts *opts;
+	struct command command;
+	struct new_file file;
+	struct session *session;
+	sigset_t signals;
+	bool status_shown;
+};
+
+static void take_over_process(struct recorder *recorder)
+{
+	static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
+	struct rlimit files;
+
+	sigemptyset(&recorder->signals);
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++) {
+		struct sigaction inherited;
+
+		/* Under nohup, a hang-up is not meant for us either. */
+		sigaction(handled[i], NULL, &inherited);
+		if (handled[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
+			sigaddset(&recorder->signals, handled[i]);
+	}
+	sigprocmask(SIG_BLOCK, &recorder->signals, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	/* Each CPU takes several descriptors. */
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+/* Returns true if a signal has asked the recorder to end. */
+static bool wait_for_signal(const struct recorder *recorder, uint64_t timeout_ns)
+{
+	const struct timespec timeout = {
+		.tv_sec = (time_t)(timeout_ns / NSEC_PER_SEC),
+		.tv_nsec = (long)(timeout_ns % NSEC_PER_SEC),
+	};
+	siginfo_t info;
+	const int number = sigtimedwait(&recorder->signals, &info, &timeout);
+
+	if (number < 0 || number == SIGCHLD)
+		return false;
+	/* What the terminal sends, the command has had already. */
+	if (recorder->command.pid && info.si_code != SI_KERNEL)
+		kill(recorder->command.pid, number);
+	return true;
+}
+
+/* The cursor goes back to the start of the line, so that the command's output overwrites it. */
+static void show_status(struct recorder *recorder, const struct session_progress *progress)
+{
+	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	fprintf(stderr, "\rweft: recording for %s: %s events, %s, %s lost\033[K\r",
+		format_duration(progress->elapsed_ns).text, format_count(progress->events).text,
+		format_size(progress->bytes).text, format_count(progress->lost).text);
+	recorder->status_shown = true;
+}
+
+static int run(struct recorder *recorder)
+{
+	uint64_t deadline = UINT64_MAX;
+
+	for (;;) {
+		struct session_progress progress = session__progress(recorder->session);
+		const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+		int err;
+
+		if (!progress.remaining_ns || now >= deadline)
+			return 0;
+		if (recorder->opts->command && !command__is_running(&recorder->command)) {
+			session__await_frees(recorder->session);
+			return 0;
+		}
+		if (wait_for_signal(recorder, MIN(progress.remaining_ns, FLUSH_INTERVAL_NS))) {
+			if (!recorder->opts->command || deadline != UINT64_MAX)
+				return 0;
+			deadline = clock_ns(CLOCK_MONOTONIC) + GRACE_NS;
+		}
+
+		err = session__tick(recorder->session);
+		if (err)
+			return err;
+		progress = session__progress(recorder->session);
+		show_status(recorder, &progress);
+	}
+}
+
+/* An earlier capture makes way only once this one is under way. */
+static int start(struct recorder *recorder)
+{
+	int err = session__start(recorder->session, recorder->file.fd, recorder->command.pid);
+
+	if (!err && recorder->opts->command)
+		err = command__release(&recorder->command);
+	return err ?: new_file__publish(&recorder->file, EARLIER_KEEP);
+}
+
+static int record_raw(struct recorder *recorder, struct session_progress *result)
+{
+	struct features *features = NULL;
+	int err;
+
+	err = features__probe(&features);
+	err = err ?: new_file__create(&recorder->file, recorder->opts->path);
+	err = err ?: session__new(recorder->opts, features, &recorder->session);
+	err = err ?: start(recorder);
+	if (err)
+		goto out;
+
+	if (!recorder->opts->command && !recorder->opts->duration_ns)
+		log_info("recording; Ctrl-C ends it");
+	err = run(recorder);
+	if (recorder->status_shown)
+		fputs("\033[K", stderr);
+	err = err ?: session__finish(recorder->session);
+	*result = session__progress(recorder->session);
+out:
+	session__delete(recorder->session);
+	features__delete(features);
+	new_file__close(&recorder->file);
+	return err;
+}
+
+static int seal_and_sum_up(const struct record_opts *opts, struct session_progress *result)
+{
+	if (!opts->raw) {
+		struct capture_totals totals;
+		const int err = seal_capture(&(struct seal_opts){ .path = opts->path }, &totals);
+
+		if (err)
+			return err;
+		result->bytes = totals.bytes;
+	}
+	log_info("recorded %s events in %s to %s (%s)", format_count(result->events).text,
+		 format_duration(result->elapsed_ns).text, opts->path,
+		 format_size(result->bytes).text);
+	if (result->lost)
+		log_warning(
+			"%s events were lost, and the time that they cover is unknown. Try a larger --buffer, or fewer families with -e",
+			format_count(result->lost).text);
+	return 0;
+}
+
+int record(const struct record_opts *opts, int *status)
+{
+	struct recorder recorder = { .opts = opts };
+	struct session_progress result;
+	int err;
+
+	*status = EXIT_RECORDER_FAILED;
+	if (opts->command) {
+		err = command__fork(&recorder.command, opts->command);
+		if (err)
+			return err;
+	}
+	take_over_process(&recorder);
+
+	err = record_raw(&recorder, &result);
+	command__cancel(&recorder.command);
+	err = err ?: seal_and_sum_up(opts, &result);
+
+	while (command__is_running(&recorder.command))
+		wait_for_signal(&recorder, NSEC_PER_SEC);
+	if (!err || recorder.command.exec_failed)
+		*status = recorder.command.status;
+	return err;
+}

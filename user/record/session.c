@@ -1,0 +1,261 @@
+#include "record/session.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "record/drain.h"
+#include "record/host.h"
+#include "record/source.h"
+
+/* A free waits for an RCU grace period, which mostly takes a few ticks. */
+#define FREE_WAIT_NS (100 * NSEC_PER_MSEC)
+
+struct session {
+	const struct record_opts *opts;
+	struct collector *collector;
+	struct drain *drain;
+	struct capture_writer *writer;
+	struct capture_info info;
+	struct names names;
+	struct utsname host;
+	char *target;
+	char *missing;
+
+	uint64_t stop_ns;
+	uint64_t cpu_at_start_ns;
+	uint64_t misses[LOSS_CLASSES];
+	uint64_t misses_at_start;
+	uint64_t misses_checked_ns;
+	uint64_t lost_at_tick;
+	bool needs_snapshot;
+};
+
+static char *describe_target(const struct record_opts *opts)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	if (opts->command) {
+		fputs(opts->command[0], out);
+		for (char *const *arg = opts->command + 1; *arg && !opts->drop_args; arg++)
+			fprintf(out, " %s", *arg);
+	} else {
+		fputs("the whole machine", out);
+	}
+	fclose(out);
+	return text;
+}
+
+/* Warns of each feature that the capture would use and the kernel lacks, and lists them. */
+static char *note_missing(struct capture_info *info, const struct features *features)
+{
+	const uint64_t wanted = info->families;
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	for (enum feature feature = 0; feature < FEATURES; feature++) {
+		const struct feature_desc *desc = &feature_descs[feature];
+		const char *lack = features__lack(features, feature);
+
+		if (!lack || (desc->families && !(desc->families & wanted)))
+			continue;
+		log_warning("this kernel has no %s, so %s", lack, desc->without);
+		fprintf(out, "%s%s", ftell(out) ? "," : "", desc->name);
+		info->families &= ~(uint64_t)desc->carries;
+	}
+	fclose(out);
+	return text;
+}
+
+static int describe(struct session *session, const struct features *features)
+{
+	uname(&session->host);
+	session->info = (struct capture_info){
+		.cpus = collector__cpus(session->collector),
+		.families = session->opts->families,
+		.whole_machine = session->opts->whole_machine,
+		.host = session->host.nodename,
+		.kernel = session->host.release,
+		.version = WEFT_VERSION,
+		.end_ns = INFO_UNKNOWN,
+		.attempted = INFO_UNKNOWN,
+		.recorder_cpu_ns = INFO_UNKNOWN,
+	};
+	session->info.target = session->target = describe_target(session->opts);
+	session->info.missing = session->missing = note_missing(&session->info, features);
+	if (!session->target || !session->missing)
+		return -ENOMEM;
+	return host__add_names(&session->names);
+}
+
+int session__new(const struct record_opts *opts, const struct features *features,
+		 struct session **session)
+{
+	struct session *made = calloc(1, sizeof(*made));
+	int err;
+
+	if (!made)
+		return -ENOMEM;
+	made->opts = opts;
+	err = collector__new(opts, features, &made->collector);
+	err = err ?: drain__new(made->collector, &made->drain);
+	err = err ?: describe(made, features);
+	if (err) {
+		session__delete(made);
+		return err;
+	}
+	*session = made;
+	return 0;
+}
+
+void session__delete(struct session *session)
+{
+	if (!session)
+		return;
+	drain__delete(session->drain);
+	collector__delete(session->collector);
+	capture_writer__delete(session->writer);
+	names__clear(&session->names);
+	free(session->missing);
+	free(session->target);
+	free(session);
+}
+
+static uint64_t sum_misses(const struct session *session)
+{
+	uint64_t sum = 0;
+
+	for (enum loss_class class = 0; class < LOSS_CLASSES; class ++)
+		sum += session->misses[class];
+	return sum - session->misses_at_start;
+}
+
+int session__start(struct session *session, int fd, pid_t command_pid)
+{
+	const struct capture_writer_opts writer_opts = {
+		.fd = fd,
+		.path = session->opts->path,
+		.streams = STREAM_FIRST_CPU + collector__cpus(session->collector),
+	};
+	const uint64_t duration_ns = session->opts->duration_ns;
+	struct capture_info *info = &session->info;
+	int err;
+
+	err = capture_writer__new(&writer_opts, &session->writer);
+	err = err ?: capture_writer__add_names(session->writer, &session->names);
+	if (err)
+		return err;
+
+	collector__count_misses(session->collector, session->misses);
+	session->misses_at_start = sum_misses(session);
+	session->cpu_at_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	info->wall_ns = clock_ns(CLOCK_REALTIME);
+	info->start_ns = clock_ns(CLOCK_MONOTONIC);
+	session->stop_ns = info->start_ns +
+			   MIN(duration_ns ?: UINT64_MAX, UINT64_MAX - info->start_ns);
+	collector__start(session->collector, info->start_ns, session->stop_ns, command_pid);
+	session->misses_checked_ns = info->start_ns;
+
+	/* The first dumps bear the start's time, so no watermark may pass it before they are in. */
+	err = collector__snapshot(session->collector);
+	err = err ?: capture_writer__add_info(session->writer, info);
+	return err ?: drain__start(session->drain, session->writer);
+}
+
+/* The kernel says neither when nor where it skipped a program: only since the last look. */
+static int note_misses(struct session *session)
+{
+	struct capture_stream *stream = capture_writer__stream(session->writer, STREAM_RECORDER);
+	const uint64_t from_ns = session->misses_checked_ns;
+	uint64_t misses[LOSS_CLASSES];
+	uint64_t until_ns;
+	int err = 0;
+
+	session->misses_checked_ns = clock_ns(CLOCK_MONOTONIC);
+	collector__count_misses(session->collector, misses);
+	until_ns = clock_ns(CLOCK_MONOTONIC);
+	for (enum loss_class class = 0; !err && class < LOSS_CLASSES; class ++) {
+		const struct ev_loss loss = {
+			.span_ns = until_ns - from_ns,
+			.count = misses[class] - MIN(misses[class], session->misses[class]),
+			.class = class,
+		};
+
+		session->misses[class] += loss.count;
+		if (loss.count)
+			err = stream__add_loss(stream, CPU_NONE, from_ns, loss);
+	}
+	capture_stream__advance(stream, session->misses_checked_ns);
+	return err ?: capture_stream__flush(stream);
+}
+
+/* Tasks that sleep on have no event to settle their state. Dumping them during loss is no use. */
+static int recover_from_loss(struct session *session)
+{
+	const uint64_t lost = session__progress(session).lost;
+	const bool losing = lost != session->lost_at_tick;
+	const bool recover = session->needs_snapshot && !losing;
+
+	session->lost_at_tick = lost;
+	session->needs_snapshot = losing;
+	return recover ? collector__snapshot(session->collector) : 0;
+}
+
+int session__tick(struct session *session)
+{
+	int err = drain__totals(session->drain).err;
+
+	err = err ?: note_misses(session);
+	return err ?: recover_from_loss(session);
+}
+
+struct session_progress session__progress(const struct session *session)
+{
+	const struct drain_totals totals = drain__totals(session->drain);
+	const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	return (struct session_progress){
+		.elapsed_ns = MIN(now, session->stop_ns) - session->info.start_ns,
+		.remaining_ns = MAX(now, session->stop_ns) - now,
+		.events = totals.events,
+		.lost = totals.lost + sum_misses(session),
+		.bytes = capture_writer__bytes(session->writer),
+	};
+}
+
+void session__await_frees(const struct session *session)
+{
+	const uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + FREE_WAIT_NS;
+
+	while (collector__awaits_free(session->collector) &&
+	       clock_ns(CLOCK_MONOTONIC) < MIN(deadline, session->stop_ns))
+		usleep(500);
+}
+
+int session__finish(struct session *session)
+{
+	struct capture_info *info = &session->info;
+	int err;
+
+	info->end_ns = session->stop_ns = collector__stop(session->collector);
+	err = drain__finish(session->drain);
+	info->recorder_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_start_ns;
+	err = err ?: note_misses(session);
+	info->attempted = collector__attempted(session->collector) + sum_misses(session);
+
+	/* Devices may have come meanwhile. */
+	err = err ?: host__add_names(&session->names);
+	err = err ?: capture_writer__add_names(session->writer, &session->names);
+	return err ?: capture_writer__finish(session->writer, info);
+}

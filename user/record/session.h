@@ -1,0 +1,39 @@
+/* One recording, from the kernel's programs to a raw capture. It knows nothing of signals. */
+#ifndef WEFT_RECORD_SESSION_H
+#define WEFT_RECORD_SESSION_H
+
+#include <sys/types.h>
+
+#include "record/features.h"
+#include "record/options.h"
+
+struct session;
+
+struct session_progress {
+	uint64_t elapsed_ns;
+	uint64_t remaining_ns; /* of the duration; 0 when it is over */
+	uint64_t events;
+	uint64_t lost;
+	uint64_t bytes;
+};
+
+/* Gets everything ready that takes time. The options and features outlive the session. */
+int session__new(const struct record_opts *opts, const struct features *features,
+		 struct session **session);
+void session__delete(struct session *session);
+
+/* Starts to record into an empty file, which stays the caller's. command_pid may be 0. */
+int session__start(struct session *session, int fd, pid_t command_pid);
+
+/* Call it about every FLUSH_INTERVAL_NS. After an error, nothing more is being written. */
+int session__tick(struct session *session);
+
+struct session_progress session__progress(const struct session *session);
+
+/* Gives targets that have exited a moment to be freed, so that their ends are in the capture. */
+void session__await_frees(const struct session *session);
+
+/* Stops recording and ends the file. */
+int session__finish(struct session *session);
+
+#endif

@@ -1,0 +1,150 @@
+#include "record/source.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/util.h"
+
+/* How long a program may take between reading the clock and handing its record in. */
+#define DISORDER_NS (200 * NSEC_PER_MSEC)
+/* A stage that has not filled in this time is fetched. */
+#define STALE_NS (100 * NSEC_PER_MSEC)
+
+#define TURNS_PER_RING 4
+
+static int take_record(struct source *source, const struct wire_header *header, uint16_t cpu)
+{
+	const struct event_desc *desc = event_desc__find(header->type);
+	const char *payload = (const char *)(header + 1);
+	struct event event = {
+		.time = header->time,
+		.task = header->task,
+		.cpu = cpu,
+		.type = header->type,
+	};
+
+	if (!desc || header->size < sizeof(*header) + desc->payload_size)
+		return log_error(-EPROTO, "a BPF program wrote a record of type %u and %u bytes",
+				 header->type, header->size);
+	memcpy((char *)&event + EVENT_PAYLOAD_OFFSET, payload, desc->payload_size);
+	event.text_size = (uint32_t)(header->size - sizeof(*header) - desc->payload_size);
+	if (event.text_size)
+		event.text = payload + desc->payload_size;
+
+	source->last_ns = event.time;
+	source->taken++;
+	return capture_stream__add(source->stream, &event);
+}
+
+static int take_slot(void *ctx, void *data, size_t size)
+{
+	struct source *source = ctx;
+	const struct wire_header *header;
+	uint16_t cpu = source->cpu;
+	size_t offset = 0;
+
+	if (cpu == CPU_NONE) {
+		cpu = (uint16_t)((const struct wire_origin *)data)->cpu;
+		offset = sizeof(struct wire_origin);
+	}
+	for (; offset + sizeof(*header) <= size; offset += roundup(header->size, 8)) {
+		header = (const void *)((const char *)data + offset);
+		source->err = take_record(source, header, cpu);
+		if (source->err)
+			return source->err;
+		if (source->cpu == CPU_NONE)
+			break;
+	}
+
+	/* libbpf would go on for as long as the kernel keeps up, and starve the other rings. */
+	source->budget -= (int64_t)size;
+	return source->budget > 0 ? 0 : -EAGAIN;
+}
+
+int source__open(struct source *source)
+{
+	source->consumer = ring_buffer__new(source->ring.fd, take_slot, source, NULL);
+	return source->consumer ? 0 : log_error(-errno, "cannot map a ring buffer: %m");
+}
+
+void source__close(struct source *source)
+{
+	ring_buffer__free(source->consumer);
+}
+
+int stream__add_loss(struct capture_stream *stream, uint16_t cpu, uint64_t from_ns,
+		     struct ev_loss loss)
+{
+	const struct event event = { .time = from_ns, .cpu = cpu, .type = EV_LOSS, .loss = loss };
+
+	return capture_stream__add(stream, &event);
+}
+
+static int take_loss(struct source *source, enum loss_class class)
+{
+	volatile struct loss_count *lost =
+		&collector__cpu_state(source->collector, source->cpu)->lost[class];
+	const uint64_t total = lost->count;
+	struct ev_loss loss = { .count = total - lost->reported, .class = class };
+	uint64_t from_ns, until_ns;
+
+	if (!loss.count)
+		return 0;
+	/* A loss that raced the last report did not see it, and still has that one's start. */
+	from_ns = lost->from_ns;
+	until_ns = lost->until_ns;
+	lost->reported = total;
+	if (from_ns == source->lost_from_ns[class])
+		from_ns = source->lost_until_ns[class];
+	else
+		source->lost_from_ns[class] = from_ns;
+	source->lost_until_ns[class] = until_ns;
+
+	loss.span_ns = MAX(until_ns, from_ns) - from_ns;
+	source->lost += loss.count;
+	return stream__add_loss(source->stream, source->cpu, from_ns, loss);
+}
+
+int source__drain(struct source *source)
+{
+	bool more;
+
+	source->budget = source->ring.bytes / TURNS_PER_RING;
+	more = ring_buffer__consume(source->consumer) == -EAGAIN;
+	source->events += source->taken;
+	source->taken = 0;
+
+	for (enum loss_class class = 0; class < LOSS_CLASSES; class ++) {
+		if (!source->err && source->cpu != CPU_NONE)
+			source->err = take_loss(source, class);
+	}
+	return source->err ?: more;
+}
+
+/* Returns a time that no record which is still in the stage precedes. */
+static uint64_t fetch_stale_stage(const struct source *source, uint64_t now)
+{
+	const volatile struct cpu_state *state;
+
+	if (source->cpu == CPU_NONE)
+		return now;
+	state = collector__cpu_state(source->collector, source->cpu);
+	if (state->staged_bytes && state->staged_since_ns + STALE_NS < now)
+		collector__flush_stage(source->collector, source->cpu);
+	return state->staged_bytes ? MIN(state->staged_since_ns, now) : now;
+}
+
+int source__flush(struct source *source)
+{
+	uint64_t complete_ns = fetch_stale_stage(source, clock_ns(CLOCK_MONOTONIC));
+	const int more = source__drain(source);
+
+	if (more < 0)
+		return more;
+	if (more)
+		complete_ns = MIN(complete_ns, source->last_ns);
+	capture_stream__advance(source->stream, complete_ns - MIN(complete_ns, DISORDER_NS));
+	return capture_stream__flush(source->stream);
+}
