@@ -98,10 +98,10 @@ static void adopt_command(struct cpu_state *cpu, const struct task_struct *task,
 /* Returns the size of a string that it has put in the text, which is at least its NUL. */
 static __always_inline __u32 read_string(char *text, __u32 room, const void *string)
 {
-	const long size = bpf_probe_read_kernel_str(text, room, string);
+	const __u64 last = opaque(bpf_probe_read_kernel_str(text, room, string) - 1);
 
-	if (size > 0 && size <= room)
-		return size;
+	if (last < room)
+		return last + 1;
 	text[0] = '\0';
 	return 1;
 }
@@ -111,7 +111,7 @@ static __always_inline __u32 read_args(char *text, const struct mm_struct *mm, _
 	__u64 size = mm->arg_end - mm->arg_start;
 
 	*cut = size > ARGS_MAX;
-	barrier_var(size);
+	size = opaque(size);
 	if (size > ARGS_MAX)
 		size = ARGS_MAX;
 	if (size < 1 || bpf_probe_read_user(text, size, (const void *)mm->arg_start))

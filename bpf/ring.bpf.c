@@ -39,7 +39,7 @@ __hidden void ring__count_loss(struct cpu_state *cpu, enum loss_class class, __u
 }
 
 /* Waking the drain costs an interrupt, so that happens only when there is plenty for it to do. */
-static __always_inline long output(struct cpu_state *cpu, __u32 number, void *data, __u32 size)
+static __always_inline long output(struct cpu_state *cpu, __u32 number, void *data, __u64 size)
 {
 	void *ring = bpf_map_lookup_elem(&rings, &number);
 	__u64 flags = BPF_RB_NO_WAKEUP;
@@ -66,9 +66,9 @@ __hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u3
 
 __hidden void ring__flush(struct cpu_state *cpu, __u32 number)
 {
-	const __u32 size = cpu->staged_bytes;
+	const __u64 size = opaque(cpu->staged_bytes);
 
-	if (!size || size > sizeof(cpu->stage))
+	if (size > sizeof(cpu->stage) || opaque(size) == 0)
 		return;
 	__sync_fetch_and_add(&cpu->attempted, cpu->staged[LOSS_SCHED] + cpu->staged[LOSS_MODE]);
 	if (output(cpu, number, cpu->stage, size)) {

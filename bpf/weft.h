@@ -27,6 +27,13 @@ struct {
 	__type(value, struct cpu_state);
 } cpus __weak SEC(".maps");
 
+/* Makes the compiler check and use one register, where older verifiers need that to see a bound. */
+static __always_inline __u64 opaque(__u64 value)
+{
+	barrier_var(value);
+	return value;
+}
+
 static __always_inline struct cpu_state *cpu_state(__u32 number)
 {
 	return bpf_map_lookup_elem(&cpus, &number);
