@@ -22,6 +22,7 @@ static int cmd_help(int argc, char **argv);
 static const struct command commands[] = {
 	{ "record", cmd_record, "record a command or the whole machine (needs root)" },
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },
+	{ "seal", cmd_seal, "finish a raw or interrupted capture" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
 
