@@ -44,6 +44,17 @@ int hashmap__set(struct hashmap *map, uint64_t key, void *value)
 	return 0;
 }
 
+void *hashmap__add_zeroed(struct hashmap *map, uint64_t key, size_t size)
+{
+	void *value = calloc(1, size);
+
+	if (value && hashmap__set(map, key, value)) {
+		free(value);
+		return NULL;
+	}
+	return value;
+}
+
 void *hashmap__remove(struct hashmap *map, uint64_t key)
 {
 	const size_t mask = map->capacity - 1;

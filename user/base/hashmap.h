@@ -39,6 +39,14 @@ static inline void *hashmap__find(const struct hashmap *map, uint64_t key)
 /* Adds the key or replaces its value. Returns 0 or -ENOMEM. */
 int hashmap__set(struct hashmap *map, uint64_t key, void *value);
 
+/* Gives a key that has no value a zeroed one of that size, for free(). NULL is out of memory. */
+void *hashmap__add_zeroed(struct hashmap *map, uint64_t key, size_t size);
+
+static inline void *hashmap__obtain(struct hashmap *map, uint64_t key, size_t size)
+{
+	return hashmap__find(map, key) ?: hashmap__add_zeroed(map, key, size);
+}
+
 /* Returns the value that the key had, or NULL. */
 void *hashmap__remove(struct hashmap *map, uint64_t key);
 

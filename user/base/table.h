@@ -78,10 +78,15 @@ static inline struct cell cell__number(uint64_t number)
 	return (struct cell){ .known = true, .number = number };
 }
 
+static inline struct cell cell__if(bool known, uint64_t number)
+{
+	return (struct cell){ .known = known, .number = number };
+}
+
 /* Null if the number is the one that stands for unknown. */
 static inline struct cell cell__unless(uint64_t number, uint64_t unknown)
 {
-	return (struct cell){ .known = number != unknown, .number = number };
+	return cell__if(number != unknown, number);
 }
 
 /* Null for NULL. */

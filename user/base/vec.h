@@ -35,9 +35,12 @@
 		(vec)->count = (vec)->capacity = 0; \
 	} while (0)
 
+#define vec__sort(vec, compare) \
+	((vec)->count ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+
 /* Declares item, a pointer to each item in turn. */
-#define vec__for_each(vec, item)                           \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+#define vec__for_each(vec, item)                             \
+	for (__typeof__(&*(vec)->items) item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
 int vec__grow(void *items, size_t *capacity, size_t count, size_t more, size_t item_size);

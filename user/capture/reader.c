@@ -156,14 +156,27 @@ int capture_reader__open(const char *path, struct capture_reader **reader)
 	return 0;
 }
 
-void capture_reader__close(struct capture_reader *reader)
+static void stop_reading(struct capture_reader *reader)
 {
-	if (!reader)
-		return;
 	for (unsigned int i = 0; reader->positions && i < reader->catalog.stream_count; i++)
 		close_chunk(&reader->positions[i]);
 	free(reader->positions);
 	merge__delete(reader->merge);
+	reader->positions = NULL;
+	reader->merge = NULL;
+}
+
+int capture_reader__rewind(struct capture_reader *reader)
+{
+	stop_reading(reader);
+	return start_reading(reader);
+}
+
+void capture_reader__close(struct capture_reader *reader)
+{
+	if (!reader)
+		return;
+	stop_reading(reader);
 	catalog__clear(&reader->catalog);
 	chunk_file__close(&reader->file);
 	free(reader);

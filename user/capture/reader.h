@@ -25,4 +25,7 @@ const struct names *capture_reader__names(const struct capture_reader *reader);
  */
 ssize_t capture_reader__read(struct capture_reader *reader, const struct event **events);
 
+/* Starts again from the first event. After a failure the reader can only be closed. */
+int capture_reader__rewind(struct capture_reader *reader);
+
 #endif

@@ -1,0 +1,20 @@
+/* The questions whose answer is one table. Each replays the capture and gives the sink its rows. */
+#ifndef WEFT_ANALYSIS_ANALYSIS_H
+#define WEFT_ANALYSIS_ANALYSIS_H
+
+#include "analysis/replay.h"
+#include "base/table.h"
+
+int analyze_info(struct replay *replay, struct sink *sink);
+int analyze_events(struct replay *replay, struct sink *sink);
+int analyze_tasks(struct replay *replay, struct sink *sink);
+int analyze_threads(struct replay *replay, struct sink *sink);
+int analyze_cpus(struct replay *replay, struct sink *sink);
+int analyze_syscalls(struct replay *replay, struct sink *sink);
+int analyze_irqs(struct replay *replay, struct sink *sink);
+int analyze_latency(struct replay *replay, struct sink *sink);
+
+/* The tasks as people read them. Commands are cut to end within that many columns, unless 0. */
+int analyze_process_tree(struct replay *replay, unsigned int width, struct sink *sink);
+
+#endif

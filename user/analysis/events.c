@@ -1,0 +1,288 @@
+/* What happened, event by event? All that this knows of a type comes from capture/event.h. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/analysis.h"
+#include "analysis/labels.h"
+
+#define KEY_SIZE 48
+
+/* A field gives a column for its value, and some give more that explain it. */
+enum aspect {
+	ASPECT_VALUE,
+	ASPECT_COMM, /* of a task */
+	ASPECT_TID,
+	ASPECT_ID, /* the number behind a name */
+};
+
+struct source {
+	const struct event_field *field;
+	enum aspect aspect;
+	char key[KEY_SIZE];
+	struct short_text spare_name; /* for the current event */
+	VEC(struct cell) items;	      /* likewise, of a list */
+};
+
+/* The fields of one type of event as a table. The three arrays run in parallel. */
+struct shape {
+	const char *name;
+	struct table table;
+	VEC(struct source) sources;
+	struct column *columns;
+	struct cell *cells;
+};
+
+struct dump {
+	const struct replay *replay;
+	struct sink *sink;
+	struct shape shapes[EV_TYPES];
+};
+
+static const struct column columns[] = {
+	{ "time_ns", "TIME", VALUE_TIME, .width = 13 },
+	{ "cpu", "CPU", VALUE_NUMBER, .width = 3 },
+	{ "task", NULL, VALUE_NUMBER },
+	{ "pid", NULL, VALUE_NUMBER },
+	{ "tid", "TID", VALUE_NUMBER, .width = 7 },
+	{ "comm", "COMM", VALUE_TEXT, .width = COMM_SIZE - 1 },
+	{ "type", "EVENT", VALUE_TEXT, .width = 13 },
+	{ "fields", "FIELDS", VALUE_RECORD, COLUMN_SPREAD },
+};
+static const struct table table = { TABLE("events", columns), .layout = LAYOUT_STREAM };
+
+static int add_source(struct shape *shape, const struct event_desc *desc,
+		      const struct event_field *field, enum aspect aspect)
+{
+	static const char *const suffixes[] = { "", "_comm", "_tid", "_id" };
+	struct source source = { field, aspect };
+
+	snprintf(source.key, sizeof(source.key), "%s%s", field->name, suffixes[aspect]);
+	/* What the event itself says goes before what can be looked up. */
+	for (size_t i = 0; aspect != ASPECT_VALUE && i < desc->field_count; i++) {
+		if (!strcmp(desc->fields[i].name, source.key))
+			return 0;
+	}
+	return vec__push(&shape->sources, source);
+}
+
+static int add_sources(struct shape *shape, const struct event_desc *desc,
+		       const struct event_field *field)
+{
+	int err = add_source(shape, desc, field, ASPECT_VALUE);
+
+	if (field->kind == FIELD_NAMED)
+		err = err ?: add_source(shape, desc, field, ASPECT_ID);
+	if (field->kind == FIELD_TASK) {
+		err = err ?: add_source(shape, desc, field, ASPECT_COMM);
+		err = err ?: add_source(shape, desc, field, ASPECT_TID);
+	}
+	return err;
+}
+
+/* People get a task's name in place of its serial, and are spared what is absent. */
+static struct column column_for(const struct source *source)
+{
+	static const struct column by_kind[] = {
+		[FIELD_UNSIGNED] = { .type = VALUE_NUMBER },
+		[FIELD_SIGNED] = { .type = VALUE_SIGNED },
+		[FIELD_BOOL] = { .type = VALUE_BOOL, .flags = COLUMN_SPARSE },
+		[FIELD_ADDRESS] = { .type = VALUE_ADDRESS },
+		[FIELD_DURATION] = { .type = VALUE_DURATION },
+		[FIELD_TASK] = { .type = VALUE_NUMBER },
+		[FIELD_PID] = { .type = VALUE_NUMBER },
+		[FIELD_CPU] = { .type = VALUE_NUMBER },
+		[FIELD_ENUM] = { .type = VALUE_TEXT },
+		[FIELD_FLAGS] = { .type = VALUE_LIST, .flags = COLUMN_SPARSE, .item = &text_item },
+		[FIELD_NAMED] = { .type = VALUE_TEXT, .flags = COLUMN_SPARSE },
+		[FIELD_STRING] = { .type = VALUE_TEXT },
+		[FIELD_STRINGS] = { .type = VALUE_LIST,
+				    .flags = COLUMN_SPARSE,
+				    .item = &text_item },
+	};
+	const char *key = source->key;
+	struct column column = by_kind[source->field->kind];
+
+	switch (source->aspect) {
+	case ASPECT_COMM:
+		return (struct column){ key, source->field->name, VALUE_TEXT, COLUMN_SPARSE };
+	case ASPECT_TID:
+		return (struct column){ key, key, VALUE_NUMBER, COLUMN_SPARSE };
+	case ASPECT_ID:
+		return (struct column){ key, NULL, VALUE_NUMBER };
+	case ASPECT_VALUE:
+		break;
+	}
+	column.key = key;
+	column.title = source->field->kind == FIELD_TASK ? NULL : key;
+	return column;
+}
+
+static int shape__init(struct shape *shape, const struct event_desc *desc)
+{
+	shape->name = desc->name;
+	for (size_t i = 0; i < desc->field_count; i++) {
+		if (add_sources(shape, desc, &desc->fields[i]))
+			return -ENOMEM;
+	}
+	if (!shape->sources.count)
+		return 0;
+	shape->columns = calloc(shape->sources.count, sizeof(*shape->columns));
+	shape->cells = calloc(shape->sources.count, sizeof(*shape->cells));
+	if (!shape->columns || !shape->cells)
+		return -ENOMEM;
+	for (size_t i = 0; i < shape->sources.count; i++)
+		shape->columns[i] = column_for(&shape->sources.items[i]);
+	shape->table = (struct table){ desc->name, shape->columns, shape->sources.count };
+	return 0;
+}
+
+static void shape__clear(struct shape *shape)
+{
+	vec__for_each(&shape->sources, source)
+		vec__free(&source->items);
+	vec__free(&shape->sources);
+	free(shape->columns);
+	free(shape->cells);
+}
+
+/* An idle task has no serial to show, and is 0 to the kernel. */
+static struct cell task_cell(task_id_t id, const struct task *task, enum aspect aspect)
+{
+	const bool idle = TASK_IS_IDLE(id);
+
+	if (aspect == ASPECT_VALUE)
+		return cell__if(id != TASK_NONE && !idle, id);
+	if (idle)
+		return aspect == ASPECT_TID ? cell__number(0) : cell__text(IDLE_LABEL);
+	if (!task)
+		return CELL_NULL;
+	if (aspect == ASPECT_TID)
+		return cell__unless(task->tid, 0);
+	return cell__text(task->described || task->comm[0] ? task->comm : NULL);
+}
+
+static struct cell named_cell(const struct dump *dump, struct source *source, uint64_t number)
+{
+	const enum name_kind kind = source->field->name_kind;
+
+	if (kind == NAME_SYSCALL && number == SYSCALL_NONE)
+		return CELL_NULL;
+	if (source->aspect == ASPECT_ID)
+		return cell__number(number);
+	return cell__text(number_label(dump->replay->names, kind, number, &source->spare_name));
+}
+
+static struct cell enum_cell(const char *const *labels, uint64_t value)
+{
+	while (*labels && value--)
+		labels++;
+	return cell__text(*labels);
+}
+
+static int list_cell(struct source *source, const struct event *event, struct cell *cell)
+{
+	const struct event_field *field = source->field;
+	int err = 0;
+
+	source->items.count = 0;
+	if (field->kind == FIELD_FLAGS) {
+		const uint64_t flags = event__field(event, field);
+
+		for (unsigned int bit = 0; !err && field->labels[bit]; bit++) {
+			if (flags >> bit & 1)
+				err = vec__push(&source->items, cell__text(field->labels[bit]));
+		}
+	} else {
+		const char *text = event__string(event, field->index);
+
+		for (; !err && text && text < event->text + event->text_size;
+		     text += strlen(text) + 1)
+			err = vec__push(&source->items, cell__text(text));
+	}
+	*cell = cell__list(source->items.items, source->items.count);
+	/* No strings at all means that they were not kept. */
+	cell->known = field->kind == FIELD_FLAGS || source->items.count;
+	return err;
+}
+
+static struct cell scalar_cell(const struct dump *dump, struct source *source,
+			       const struct event *event)
+{
+	const struct event_field *field = source->field;
+	const uint64_t value = event__field(event, field);
+
+	switch (field->kind) {
+	case FIELD_TASK:
+		return task_cell((task_id_t)value,
+				 model__task(dump->replay->model, (task_id_t)value),
+				 source->aspect);
+	case FIELD_PID:
+		return cell__unless(value, 0);
+	case FIELD_CPU:
+		return cell__unless(value, CPU_NONE);
+	case FIELD_ENUM:
+		return enum_cell(field->labels, value);
+	case FIELD_NAMED:
+		return named_cell(dump, source, value);
+	case FIELD_STRING:
+		return cell__text(event__string(event, field->index));
+	default:
+		return cell__number(value);
+	}
+}
+
+static int emit(struct dump *dump, const struct event *event, const struct task *task)
+{
+	const struct shape *shape = &dump->shapes[event->type];
+	const uint32_t pid = task ? task->pid : 0;
+	const struct cell cells[] = {
+		cell__number(event->time),
+		cell__unless(event->cpu, CPU_NONE),
+		task_cell(event->task, task, ASPECT_VALUE),
+		cell__if(pid || TASK_IS_IDLE(event->task), pid),
+		task_cell(event->task, task, ASPECT_TID),
+		task_cell(event->task, task, ASPECT_COMM),
+		cell__text(shape->name),
+		cell__record(&shape->table, shape->cells),
+	};
+
+	return sink__row(dump->sink, cells);
+}
+
+static int on_event(void *ctx, const struct event *event, const struct task *task)
+{
+	struct dump *dump = ctx;
+	struct shape *shape = &dump->shapes[event->type];
+
+	if (!replay__selects(dump->replay, event->task))
+		return 0;
+	for (size_t i = 0; i < shape->sources.count; i++) {
+		struct source *source = &shape->sources.items[i];
+
+		if (shape->columns[i].type != VALUE_LIST)
+			shape->cells[i] = scalar_cell(dump, source, event);
+		else if (list_cell(source, event, &shape->cells[i]))
+			return -ENOMEM;
+	}
+	return emit(dump, event, task);
+}
+
+int analyze_events(struct replay *replay, struct sink *sink)
+{
+	static const struct model_observer observer = { .event = on_event };
+	struct dump dump = { .replay = replay, .sink = sink };
+	int err = replay__select(replay);
+
+	for (unsigned int type = 0; !err && type < EV_TYPES; type++) {
+		const struct event_desc *desc = event_desc__find(type);
+
+		if (desc)
+			err = shape__init(&dump.shapes[type], desc);
+	}
+	err = err ?: sink__begin(sink, &table);
+	err = err ?: replay__run(replay, &observer, &dump);
+	for (unsigned int type = 0; type < EV_TYPES; type++)
+		shape__clear(&dump.shapes[type]);
+	return err ?: sink__end(sink);
+}

@@ -1,0 +1,45 @@
+/* What rows call things. */
+#ifndef WEFT_ANALYSIS_LABELS_H
+#define WEFT_ANALYSIS_LABELS_H
+
+#include "base/table.h"
+#include "base/units.h"
+#include "capture/names.h"
+#include "model/task.h"
+
+#define IDLE_LABEL "idle"
+
+/* Who a task is, for a row that outlives it. */
+struct task_label {
+	task_id_t id;
+	uint32_t pid, tid;
+	char comm[COMM_SIZE];
+	bool named;
+};
+
+struct task_label task_label__of(const struct task *task);
+
+/* Every row about a task begins with these. */
+#define TASK_LABEL_COLUMNS                                              \
+	{ "task", NULL, VALUE_NUMBER }, { "pid", "PID", VALUE_NUMBER }, \
+		{ "tid", "TID", VALUE_NUMBER },                         \
+	{                                                               \
+		"comm", "COMM", VALUE_TEXT                              \
+	}
+#define TASK_LABEL_CELLS(label)                                                                  \
+	cell__number((label)->id), cell__unless((label)->pid, 0), cell__unless((label)->tid, 0), \
+		cell__text((label)->named ? (label)->comm : NULL)
+
+/* The capture's name for a number, or else one such as syscall_500, which is kept in spare. */
+const char *number_label(const struct names *names, enum name_kind kind, uint64_t number,
+			 struct short_text *spare);
+
+/* Returns NULL for a family that this version does not know. */
+const char *family__name(enum family family);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,257 @@
+/* Who started whom? A line for each process, and one for its threads of each name. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "analysis/analysis.h"
+#include "analysis/tasks.h"
+#include "base/escape.h"
+
+/* Deeper levels are drawn at this one, so that a long chain of forks stays on the screen. */
+#define DEPTH_MAX      16
+#define COMMAND_COLUMN 36
+
+struct life {
+	uint64_t start_ns; /* 0 if it began before the capture */
+	uint64_t end_ns;
+	const struct task_row *last; /* the task that ended last, or one that has not */
+};
+
+/* A process, or those of its other threads that share a name. */
+struct node {
+	const struct task_row *row;
+	size_t threads; /* 0 for a process */
+	struct life life;
+	struct node *parent, *first_child, *next_sibling;
+	bool printed;
+};
+
+struct tree {
+	const struct replay *replay;
+	struct sink *sink;
+	unsigned int columns;
+	struct node *nodes; /* one for each task is enough */
+	size_t count;
+	struct hashmap processes; /* the serial of any thread to the node */
+	struct strbuf line, cut_line;
+};
+
+static const struct column columns[] = {
+	{ "id", "PID", VALUE_NUMBER, .width = 7 },
+	{ "start_ns", "START", VALUE_DURATION, .width = 7 },
+	{ "life_ns", "LIFE", VALUE_DURATION, .width = 7 },
+	{ "status", " STATUS", VALUE_TEXT, .width = 11 },
+	{ "command", "COMMAND", VALUE_TEXT },
+};
+static const struct table table = { TABLE("process_tree", columns), .layout = LAYOUT_STREAM };
+
+static void life__add(struct life *life, const struct task_row *row)
+{
+	const uint64_t end_ns = row->dead_ns ?: row->exit_ns ?: UINT64_MAX;
+
+	life->start_ns = life->last ? MIN(life->start_ns, row->start_ns) : row->start_ns;
+	if (end_ns >= life->end_ns) {
+		life->end_ns = end_ns;
+		life->last = row;
+	}
+}
+
+/* Leaders come first, the latest before the others: exec from a worker leaves two behind. */
+static int by_process(const void *left, const void *right)
+{
+	const struct task_row *a = left, *b = right;
+
+	if (a->process != b->process || a->thread != b->thread)
+		return COMPARE(a->process, b->process) ?: COMPARE(a->thread, b->thread);
+	return (a->thread ? strcmp(a->label.comm, b->label.comm) : 0) ?:
+		       COMPARE(b->label.id, a->label.id);
+}
+
+static int add_nodes(struct tree *tree, const struct task_list *list)
+{
+	struct node *process = NULL, *node = NULL;
+
+	vec__for_each(&list->rows, row) {
+		if (!process || process->row->process != row->process) {
+			process = node = &tree->nodes[tree->count++];
+			process->row = row;
+		}
+		life__add(&process->life, row);
+		if (hashmap__set(&tree->processes, row->label.id, process))
+			return -ENOMEM;
+		if (row == process->row || !row->thread)
+			continue;
+		if (node == process || strcmp(node->row->label.comm, row->label.comm) != 0) {
+			node = &tree->nodes[tree->count++];
+			*node = (struct node){ .row = row, .parent = process };
+		}
+		node->threads++;
+		life__add(&node->life, row);
+	}
+	return 0;
+}
+
+/* The process's first thread knows who made it. The others were made by the process itself. */
+static void find_parents(struct tree *tree, const struct task_list *list)
+{
+	vec__for_each(&list->rows, row) {
+		struct node *process = hashmap__find(&tree->processes, row->label.id);
+		struct node *parent = hashmap__find(&tree->processes, row->parent);
+
+		if (parent && parent != process)
+			process->parent = parent;
+	}
+	for (size_t i = tree->count; i--;) {
+		struct node *node = &tree->nodes[i];
+
+		if (node->parent) {
+			node->next_sibling = node->parent->first_child;
+			node->parent->first_child = node;
+		}
+	}
+}
+
+static void add_command(struct strbuf *line, const struct task_row *row)
+{
+	const char *comm = row->label.named ? row->label.comm : "?";
+	const char *arg = task_row__next_arg(row, NULL);
+
+	if (!row->command) {
+		strbuf__printf(line, row->kthread ? "[%s]" : "%s", comm);
+		return;
+	}
+	/* Other tables know it by the name that it gave itself. */
+	if (row->name_count > 1 && !row->names[row->name_count - 1].exec)
+		strbuf__printf(line, "(%s) ", comm);
+	escape__shell(line, arg ?: row->command);
+	while (arg && (arg = task_row__next_arg(row, arg))) {
+		strbuf__putc(line, ' ');
+		escape__shell(line, arg);
+	}
+	if (row->args_cut)
+		strbuf__puts(line, " ...");
+}
+
+/* The leading space parts it from the number before it. */
+static struct short_text status_of(const struct task_row *row)
+{
+	const char *signal = sigabbrev_np(row->exit.signal);
+	struct short_text status;
+
+	if (!row->exit_ns)
+		return row->dead_ns ? (struct short_text){ " ended" } :
+				      (struct short_text){ " alive" };
+	if (!row->exit.signal)
+		snprintf(status.text, sizeof(status.text), " exit %u", row->exit.code);
+	else if (signal)
+		snprintf(status.text, sizeof(status.text), " SIG%s", signal);
+	else
+		snprintf(status.text, sizeof(status.text), " signal %u", row->exit.signal);
+	return status;
+}
+
+static int emit(const struct tree *tree, const struct node *node, const char *command)
+{
+	const struct life *life = &node->life;
+	const uint64_t origin = tree->replay->info->start_ns;
+	const struct short_text status = status_of(life->last);
+	const struct cell cells[] = {
+		node->threads > 1 ?
+			CELL_NULL :
+			cell__unless(node->threads ? node->row->label.tid : node->row->label.pid,
+				     0),
+		cell__if(life->start_ns, life->start_ns - origin),
+		cell__number(MIN(life->end_ns, tree->replay->to_ns) - MAX(life->start_ns, origin)),
+		cell__text(status.text),
+		cell__text(command),
+	};
+
+	return sink__row(tree->sink, cells);
+}
+
+/* goes_on tells for each level above the node whether more is to come at that level. */
+static int print_node(struct tree *tree, struct node *node, const bool *goes_on, size_t depth)
+{
+	struct strbuf *line = &tree->line;
+
+	node->printed = true;
+	line->size = tree->cut_line.size = 0;
+	for (size_t level = 1; level < MIN(depth, (size_t)DEPTH_MAX); level++)
+		strbuf__puts(line, goes_on[level] ? "│  " : "   ");
+	if (depth)
+		strbuf__puts(line, node->next_sibling ? "├─ " : "└─ ");
+	if (node->threads)
+		strbuf__printf(line, "{%s}", node->row->label.comm);
+	else
+		add_command(line, node->row);
+	if (node->threads > 1)
+		strbuf__printf(line, " %s threads", format_count(node->threads).text);
+	escape__terminal_within(&tree->cut_line, strbuf__text(line),
+				tree->columns > COMMAND_COLUMN ? tree->columns - COMMAND_COLUMN :
+								 SIZE_MAX);
+	return emit(tree, node, strbuf__text(&tree->cut_line)) ?: line->err ?: tree->cut_line.err;
+}
+
+/* Without recursion, since a chain of forks can be of any length. */
+static int print_subtree(struct tree *tree, struct node *node)
+{
+	bool goes_on[DEPTH_MAX];
+
+	for (size_t depth = 0;;) {
+		const int err = print_node(tree, node, goes_on, depth);
+
+		if (err)
+			return err;
+		if (depth < DEPTH_MAX)
+			goes_on[depth] = node->next_sibling;
+		if (node->first_child) {
+			node = node->first_child;
+			depth++;
+			continue;
+		}
+		for (; depth && !node->next_sibling; depth--)
+			node = node->parent;
+		if (!depth)
+			return 0;
+		node = node->next_sibling;
+	}
+}
+
+static int print_tree(struct tree *tree)
+{
+	int err = sink__begin(tree->sink, &table);
+
+	for (size_t i = 0; !err && i < tree->count; i++) {
+		if (!tree->nodes[i].parent)
+			err = print_subtree(tree, &tree->nodes[i]);
+	}
+	/* In a damaged capture parents can form a circle, which no root leads to. */
+	for (size_t i = 0; !err && i < tree->count; i++) {
+		if (!tree->nodes[i].printed)
+			err = print_node(tree, &tree->nodes[i], NULL, 0);
+	}
+	return err ?: sink__end(tree->sink);
+}
+
+int analyze_process_tree(struct replay *replay, unsigned int width, struct sink *sink)
+{
+	struct tree tree = { .replay = replay, .sink = sink, .columns = width };
+	struct task_list list = { 0 };
+	int err = task_list__collect(&list, replay);
+
+	if (err || !list.rows.count)
+		goto out;
+	vec__sort(&list.rows, by_process);
+	tree.nodes = calloc(list.rows.count, sizeof(*tree.nodes));
+	err = tree.nodes ? add_nodes(&tree, &list) : -ENOMEM;
+	if (err)
+		goto out;
+	find_parents(&tree, &list);
+	err = print_tree(&tree);
+out:
+	strbuf__free(&tree.line);
+	strbuf__free(&tree.cut_line);
+	hashmap__clear(&tree.processes, NULL);
+	free(tree.nodes);
+	task_list__clear(&list);
+	return err;
+}

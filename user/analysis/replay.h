@@ -1,0 +1,67 @@
+/* A capture, and the part of it that the user asked about: what every analysis starts from. */
+#ifndef WEFT_ANALYSIS_REPLAY_H
+#define WEFT_ANALYSIS_REPLAY_H
+
+#include "analysis/filter.h"
+#include "capture/reader.h"
+#include "model/model.h"
+
+/* A time as the user gave it. */
+struct time_arg {
+	const char *text; /* NULL if none was given */
+	uint64_t ns;
+	bool absolute; /* CLOCK_MONOTONIC, and not a span since the capture began */
+};
+
+struct replay_opts {
+	const char *path;
+	struct time_arg from, to;
+	struct task_filter filter;
+};
+
+/* Only replay.c writes to one. */
+struct replay {
+	const struct replay_opts *opts;
+	const struct capture_info *info;
+	const struct capture_totals *totals;
+	const struct names *names;
+	uint64_t from_ns, to_ns;
+	const struct model *model; /* during a run */
+	uint64_t lost;		   /* in the range, after a run */
+
+	struct capture_reader *reader;
+	bool filtered;
+	bool rewind;		 /* the reader has been read from */
+	bool matched;		 /* some task has passed the filter */
+	struct hashmap selected; /* by serial */
+};
+
+/* The options outlive the replay. A range that ends before it starts is -EDOM. */
+int replay__open(struct replay *replay, const struct replay_opts *opts);
+void replay__close(struct replay *replay);
+
+/* Shows the range to the observer. Warns if it holds loss, or if no task passed the filter. */
+int replay__run(struct replay *replay, const struct model_observer *observer, void *ctx);
+
+/*
+ * A filter goes by the last ids and name that a task has in the range. An analysis that has a row
+ * for each task asks this in task_done, when they are known. Strangers get no row.
+ */
+bool replay__gives_row(struct replay *replay, const struct task *task);
+
+/* Any other has the tasks chosen before its run, which takes a pass if there is a filter... */
+int replay__select(struct replay *replay);
+
+/* ...and may then ask at any time. */
+static inline bool replay__selects(const struct replay *replay, task_id_t id)
+{
+	return !replay->filtered || hashmap__find(&replay->selected, id);
+}
+
+/* For an answer that has no rows about tasks. Warns if there was a filter. */
+void replay__drop_filter(struct replay *replay);
+
+/* Warns that a family which the answer needs was not recorded. */
+void replay__expect(const struct replay *replay, enum family family);
+
+#endif

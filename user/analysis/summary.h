@@ -1,0 +1,36 @@
+/* The few threads that matter in a capture, with the rest counted. Holds no pointers. */
+#ifndef WEFT_ANALYSIS_SUMMARY_H
+#define WEFT_ANALYSIS_SUMMARY_H
+
+#include "analysis/threads.h"
+
+#define SUMMARY_LINES 10
+#define SUMMARY_NAMES 4
+
+/* One thread, or several added up. */
+struct thread_group {
+	struct task_label label; /* of the first */
+	size_t count;
+	struct state_times times;
+	struct wait_vote sleeps, blocks;
+};
+
+/* Threads that get no line. */
+struct folded_threads {
+	struct thread_group sum;
+	char names[SUMMARY_NAMES][COMM_SIZE];
+	size_t name_count;
+	bool more_names;
+};
+
+struct summary {
+	struct thread_group all;
+	struct thread_group lines[SUMMARY_LINES]; /* the busiest first */
+	size_t line_count;
+	struct folded_threads lesser; /* found no room */
+	struct folded_threads idle;
+};
+
+int summary__collect(struct summary *summary, struct replay *replay);
+
+#endif

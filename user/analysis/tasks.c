@@ -1,0 +1,180 @@
+#include "analysis/tasks.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/analysis.h"
+
+struct collector {
+	struct replay *replay;
+	struct task_list *list;
+};
+
+static const struct column name_columns[] = {
+	{ "name", "name", VALUE_TEXT },
+	{ "time_ns", "time", VALUE_TIME },
+	{ "exec", "exec", VALUE_BOOL },
+};
+static const struct table name_table = { TABLE("names", name_columns) };
+static const struct column name_item = { .type = VALUE_RECORD };
+
+/* For programs: people get the process tree. */
+static const struct column columns[] = {
+	TASK_LABEL_COLUMNS,
+	{ "ppid", NULL, VALUE_NUMBER },
+	{ "parent", NULL, VALUE_NUMBER },
+	{ "kthread", NULL, VALUE_BOOL },
+	{ "names", NULL, VALUE_LIST, .item = &name_item },
+	{ "start_ns", NULL, VALUE_TIME },
+	{ "exit_ns", NULL, VALUE_TIME },
+	{ "dead_ns", NULL, VALUE_TIME },
+	{ "free_ns", NULL, VALUE_TIME },
+	{ "exit_code", NULL, VALUE_NUMBER },
+	{ "signal", NULL, VALUE_NUMBER },
+	{ "path", NULL, VALUE_TEXT },
+	{ "args", NULL, VALUE_LIST, .item = &text_item },
+	{ "args_cut", NULL, VALUE_BOOL },
+};
+static const struct table table = { TABLE("tasks", columns) };
+
+static void *copy_of(const void *bytes, size_t size)
+{
+	void *copy = size ? malloc(size) : NULL;
+
+	return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+static int on_task_done(void *ctx, const struct task *task)
+{
+	static const struct process unknown;
+	const struct process *process = task->process ?: &unknown;
+	struct collector *collector = ctx;
+	struct task_row *row;
+
+	if (!replay__gives_row(collector->replay, task))
+		return 0;
+	if (vec__reserve(&collector->list->rows, 1))
+		return -ENOMEM;
+	row = &collector->list->rows.items[collector->list->rows.count++];
+	*row = (struct task_row){
+		.label = task_label__of(task),
+		.parent = task->parent,
+		.process = process->id ?: task->id,
+		.ppid = task->ppid,
+		.described = task->described,
+		.kthread = task->kthread,
+		.thread = task->thread,
+		.args_cut = process->args_cut,
+		.exit = task->exit,
+		.start_ns = task->start_ns,
+		.exit_ns = task->exit_ns,
+		.dead_ns = task->dead_ns,
+		.free_ns = task->free_ns,
+		.names = copy_of(task->names.items, task->names.count * sizeof(*row->names)),
+		.name_count = task->names.count,
+		.command = copy_of(process->command, process->command_size),
+		.command_size = process->command_size,
+	};
+	return (row->name_count && !row->names) || (row->command_size && !row->command) ? -ENOMEM :
+											  0;
+}
+
+static int by_serial(const void *left, const void *right)
+{
+	const struct task_row *a = left, *b = right;
+
+	return COMPARE(a->label.id, b->label.id);
+}
+
+int task_list__collect(struct task_list *list, struct replay *replay)
+{
+	static const struct model_observer observer = { .task_done = on_task_done };
+	struct collector collector = { replay, list };
+	const int err = replay__run(replay, &observer, &collector);
+
+	vec__sort(&list->rows, by_serial);
+	return err;
+}
+
+void task_list__clear(struct task_list *list)
+{
+	vec__for_each(&list->rows, row) {
+		free(row->names);
+		free(row->command);
+	}
+	vec__free(&list->rows);
+}
+
+const char *task_row__next_arg(const struct task_row *row, const char *arg)
+{
+	if (!row->command)
+		return NULL;
+	arg = arg ?: row->command;
+	arg += strlen(arg) + 1;
+	return arg < row->command + row->command_size ? arg : NULL;
+}
+
+/* The nested cells of one row. */
+struct nested {
+	VEC(struct cell) names, name_fields, args;
+};
+
+static int nested__fill(struct nested *nested, const struct task_row *row)
+{
+	nested->args.count = 0;
+	for (const char *arg = NULL; (arg = task_row__next_arg(row, arg));) {
+		if (vec__push(&nested->args, cell__text(arg)))
+			return -ENOMEM;
+	}
+	if (vec__reserve(&nested->names, row->name_count) ||
+	    vec__reserve(&nested->name_fields, row->name_count * ARRAY_SIZE(name_columns)))
+		return -ENOMEM;
+	for (size_t i = 0; i < row->name_count; i++) {
+		struct cell *fields = &nested->name_fields.items[i * ARRAY_SIZE(name_columns)];
+
+		fields[0] = cell__text(row->names[i].name);
+		fields[1] = cell__unless(row->names[i].time_ns, 0);
+		fields[2] = cell__number(row->names[i].exec);
+		nested->names.items[i] = cell__record(&name_table, fields);
+	}
+	return 0;
+}
+
+static int emit(const struct task_row *row, const struct nested *nested, struct sink *sink)
+{
+	const struct cell cells[] = {
+		TASK_LABEL_CELLS(&row->label),
+		cell__unless(row->ppid, 0),
+		cell__unless(row->parent, TASK_NONE),
+		cell__if(row->described, row->kthread),
+		cell__list(nested->names.items, row->name_count),
+		cell__unless(row->start_ns, 0),
+		cell__unless(row->exit_ns, 0),
+		cell__unless(row->dead_ns, 0),
+		cell__unless(row->free_ns, 0),
+		cell__if(row->exit_ns && !row->exit.signal, row->exit.code),
+		cell__if(row->exit_ns && row->exit.signal, row->exit.signal),
+		cell__text(row->command),
+		nested->args.count ? cell__list(nested->args.items, nested->args.count) : CELL_NULL,
+		cell__if(nested->args.count, row->args_cut),
+	};
+
+	return sink__row(sink, cells);
+}
+
+int analyze_tasks(struct replay *replay, struct sink *sink)
+{
+	struct task_list list = { 0 };
+	struct nested nested = { 0 };
+	int err = task_list__collect(&list, replay) ?: sink__begin(sink, &table);
+
+	vec__for_each(&list.rows, row) {
+		err = err ?: nested__fill(&nested, row);
+		err = err ?: emit(row, &nested, sink);
+	}
+	vec__free(&nested.names);
+	vec__free(&nested.name_fields);
+	vec__free(&nested.args);
+	task_list__clear(&list);
+	return err ?: sink__end(sink);
+}

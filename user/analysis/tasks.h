@@ -1,0 +1,34 @@
+/* The life of each task: the rows behind the table of tasks and behind the process tree. */
+#ifndef WEFT_ANALYSIS_TASKS_H
+#define WEFT_ANALYSIS_TASKS_H
+
+#include "analysis/labels.h"
+#include "analysis/replay.h"
+
+/* What struct task had at the end. An id or a time that was not seen is 0. */
+struct task_row {
+	struct task_label label;
+	task_id_t parent;
+	task_id_t process; /* the serial of its first known thread */
+	uint32_t ppid;
+	bool described, kthread, thread, args_cut;
+	struct ev_exit exit;
+	uint64_t start_ns, exit_ns, dead_ns, free_ns;
+	struct task_name *names;
+	size_t name_count;
+	char *command; /* the path, then the arguments, each with a NUL; or NULL */
+	size_t command_size;
+};
+
+struct task_list {
+	VEC(struct task_row) rows; /* by serial */
+};
+
+/* The caller clears the list, also after a failure. */
+int task_list__collect(struct task_list *list, struct replay *replay);
+void task_list__clear(struct task_list *list);
+
+/* The argument after that one, the first for NULL; or NULL. */
+const char *task_row__next_arg(const struct task_row *row, const char *arg);
+
+#endif

@@ -1,0 +1,35 @@
+/* What all the commands that read a capture share: their options, their help and their set-up. */
+#ifndef WEFT_CMD_READING_H
+#define WEFT_CMD_READING_H
+
+#include <getopt.h>
+
+#include "analysis/replay.h"
+#include "output/printer.h"
+
+/* A command's own options take their values from this one on. */
+#define OPT_OWN 512
+
+/* The open capture, and a printer in the format that was asked for. */
+struct reading {
+	struct replay replay;
+	enum print_format format;
+	struct sink *sink;
+};
+
+struct reading_command {
+	const char *synopsis; /* its usage line, then what it does */
+	const char *examples;
+
+	/* Optional. The options end in one of all zeros. parse reports a bad value. */
+	const struct option *options;
+	const char *options_help;
+	int (*parse)(void *ctx, int option, const char *value);
+
+	int (*run)(void *ctx, struct reading *reading);
+};
+
+/* Returns the exit status. */
+int reading_command__main(const struct reading_command *command, void *ctx, int argc, char **argv);
+
+#endif

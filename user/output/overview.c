@@ -1,0 +1,372 @@
+#include "output/overview.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "output/printer.h"
+
+#define LABEL_WIDTH   10
+#define TEXT_WIDTH    (SCREEN_COLUMNS - LABEL_WIDTH)
+#define NUMBERS_WIDTH 27 /* of a thread's line: the three figures, and the gap after them */
+
+struct page {
+	const struct replay *replay;
+	const struct summary *summary;
+	struct strbuf out;
+	struct strbuf scratch;
+	const char *label; /* for the margin of the next line */
+};
+
+static const char *const state_words[STATES] = {
+	[STATE_USER] = "user code",
+	[STATE_KERNEL] = "kernel",
+	[STATE_TRAP] = "page faults",
+	[STATE_IRQ] = "interrupts",
+	[STATE_SOFTIRQ] = "softirqs",
+	[STATE_RUNNING] = "running",
+	[STATE_RUNNABLE] = "waiting for a CPU",
+	[STATE_SLEEP] = "asleep",
+	[STATE_BLOCKED] = "blocked",
+	[STATE_STOPPED] = "stopped",
+	[STATE_UNKNOWN] = "unknown",
+	[STATE_IDLE] = "idle",
+};
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* Never "0%" for something, which would read as nothing. */
+static struct short_text format_share(uint64_t part, uint64_t whole)
+{
+	const double share = percent(part, whole);
+	struct short_text out = { "under 0.1%" };
+
+	if (share >= 0.1)
+		snprintf(out.text, sizeof(out.text), "%.*f%%", share < 9.95, share);
+	return out;
+}
+
+static struct strbuf *begin_line(struct page *page)
+{
+	strbuf__printf(&page->out, "%-*s", LABEL_WIDTH, page->label);
+	page->label = "";
+	return &page->out;
+}
+
+/* Prints the scratch text, which may hold any bytes, cut to the screen. */
+static void flush_scratch(struct page *page)
+{
+	escape__terminal_within(begin_line(page), strbuf__text(&page->scratch), TEXT_WIDTH);
+	strbuf__putc(&page->out, '\n');
+	page->scratch.size = 0;
+}
+
+#define say(page, ...) (strbuf__printf(&(page)->scratch, __VA_ARGS__), flush_scratch(page))
+
+static void describe_capture(struct page *page)
+{
+	const struct replay *replay = page->replay;
+	const struct capture_info *info = replay->info;
+
+	page->label = "Capture";
+	say(page, "%s", info->target ?: replay->opts->path);
+	say(page, "%s, %s events, on %s (%" PRIu64 " CPU%s, Linux %s)",
+	    format_duration(info->end_ns - info->start_ns).text,
+	    format_count(replay->totals->events).text, info->host ?: "?", info->cpus,
+	    plural(info->cpus), info->kernel ?: "?");
+	if (replay->opts->from.text || replay->opts->to.text)
+		say(page, "This report covers %s of it, from %s to %s.",
+		    format_duration(replay->to_ns - replay->from_ns).text,
+		    replay->opts->from.text ?: "the start", replay->opts->to.text ?: "the end");
+}
+
+static void describe_gaps(struct page *page)
+{
+	static const struct {
+		enum family family;
+		const char *consequence;
+	} gaps[] = {
+		{ FAMILY_SCHED, "who ran and who waited is unknown" },
+		{ FAMILY_SYSCALL, "user and kernel time are both \"running\"" },
+		{ FAMILY_TRAP, "page faults count as the code that caused them" },
+		{ FAMILY_IRQ, "interrupts count as the code that they landed on" },
+	};
+	const struct capture_info *info = page->replay->info;
+
+	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {
+		if (!(info->families & gaps[i].family))
+			say(page, "No %s events were recorded: %s.", family__name(gaps[i].family),
+			    gaps[i].consequence);
+	}
+	if (info->missing && *info->missing) {
+		say(page, "The kernel lacked: %s", info->missing);
+		say(page, "'weft check' on that machine says what weft does without them.");
+	}
+}
+
+static void describe_trust(struct page *page)
+{
+	const struct replay *replay = page->replay;
+	const struct capture_info *info = replay->info;
+	const struct state_times *times = &page->summary->all.times;
+	const uint64_t unknown = times->ns[STATE_UNKNOWN];
+
+	page->label = "Trust";
+	if (replay->totals->truncated)
+		say(page, "The file was cut short: the end of the recording is missing.");
+	if (replay->lost)
+		say(page, "LOST %s event%s, so counts may be low. Record with a larger --buffer.",
+		    format_count(replay->lost).text, plural(replay->lost));
+	else
+		say(page, "No events were lost%s.", unknown ? "" : ", and no time is unknown");
+	if (unknown)
+		say(page, "%s of the threads' time is unknown (%s).", format_duration(unknown).text,
+		    format_share(unknown, state_times__total(times)).text);
+	if (replay->totals->late)
+		say(page, "%s event%s arrived late, and may stand later than they happened.",
+		    format_count(replay->totals->late).text, plural(replay->totals->late));
+	describe_gaps(page);
+	if (info->recorder_cpu_ns != INFO_UNKNOWN)
+		say(page, "The recorder itself used %s of CPU time (%s of one CPU).",
+		    format_duration(info->recorder_cpu_ns).text,
+		    format_share(info->recorder_cpu_ns, info->end_ns - info->start_ns).text);
+}
+
+/* Names the place only if most of the waiting is sure to have been there. */
+static void add_place(struct page *page, const struct wait_vote *vote, uint64_t waited_ns)
+{
+	struct short_text spare;
+
+	if (vote->place == SYSCALL_NONE || vote->lead_ns <= waited_ns / 2)
+		return;
+	strbuf__printf(&page->scratch, " (%s)",
+		       vote->place == WAIT_IN_FAULT ?
+			       "page fault" :
+			       number_label(page->replay->names, NAME_SYSCALL, vote->place,
+					    &spare));
+}
+
+/* Appends to the scratch text the largest states, as many as fit and reach 1%. */
+static void add_shares(struct page *page, const struct thread_group *group, size_t width)
+{
+	const uint64_t total = state_times__total(&group->times);
+	struct state_times left = group->times;
+	struct strbuf *text = &page->scratch;
+
+	for (const size_t start = text->size;;) {
+		const size_t before = text->size;
+		enum state largest = 0;
+
+		for (enum state state = 0; state < STATES; state++)
+			largest = left.ns[state] > left.ns[largest] ? state : largest;
+		if (percent(left.ns[largest], total) < 1)
+			return;
+		strbuf__printf(text, "%s%.0f%% %s", before > start ? ", " : "",
+			       percent(left.ns[largest], total), state_words[largest]);
+		if (largest == STATE_SLEEP || largest == STATE_BLOCKED)
+			add_place(page, largest == STATE_SLEEP ? &group->sleeps : &group->blocks,
+				  left.ns[largest]);
+		if (before > start && text->size - start > width) {
+			text->size = before;
+			return;
+		}
+		left.ns[largest] = 0;
+	}
+}
+
+static void describe_totals(struct page *page)
+{
+	const struct thread_group *all = &page->summary->all;
+	const uint64_t on_cpu = state_times__on_cpu(&all->times);
+	struct thread_group running = { .times = all->times };
+
+	page->label = "Time";
+	if (!on_cpu) {
+		say(page, "%s thread%s, never seen on a CPU.", format_count(all->count).text,
+		    plural(all->count));
+		return;
+	}
+	say(page, "%s thread%s ran for %s (%.2f CPUs on average), and waited %s for a CPU.",
+	    format_count(all->count).text, plural(all->count), format_duration(on_cpu).text,
+	    percent(on_cpu, page->replay->to_ns - page->replay->from_ns) / 100,
+	    format_duration(all->times.ns[STATE_RUNNABLE]).text);
+	if (on_cpu == all->times.ns[STATE_RUNNING])
+		return;
+	for (enum state state = STATE_RUNNABLE; state < STATES; state++)
+		running.times.ns[state] = 0;
+	strbuf__puts(&page->scratch, "On a CPU: ");
+	add_shares(page, &running, TEXT_WIDTH - page->scratch.size - 1);
+	say(page, ".");
+}
+
+/* Returns the columns that it took. */
+static size_t add_group_name(struct strbuf *out, const struct thread_group *group)
+{
+	const size_t start = out->size;
+
+	escape__terminal_within(out, group->label.named ? group->label.comm : "?", COMM_SIZE + 4);
+	if (group->count > 1)
+		strbuf__printf(out, " x%s", format_count(group->count).text);
+	return out->err ? 0 : text_width(out->data + start, out->size - start);
+}
+
+static void list_group(struct page *page, const struct thread_group *group, size_t name_width)
+{
+	const size_t room = SCREEN_COLUMNS - name_width - NUMBERS_WIDTH;
+	struct strbuf *out = &page->out;
+	const size_t used = add_group_name(out, group);
+
+	strbuf__pad(out, out->size, ' ', name_width - used);
+	if (group->count == 1 && group->label.tid)
+		strbuf__printf(out, "%9" PRIu32, group->label.tid);
+	else
+		strbuf__printf(out, "%9s", "-");
+	strbuf__printf(out, "%8s%8s  ", format_duration(state_times__total(&group->times)).text,
+		       format_duration(state_times__on_cpu(&group->times)).text);
+	add_shares(page, group, room);
+	escape__terminal_within(out, strbuf__text(&page->scratch), room);
+	strbuf__putc(out, '\n');
+	page->scratch.size = 0;
+}
+
+static void list_folded(struct page *page, const struct folded_threads *folded, const char *kind)
+{
+	const struct thread_group *sum = &folded->sum;
+
+	if (!sum->count)
+		return;
+	strbuf__printf(&page->scratch,
+		       "+ %s %s thread%s, %s on a CPU: ", format_count(sum->count).text, kind,
+		       plural(sum->count), format_duration(state_times__on_cpu(&sum->times)).text);
+	for (size_t i = 0; i < folded->name_count; i++)
+		strbuf__printf(&page->scratch, "%s%s", i ? ", " : "", folded->names[i]);
+	strbuf__puts(&page->scratch, folded->more_names ? ", ..." : "");
+	escape__terminal_within(&page->out, strbuf__text(&page->scratch), SCREEN_COLUMNS);
+	strbuf__putc(&page->out, '\n');
+	page->scratch.size = 0;
+}
+
+static void list_threads(struct page *page)
+{
+	const struct summary *summary = page->summary;
+	size_t name_width = strlen("THREAD");
+
+	for (size_t i = 0; i < summary->line_count; i++) {
+		const size_t width = add_group_name(&page->scratch, &summary->lines[i]);
+
+		name_width = MAX(name_width, width);
+		page->scratch.size = 0;
+	}
+	strbuf__printf(&page->out, "\n%-*s%9s%8s%8s  WHERE ITS TIME WENT\n", (int)name_width,
+		       "THREAD", "TID", "TIME", "ON CPU");
+	for (size_t i = 0; i < summary->line_count; i++)
+		list_group(page, &summary->lines[i], name_width);
+	list_folded(page, &summary->lesser, "more");
+	list_folded(page, &summary->idle, "idle");
+}
+
+static void add_option(struct strbuf *out, const char *option, const char *value)
+{
+	if (value) {
+		strbuf__printf(out, " %s ", option);
+		escape__shell(out, value);
+	}
+}
+
+/* Chooses the group's threads. A name must pass both as an item of a list and as a glob. */
+static void add_selector(struct strbuf *out, const struct thread_group *group)
+{
+	char glob[2 * COMM_SIZE], *end = glob;
+
+	if (group->count == 1) {
+		strbuf__printf(out, " --%s %" PRIu32, group->label.tid ? "tid" : "task",
+			       group->label.tid ?: group->label.id);
+		return;
+	}
+	for (const char *c = group->label.comm; *c; c++) {
+		if (strchr(",*?[\\", *c))
+			*end++ = '\\';
+		*end++ = *c;
+	}
+	*end = '\0';
+	add_option(out, "--comm", glob);
+}
+
+struct suggestion {
+	const char *command;
+	const struct thread_group *subject; /* or NULL */
+	const char *purpose;
+	enum family needs;
+};
+
+/* Returns the columns that it took. */
+static size_t add_command(struct strbuf *out, const struct replay_opts *opts,
+			  const struct suggestion *suggestion)
+{
+	const size_t start = out->size;
+
+	strbuf__printf(out, "weft %s", suggestion->command);
+	if (suggestion->subject)
+		add_selector(out, suggestion->subject);
+	add_option(out, "--from", opts->from.text);
+	add_option(out, "--to", opts->to.text);
+	strbuf__puts(out, opts->path[0] == '-' ? " ./" : " ");
+	escape__shell(out, opts->path);
+	return out->err ? 0 : text_width(out->data + start, out->size - start);
+}
+
+/* The purposes are comments, so that a whole line can be pasted, and go if they do not fit. */
+static void suggest(struct page *page)
+{
+	const struct summary *summary = page->summary;
+	const struct replay *replay = page->replay;
+	const struct suggestion all[] = {
+		{ "report --by thread", NULL, "every thread" },
+		{ "report --by syscall", summary->line_count ? summary->lines : NULL,
+		  "the top line's syscalls", FAMILY_SYSCALL },
+		{ "report --by latency", NULL, "the waits for a CPU", FAMILY_SCHED },
+		{ "ps", NULL, "who started what" },
+	};
+	size_t width = 0, purpose_width = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		const size_t used = add_command(&page->scratch, replay->opts, &all[i]);
+
+		width = MAX(width, used);
+		purpose_width = MAX(purpose_width, strlen("  # ") + strlen(all[i].purpose));
+		page->scratch.size = 0;
+	}
+	strbuf__puts(&page->out, "\nNext\n");
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		size_t used;
+
+		if (all[i].needs & ~replay->info->families)
+			continue;
+		strbuf__puts(&page->out, "  ");
+		used = add_command(&page->out, replay->opts, &all[i]);
+		if (2 + width + purpose_width <= SCREEN_COLUMNS)
+			strbuf__printf(&page->out, "%*s  # %s", (int)(width - used), "",
+				       all[i].purpose);
+		strbuf__putc(&page->out, '\n');
+	}
+}
+
+int print_overview(FILE *file, const struct replay *replay, const struct summary *summary)
+{
+	struct page page = { .replay = replay, .summary = summary };
+	int err;
+
+	describe_capture(&page);
+	describe_trust(&page);
+	if (summary->all.count) {
+		describe_totals(&page);
+		list_threads(&page);
+	}
+	suggest(&page);
+	err = page.scratch.err ?: print_text(file, &page.out);
+	strbuf__free(&page.scratch);
+	strbuf__free(&page.out);
+	return err;
+}
