@@ -91,6 +91,15 @@ static inline bool task__is_dead(const struct task *task)
 	return task->sched == SCHED_DEAD;
 }
 
+/*
+ * A task that is woken while its state is unknown may have been on a CPU all along. Only its
+ * switch-in proves that it was runnable.
+ */
+static inline bool task__may_be_running(const struct task *task)
+{
+	return task->woken && task->sched == SCHED_RUNNABLE;
+}
+
 static inline uint64_t time_after(uint64_t time_ns, uint64_t span_ns)
 {
 	return span_ns > UINT64_MAX - time_ns ? UINT64_MAX : time_ns + span_ns;
@@ -167,6 +176,8 @@ void sched__claim(struct model *model, struct cpu *cpu, struct task *task);
 void sched__settle(struct model *model, struct task *task, const struct ev_task *info);
 /* Makes the task SCHED_UNKNOWN, and takes it off its CPU. The caller updates its span. */
 void sched__forget(struct model *model, struct task *task);
+/* Forgets a waking that came before the task was seen to leave its CPU. */
+void sched__drop_waking(struct model *model, struct task *task);
 
 /* The task in the event's header, if it is the one that is known to be on the event's CPU. */
 static inline struct task *sched__current(const struct model *model, const struct event *event)
@@ -193,7 +204,7 @@ event_handler modes__syscall_enter, modes__syscall_exit, modes__fault_enter, mod
 void modes__close(struct model *model, struct task *task, unsigned int depth);
 void modes__forget(struct model *model, struct task *task);
 void modes__settle(struct model *model, struct task *task, struct mode_hint hint);
-/* Forgets the modes of a task that missed some switches, unless the hint bears them out. */
+/* Forgets the modes of a task that may have missed switches, unless the hint bears them out. */
 void modes__verify(struct model *model, struct task *task, struct mode_hint hint);
 void modes__leave_interrupts(struct model *model, struct task *task);
 
@@ -208,7 +219,7 @@ static inline bool loss__hides_modes(const struct model *model, const struct tas
 		return false;
 	if (task->sched == SCHED_ON_CPU)
 		return model->now_ns < model->cpus[task->cpu].loss.mode_ns;
-	return model->now_ns < model->loss.sched_ns;
+	return task->sched == SCHED_UNKNOWN || task__may_be_running(task);
 }
 
 #endif

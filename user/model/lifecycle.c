@@ -5,8 +5,6 @@
 
 /* Far longer than events that belong together can be apart, or than a state dump takes. */
 #define GRACE_NS NSEC_PER_SEC
-/* A stranger is silent whenever it leaves the targets alone, and is not named a second time. */
-#define STRANGER_GRACE_NS (60 * NSEC_PER_SEC)
 
 /* Idle tasks have no lifecycle. */
 static bool is_mortal(const struct task *task)
@@ -131,6 +129,7 @@ static void end_life(struct model *model, struct task *task, uint64_t last_ns)
 	sched__forget(model, task);
 	task->sched = SCHED_DEAD;
 	task->last_ns = last_ns;
+	task->seen_ns = model->now_ns;
 	spans__close_task(model, task);
 	task->state = STATE_UNKNOWN;
 	task->began = false;
@@ -184,7 +183,7 @@ struct task *lifecycle__dump(struct model *model, const struct event *event)
 	if (!task)
 		return NULL;
 	if (is_mortal(task)) {
-		if (task->described && task->scope != SCOPE_STRANGER)
+		if (task->described && task->scope == info->scope)
 			model->dump_ns = model->now_ns;
 		describe(model, task, event);
 		task->exiting |= !!(info->flags & TASK_EXITING);
@@ -267,19 +266,18 @@ struct task *lifecycle__free(struct model *model, const struct event *event)
 /* Whether the task's last events must be among those that were lost. */
 static bool is_overdue(const struct model *model, const struct task *task)
 {
-	const uint64_t silent_ns = model->now_ns - MAX(task->seen_ns, task->last_ns);
-
 	if (task->freed)
 		return model->now_ns - task->free_ns >= GRACE_NS;
 	if (task->sched == SCHED_ON_CPU || task->seen_ns >= model->lifecycle_loss_ns)
 		return false;
 	/* An unreaped zombie looks the same, but all that it still has to tell is its free. */
 	if (task__is_dead(task))
-		return silent_ns >= GRACE_NS;
-	if (task->scope == SCOPE_STRANGER)
-		return silent_ns >= STRANGER_GRACE_NS;
+		return model->now_ns - task->seen_ns >= GRACE_NS;
+	/* One that is known to wait has not ended. */
+	if (task->sched != SCHED_UNKNOWN && task->scope != SCOPE_STRANGER)
+		return false;
 	/* The dump that followed the loss did not have it. */
-	return task->sched == SCHED_UNKNOWN && model->dump_ns >= model->lifecycle_loss_ns &&
+	return model->dump_ns >= model->lifecycle_loss_ns &&
 	       model->now_ns - model->dump_ns >= GRACE_NS;
 }
 
@@ -307,10 +305,10 @@ void lifecycle__sweep(struct model *model)
 
 void lifecycle__finish(struct model *model, struct task *task)
 {
-	if (task->freed && is_overdue(model, task)) {
-		release_if_overdue(model, task);
-		return;
-	}
+	/* One that is still on its CPU may have its last switch just beyond the range. */
+	if (task->freed && !task__is_dead(task) && task->sched != SCHED_ON_CPU)
+		presume_dead(model, task, task->free_ns);
+	sched__drop_waking(model, task);
 	spans__close_task(model, task);
 	modes__close(model, task, 0);
 	if (model->now_ns >= model->from_ns)

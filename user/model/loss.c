@@ -17,7 +17,7 @@ static void forget_hidden(struct model *model, struct task *task)
 		return;
 	/* The wakeup that takes back an early waking can come on any CPU. */
 	if (model->now_ns < model->loss.sched_ns)
-		task->woken = false;
+		sched__drop_waking(model, task);
 	if (model->now_ns < loss->sched_ns)
 		sched__forget(model, task);
 	if (loss__hides_modes(model, task))

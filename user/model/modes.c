@@ -90,8 +90,11 @@ void modes__verify(struct model *model, struct task *task, struct mode_hint hint
 	const uint32_t syscall = in_syscall(task) ? task->modes[0].number : SYSCALL_NONE;
 
 	hint = recorded_part(model, task, hint);
-	if (hint.syscall != syscall || hint.in_fault != top_is(task, MODE_TRAP))
-		modes__forget(model, task);
+	if (hint.syscall == syscall && hint.in_fault == top_is(task, MODE_TRAP))
+		return;
+	if (task->sched == SCHED_ON_CPU)
+		spans__doubt(model, task);
+	modes__forget(model, task);
 }
 
 /* The task of an event that only targets have. */

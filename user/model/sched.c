@@ -43,6 +43,13 @@ static void contradict(struct model *model, struct task *task)
 	sched__forget(model, task);
 }
 
+void sched__drop_waking(struct model *model, struct task *task)
+{
+	if (task__may_be_running(task))
+		contradict(model, task);
+	task->woken = false;
+}
+
 static void take_cpu(struct model *model, struct cpu *cpu, struct task *task)
 {
 	task->cpu = cpu - model->cpus;
@@ -127,11 +134,14 @@ static void wake(struct model *model, struct task *task, const struct waker *wak
 static void check_count(struct model *model, struct task *task, uint16_t switches,
 			struct mode_hint hint)
 {
-	if (!task->counted || task->switches == switches)
+	if (task->counted && task->switches == switches)
 		return;
-	spans__doubt(model, task);
-	modes__verify(model, task, hint);
-	task->woken = false;
+	if (task->counted) {
+		spans__doubt(model, task);
+		task->woken = false;
+	}
+	if (task->modes_known)
+		modes__verify(model, task, hint);
 }
 
 static void switch_out(struct model *model, struct task *task, const struct ev_switch *change)
@@ -241,7 +251,6 @@ struct task *sched__waking(struct model *model, const struct event *event)
 	if (is_wait(task->sched)) {
 		wake(model, task, &waker);
 	} else {
-		/* One whose state is unknown is most likely asleep, but may be on a CPU as well. */
 		task->woken = true;
 		task->waker = waker;
 		if (task->sched == SCHED_UNKNOWN)
@@ -256,7 +265,7 @@ struct task *sched__wakeup(struct model *model, const struct event *event)
 	struct task *task = find_target(model, event->wakeup.target);
 
 	if (task) {
-		task->woken = false;
+		sched__drop_waking(model, task);
 		/* Its waking is missing, which may have come at any time in the wait. */
 		if (is_wait(task->sched)) {
 			spans__doubt(model, task);

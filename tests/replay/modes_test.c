@@ -1,0 +1,112 @@
+/* How syscalls, traps and interrupts nest and pair. */
+#include "replay/story.h"
+
+#define FAULT MODE_TRAP, TRAP_PAGE_FAULT
+
+TEST(softirqs_on_two_idle_cpus_pair_per_cpu)
+{
+	struct story *s = story__new(2);
+
+	story__running(s, CPU(0), IDLE);
+	story__running(s, CPU(1), IDLE);
+	story__enter(s, AT(10), CPU(0), IDLE, MODE_SOFTIRQ, 3);
+	story__enter(s, AT(12), CPU(1), IDLE, MODE_SOFTIRQ, 3);
+	story__leave(s, AT(14), CPU(0), IDLE, MODE_SOFTIRQ, 3);
+	story__leave(s, AT(19), CPU(1), IDLE, MODE_SOFTIRQ, 3);
+	story__switch(s, AT(20), CPU(1), IDLE, TASK(1), RUNNABLE);
+	EXPECT_NE(SCHED_RUNNABLE, story__task(s, TASK_IDLE(1))->sched);
+	story__end(s, AT(30));
+	EXPECT_STREQ("softirq 3 10-14", story__modes(s, TASK_IDLE(0)));
+	EXPECT_STREQ("softirq 3 12-19", story__modes(s, TASK_IDLE(1)));
+	EXPECT_STREQ("idle 0-10, softirq 10-14, idle 14-30", story__cpu_states(s, CPU(0)));
+	EXPECT_STREQ("", story__states(s, TASK_IDLE(1)));
+	story__delete(s);
+}
+
+TEST(fault_that_sleeps_follows_its_task)
+{
+	struct story *s = story__new(2);
+
+	story__running(s, CPU(0), TASK(1));
+	story__enter(s, AT(5), CPU(0), TASK(1), MODE_SYSCALL, 0);
+	story__enter(s, AT(10), CPU(0), TASK(1), FAULT);
+	story__switch(s, AT(15), CPU(0), TASK(1), IDLE, BLOCKED);
+	story__waking(s, AT(20), CPU(0), TASK(2), TASK(1));
+	story__switch(s, AT(25), CPU(1), IDLE, TASK(1), RUNNABLE);
+	story__leave(s, AT(30), CPU(1), TASK(1), FAULT);
+	story__leave(s, AT(35), CPU(1), TASK(1), MODE_SYSCALL, 0);
+	EXPECT_STREQ("trap 14 10-30, syscall 0 5-35", story__modes(s, TASK(1)));
+	EXPECT_STREQ("unknown 0-25, trap 25-30, kernel 30-35", story__cpu_states(s, CPU(1)));
+	story__delete(s);
+}
+
+TEST(fault_without_an_exit_ends_at_the_next_sign_of_user_mode)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__enter(s, AT(10), CPU(0), TASK(1), FAULT);
+	story__enter(s, AT(20), CPU(0), TASK(1), FAULT);
+	story__enter(s, AT(30), CPU(0), TASK(1), MODE_SYSCALL, 1);
+	story__enter(s, AT(40), CPU(0), TASK(1), FAULT);
+	story__leave(s, AT(50), CPU(0), TASK(1), MODE_SYSCALL, 1);
+	EXPECT_STREQ("trap 14 10-20.., trap 14 20-30.., trap 14 40-50.., syscall 1 30-50",
+		     story__modes(s, TASK(1)));
+	EXPECT_EQ(STATE_USER, story__task(s, TASK(1))->state);
+	story__delete(s);
+}
+
+TEST(exit_without_an_entry_shows_that_the_span_was_wrong)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__enter(s, AT(10), CPU(0), TASK(1), MODE_SYSCALL, 1);
+	story__leave(s, AT(20), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__leave(s, AT(30), CPU(0), TASK(1), MODE_SYSCALL, 1);
+	EXPECT_STREQ("user 0-10, unknown 10-20, kernel 20-30", story__states(s, TASK(1)));
+	EXPECT_STREQ("syscall 1 10-30", story__modes(s, TASK(1)));
+	story__delete(s);
+}
+
+TEST(trap_is_an_instant_that_counts)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__tell(s, &(struct event){ AT(10), .task = TASK(1), .type = EV_TRAP, .trap = { 6 } });
+	story__end(s, AT(20));
+	EXPECT_STREQ("trap 6 10-10", story__modes(s, TASK(1)));
+	EXPECT_STREQ("user 0-20", story__states(s, TASK(1)));
+	story__delete(s);
+}
+
+TEST(syscall_from_before_the_capture_does_not_count)
+{
+	struct story *s = story__new(1);
+
+	story__waiting(s, TASK(1), RUNNABLE);
+	story__waiting(s, TASK(2), SLEEP);
+	story__waking(s, AT(10), CPU(0), TASK(1), TASK(2));
+	story__switch(s, AT(20), CPU(0), TASK(1), TASK(2), RUNNABLE);
+	story__leave(s, AT(30), CPU(0), TASK(2), MODE_SYSCALL, 0);
+	EXPECT_STREQ("syscall 0 ..0-30", story__modes(s, TASK(2)));
+	story__delete(s);
+}
+
+TEST(full_mode_stack_keeps_the_syscall)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__enter(s, AT(1), CPU(0), TASK(1), MODE_SYSCALL, 1);
+	for (unsigned int i = 0; i < 3 * MODE_DEPTH; i++)
+		story__enter(s, AT(10 + i), CPU(0), TASK(1), FAULT);
+	story__enter(s, AT(50), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__leave(s, AT(55), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__leave(s, AT(60), CPU(0), TASK(1), MODE_SYSCALL, 1);
+	EXPECT_CONTAINS("irq 5 50-55,", story__modes(s, TASK(1)));
+	EXPECT_CONTAINS("syscall 1 1-60", story__modes(s, TASK(1)));
+	EXPECT_EQ(0, story__task(s, TASK(1))->depth);
+	story__delete(s);
+}

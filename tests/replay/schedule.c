@@ -1,0 +1,448 @@
+#include "replay/schedule.h"
+
+#include "base/util.h"
+#include "capture/event.h"
+
+#define FIRST_TASKS 6
+/* From here on nothing is born or lost, and each task that gets a CPU exits. */
+#define CLOSING_NS (SCHEDULE_NS - 1500)
+
+struct actor {
+	task_id_t id;
+	enum sched_state sched; /* SCHED_UNKNOWN until it is born */
+	enum scope scope;
+	uint32_t group;
+	bool kthread, exiting, freed, woken;
+	struct waker waker;
+	uint16_t switches;
+	unsigned int depth;
+	struct mode modes[MODE_DEPTH];
+};
+
+struct machine {
+	const struct schedule_opts *opts;
+	struct schedule *schedule;
+	uint64_t seed;
+	uint64_t now_ns;
+	task_id_t next_id;
+	struct actor tasks[SCHEDULE_TASKS];
+	struct actor idle[SCHEDULE_CPUS];
+	struct actor *current[SCHEDULE_CPUS];
+	bool followed[SCHEDULE_CPUS];
+	uint64_t lossy_until[LOSS_CLASSES][SCHEDULE_CPUS];
+};
+
+/* splitmix64 */
+uint64_t random_below(uint64_t *seed, uint64_t limit)
+{
+	uint64_t bits = *seed += UINT64_C(0x9e3779b97f4a7c15);
+
+	bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+	return (bits ^ bits >> 31) % limit;
+}
+
+static unsigned int roll(struct machine *machine, unsigned int sides)
+{
+	return random_below(&machine->seed, sides);
+}
+
+static bool is_closing(const struct machine *machine)
+{
+	return machine->now_ns >= AT(CLOSING_NS);
+}
+
+static bool is_recorded(const struct machine *machine, const struct actor *actor)
+{
+	return actor->scope != SCOPE_STRANGER || !machine->opts->target_only;
+}
+
+static void send(struct machine *machine, unsigned int cpu, const struct actor *actor,
+		 struct event event)
+{
+	const enum loss_class class = event_desc__find(event.type)->class;
+
+	event.time = machine->now_ns;
+	event.cpu = cpu;
+	event.task = actor->id;
+	if (machine->now_ns >= machine->lossy_until[class][cpu] || !roll(machine, 4))
+		ASSERT_EQ(0, vec__push(&machine->schedule->events, event));
+}
+
+static const struct mode *top(const struct actor *actor)
+{
+	return actor->depth ? &actor->modes[actor->depth - 1] : NULL;
+}
+
+static bool in_mode(const struct actor *actor, enum mode_kind kind)
+{
+	return actor->depth && top(actor)->kind == kind;
+}
+
+static bool in_hard_irq(const struct actor *actor)
+{
+	return in_mode(actor, MODE_IRQ) || in_mode(actor, MODE_VECTOR);
+}
+
+static bool in_interrupt(const struct actor *actor)
+{
+	return in_hard_irq(actor) || in_mode(actor, MODE_SOFTIRQ);
+}
+
+static uint16_t syscall_of(const struct actor *actor)
+{
+	return actor->depth && actor->modes[0].kind == MODE_SYSCALL ? actor->modes[0].number :
+								      SYSCALL_NONE;
+}
+
+static enum state true_state(const struct actor *actor)
+{
+	static const enum state off_cpu[] = {
+		[SCHED_UNKNOWN] = NOT_ALIVE,	 [SCHED_RUNNABLE] = STATE_RUNNABLE,
+		[SCHED_SLEEP] = STATE_SLEEP,	 [SCHED_BLOCKED] = STATE_BLOCKED,
+		[SCHED_STOPPED] = STATE_STOPPED, [SCHED_DEAD] = NOT_ALIVE,
+	};
+
+	if (actor->sched != SCHED_ON_CPU)
+		return off_cpu[actor->sched];
+	if (in_interrupt(actor))
+		return in_hard_irq(actor) ? STATE_IRQ : STATE_SOFTIRQ;
+	if (in_mode(actor, MODE_TRAP))
+		return STATE_TRAP;
+	if (TASK_IS_IDLE(actor->id))
+		return STATE_IDLE;
+	if (actor->depth || actor->kthread || actor->exiting)
+		return STATE_KERNEL;
+	return actor->scope == SCOPE_TARGET ? STATE_USER : STATE_RUNNING;
+}
+
+static void pass_nanosecond(struct machine *machine)
+{
+	const uint64_t at = machine->now_ns++ - AT(0);
+
+	for (task_id_t id = 0; id < SCHEDULE_TASKS; id++) {
+		const struct actor *task = &machine->tasks[id];
+
+		machine->schedule->task_states[id][at] = task->scope == SCOPE_STRANGER ?
+								 NOT_ALIVE :
+								 true_state(task);
+	}
+	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++)
+		machine->schedule->cpu_states[cpu][at] = true_state(machine->current[cpu]);
+}
+
+/* A task in one of the states, each a bit; or NULL. */
+static struct actor *pick(struct machine *machine, unsigned int states)
+{
+	const unsigned int first = roll(machine, SCHEDULE_TASKS);
+
+	for (unsigned int i = 0; i < SCHEDULE_TASKS; i++) {
+		struct actor *task = &machine->tasks[(first + i) % SCHEDULE_TASKS];
+
+		if (states & 1 << task->sched && !task->freed && !task->woken)
+			return task;
+	}
+	return NULL;
+}
+
+static struct event describe(enum event_type type, const struct actor *task, unsigned int cpu)
+{
+	struct event event = { .type = type, .text = "name", .text_size = 5 };
+
+	event.info = story__describe(task->id, task->sched, cpu);
+	event.info.group = task->group;
+	event.info.scope = task->scope;
+	event.info.syscall = syscall_of(task);
+	event.info.flags = (task->kthread ? TASK_KTHREAD : 0) |
+			   (task->group != task->id ? TASK_THREAD | TASK_SHARES_VM : 0);
+	return event;
+}
+
+static struct actor *add_task(struct machine *machine, enum scope scope)
+{
+	struct actor *task = &machine->tasks[machine->next_id];
+
+	task->id = task->group = machine->next_id++;
+	task->sched = SCHED_RUNNABLE;
+	task->scope = scope;
+	return task;
+}
+
+static void boot(struct machine *machine)
+{
+	const enum scope others = machine->opts->target_only ? SCOPE_STRANGER : SCOPE_MACHINE;
+
+	for (unsigned int i = 0; i < FIRST_TASKS; i++) {
+		struct actor *task = add_task(machine, i % 3 ? SCOPE_TARGET : others);
+
+		task->kthread = !i;
+		if (task->scope == SCOPE_TARGET && roll(machine, 2)) {
+			task->sched = SCHED_SLEEP;
+			task->modes[task->depth++] = (struct mode){ .kind = MODE_SYSCALL };
+		}
+		send(machine, 0, task, describe(EV_TASK, task, 0));
+	}
+	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++) {
+		struct actor *idle = machine->current[cpu] = &machine->idle[cpu];
+
+		*idle = (struct actor){ .id = TASK_IDLE(cpu), .sched = SCHED_ON_CPU };
+		if (is_recorded(machine, idle))
+			send(machine, cpu, idle, describe(EV_TASK, idle, cpu));
+	}
+}
+
+static void end_wait(struct machine *machine, struct actor *task)
+{
+	const struct true_wait wait = { task->id, machine->now_ns, task->waker };
+
+	task->sched = SCHED_RUNNABLE;
+	task->woken = false;
+	if (task->scope != SCOPE_STRANGER)
+		ASSERT_EQ(0, vec__push(&machine->schedule->waits, wait));
+}
+
+static void send_switch(struct machine *machine, unsigned int cpu, const struct actor *prev,
+			const struct actor *next)
+{
+	const bool wanted = is_recorded(machine, prev) || is_recorded(machine, next);
+	const struct ev_switch change = {
+		.next = wanted ? next->id : TASK_NONE,
+		.prev_switches = prev->switches,
+		.next_switches = next->switches,
+		.prev_syscall = syscall_of(prev),
+		.next_syscall = syscall_of(next),
+		.state = prev->sched,
+		.flags = (in_mode(prev, MODE_TRAP) ? SWITCH_PREV_FAULT : 0) |
+			 (in_mode(next, MODE_TRAP) ? SWITCH_NEXT_FAULT : 0),
+	};
+
+	if (wanted || machine->followed[cpu])
+		send(machine, cpu, prev,
+		     (struct event){ .type = EV_SWITCH, .sched_switch = change });
+	machine->followed[cpu] = wanted;
+}
+
+static void switch_away(struct machine *machine, unsigned int cpu, enum sched_state state)
+{
+	struct actor *prev = machine->current[cpu];
+	struct actor *next = pick(machine, 1 << SCHED_RUNNABLE) ?: &machine->idle[cpu];
+
+	if (next == prev)
+		return;
+	prev->sched = state;
+	prev->switches++;
+	if (state == SCHED_DEAD && is_recorded(machine, prev))
+		send(machine, cpu, prev, (struct event){ .type = EV_DEAD });
+	send_switch(machine, cpu, prev, next);
+	if (prev->woken)
+		end_wait(machine, prev);
+	next->sched = SCHED_ON_CPU;
+	machine->current[cpu] = next;
+}
+
+static void wake(struct machine *machine, unsigned int cpu)
+{
+	const unsigned int waits = 1 << SCHED_SLEEP | 1 << SCHED_BLOCKED | 1 << SCHED_STOPPED;
+	const struct actor *actor = machine->current[cpu];
+	struct actor *task = pick(machine, roll(machine, 8) ? waits : 1 << SCHED_ON_CPU);
+	struct event event = { .type = EV_WAKING };
+
+	if (!task || task == actor || in_interrupt(task))
+		return;
+	task->woken = true;
+	task->waker = (struct waker){ .task = actor->id };
+	if (in_interrupt(actor) || TASK_IS_IDLE(actor->id))
+		task->waker = (struct waker){ .context = CONTEXT_IRQ, .number = roll(machine, 9) };
+	event.waking = (struct ev_waking){ task->id, task->waker.number, cpu, task->waker.context };
+	if (is_recorded(machine, task))
+		send(machine, cpu, actor, event);
+	if (task->sched != SCHED_ON_CPU)
+		end_wait(machine, task);
+}
+
+/* A task that was woken on its CPU goes to sleep all the same, or hears of it in time. */
+static void finish_race(struct machine *machine, unsigned int cpu)
+{
+	struct actor *task = machine->current[cpu];
+	const unsigned int other = roll(machine, SCHEDULE_CPUS);
+	const struct event wakeup = { .type = EV_WAKEUP, .wakeup = { task->id, cpu } };
+
+	if (roll(machine, 2))
+		switch_away(machine, cpu, SCHED_SLEEP);
+	task->woken = false;
+	if (is_recorded(machine, task))
+		send(machine, other, machine->current[other], wakeup);
+}
+
+static void enter(struct machine *machine, unsigned int cpu, enum mode_kind kind)
+{
+	struct actor *actor = machine->current[cpu];
+	const struct mode mode = { .kind = kind, .number = roll(machine, 4) };
+	struct event event = story__mode_entry(kind, mode.number);
+
+	if (kind == MODE_TRAP)
+		event.fault_enter.kernel = actor->depth;
+	actor->modes[actor->depth++] = mode;
+	send(machine, cpu, actor, event);
+}
+
+static void deepen(struct machine *machine, unsigned int cpu)
+{
+	const struct actor *actor = machine->current[cpu];
+	const bool own_code = actor->scope == SCOPE_TARGET && !actor->exiting &&
+			      !in_interrupt(actor) && !in_mode(actor, MODE_TRAP);
+
+	if (!is_recorded(machine, actor) || in_hard_irq(actor))
+		return;
+	if (own_code && roll(machine, 4))
+		enter(machine, cpu, actor->depth || !roll(machine, 4) ? MODE_TRAP : MODE_SYSCALL);
+	else if (!in_interrupt(actor) && roll(machine, 2))
+		enter(machine, cpu, MODE_SOFTIRQ);
+	else
+		enter(machine, cpu, roll(machine, 2) ? MODE_IRQ : MODE_VECTOR);
+}
+
+static void leave(struct machine *machine, unsigned int cpu)
+{
+	struct actor *actor = machine->current[cpu];
+	const struct mode *mode = top(actor);
+
+	if (!mode)
+		return;
+	send(machine, cpu, actor, story__mode_exit(mode->kind, mode->number));
+	actor->depth--;
+}
+
+static void fork_task(struct machine *machine, unsigned int cpu)
+{
+	const struct actor *maker = machine->current[cpu];
+	struct actor *child;
+
+	if (machine->next_id == SCHEDULE_TASKS)
+		return;
+	child = add_task(machine, maker->scope);
+	if (roll(machine, 2))
+		child->group = maker->group;
+	if (is_recorded(machine, child))
+		send(machine, cpu, maker, describe(EV_FORK, child, cpu));
+	else
+		send(machine, cpu, child, describe(EV_TASK, child, cpu));
+}
+
+static void exit_task(struct machine *machine, unsigned int cpu)
+{
+	struct actor *task = machine->current[cpu];
+
+	if (task->exiting) {
+		switch_away(machine, cpu, SCHED_DEAD);
+	} else if (is_recorded(machine, task)) {
+		task->exiting = true;
+		task->depth = 0;
+		send(machine, cpu, task, (struct event){ .type = EV_EXIT });
+	} else {
+		switch_away(machine, cpu, SCHED_DEAD);
+	}
+}
+
+static void reap(struct machine *machine, unsigned int cpu)
+{
+	struct actor *task = pick(machine, 1 << SCHED_DEAD);
+
+	if (!task)
+		return;
+	task->freed = true;
+	send(machine, cpu, task, (struct event){ .type = EV_FREE });
+}
+
+/* What only a task does, outside interrupts. */
+static void live(struct machine *machine, unsigned int cpu)
+{
+	const struct actor *task = machine->current[cpu];
+	const struct event exec = { .type = EV_EXEC, .text = "a\0/bin/a", .text_size = 9 };
+	const unsigned int choice = roll(machine, 40);
+
+	if (is_closing(machine) || choice < (task->exiting ? 20 : 2))
+		exit_task(machine, cpu);
+	else if (choice < 6)
+		fork_task(machine, cpu);
+	else if (choice < 8 && !task->kthread)
+		send(machine, cpu, task, exec);
+	else
+		switch_away(machine, cpu, SCHED_RUNNABLE + roll(machine, 4));
+}
+
+static void lose(struct machine *machine)
+{
+	const unsigned int cpu = roll(machine, SCHEDULE_CPUS + 1);
+	struct event event = { .time = machine->now_ns, .type = EV_LOSS };
+
+	event.cpu = cpu < SCHEDULE_CPUS ? cpu : CPU_NONE;
+	for (unsigned int class = 0; class < LOSS_CLASSES; class ++) {
+		if (!(machine->opts->lossy_classes & 1 << class) || !roll(machine, 3))
+			continue;
+		event.loss = (struct ev_loss){ 1 + roll(machine, 80), 1, class };
+		ASSERT_EQ(0, vec__push(&machine->schedule->events, event));
+		for (unsigned int i = 0; i < SCHEDULE_CPUS; i++) {
+			uint64_t *until = &machine->lossy_until[class][i];
+
+			if (i == cpu || event.cpu == CPU_NONE)
+				*until = MAX(*until, machine->now_ns + event.loss.span_ns);
+		}
+	}
+}
+
+static void step(struct machine *machine)
+{
+	const unsigned int cpu = roll(machine, SCHEDULE_CPUS), choice = roll(machine, 16);
+	const struct actor *actor = machine->current[cpu];
+
+	if (!roll(machine, 150) && !is_closing(machine))
+		lose(machine);
+	if (actor->woken)
+		finish_race(machine, cpu);
+	else if (choice < 3)
+		deepen(machine, cpu);
+	else if (choice < 7)
+		leave(machine, cpu);
+	else if (choice < 10)
+		wake(machine, cpu);
+	else if (choice < 11)
+		reap(machine, cpu);
+	else if (in_interrupt(actor))
+		return;
+	else if (TASK_IS_IDLE(actor->id))
+		switch_away(machine, cpu, SCHED_RUNNABLE);
+	else
+		live(machine, cpu);
+}
+
+struct schedule *schedule__new(const struct schedule_opts *opts)
+{
+	struct schedule *schedule = calloc(1, sizeof(*schedule));
+	struct machine machine = { opts, schedule, opts->seed, AT(0), TASK(1) };
+
+	ASSERT_TRUE(schedule);
+	schedule->info = (struct capture_info){
+		.start_ns = AT(0),
+		.end_ns = AT(SCHEDULE_NS),
+		.cpus = SCHEDULE_CPUS,
+		.families = ALL_FAMILIES,
+		.whole_machine = !opts->target_only,
+	};
+	boot(&machine);
+	while (machine.now_ns < AT(SCHEDULE_NS)) {
+		/* Some steps fall in the same nanosecond. */
+		if (roll(&machine, 8))
+			pass_nanosecond(&machine);
+		step(&machine);
+	}
+	ASSERT_FALSE(pick(&machine, ~(1U << SCHED_UNKNOWN)));
+	return schedule;
+}
+
+void schedule__delete(struct schedule *schedule)
+{
+	vec__free(&schedule->events);
+	vec__free(&schedule->waits);
+	free(schedule);
+}

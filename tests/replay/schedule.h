@@ -1,0 +1,41 @@
+/* Simulates a small machine from a seed: the events that a recorder would send, and the truth. */
+#ifndef WEFT_TESTS_SCHEDULE_H
+#define WEFT_TESTS_SCHEDULE_H
+
+#include "replay/story.h"
+
+#define SCHEDULE_CPUS  3
+#define SCHEDULE_TASKS 40   /* serials are below this */
+#define SCHEDULE_NS    4000 /* the capture is AT(0) to AT(SCHEDULE_NS) */
+#define NOT_ALIVE      STATES
+
+struct schedule_opts {
+	uint64_t seed;
+	bool target_only;
+	unsigned int lossy_classes; /* bit n is enum loss_class n */
+};
+
+/* A wait that a waker ended. */
+struct true_wait {
+	task_id_t task;
+	uint64_t end_ns;
+	struct waker waker;
+};
+
+/* By its end, every task has exited and been freed. */
+struct schedule {
+	struct capture_info info;
+	VEC(struct event) events;
+	VEC(struct true_wait) waits;
+	/* Each nanosecond's enum state. Strangers are NOT_ALIVE throughout. */
+	uint8_t task_states[SCHEDULE_TASKS][SCHEDULE_NS];
+	uint8_t cpu_states[SCHEDULE_CPUS][SCHEDULE_NS];
+};
+
+struct schedule *schedule__new(const struct schedule_opts *opts);
+void schedule__delete(struct schedule *schedule);
+
+/* The same numbers on every machine: the next one below a limit. */
+uint64_t random_below(uint64_t *seed, uint64_t limit);
+
+#endif
