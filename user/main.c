@@ -21,12 +21,12 @@ static int cmd_help(int argc, char **argv);
 
 static const struct command commands[] = {
 	{ "record", cmd_record, "record a command or the whole machine (needs root)" },
-	{ "check", cmd_check, "show what this kernel offers (needs root)" },
-	{ "seal", cmd_seal, "finish a raw or interrupted capture" },
 	{ "report", cmd_report, "show where the time went" },
 	{ "ps", cmd_ps, "show the tree of processes, with lifetimes, arguments and exit status" },
 	{ "dump", cmd_dump, "print every event" },
 	{ "info", cmd_info, "show what a capture holds, and whether it is whole" },
+	{ "check", cmd_check, "show what this kernel offers (needs root)" },
+	{ "seal", cmd_seal, "finish a raw or interrupted capture" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
 

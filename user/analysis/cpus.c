@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/times.h"
+#include "base/log.h"
 
 static const struct column columns[] = {
 	{ "cpu", "CPU", VALUE_NUMBER },	       { "total_ns", "TOTAL", VALUE_DURATION },
@@ -41,6 +42,9 @@ int analyze_cpus(struct replay *replay, struct sink *sink)
 	if (!cpus)
 		return -ENOMEM;
 	replay__expect(replay, FAMILY_SCHED);
+	if (!replay->info->whole_machine)
+		log_info(
+			"a CPU is unknown while the target does not use it; 'weft record -a' sees it all");
 	replay__drop_filter(replay);
 	err = replay__run(replay, &observer, cpus) ?: sink__begin(sink, &table);
 	for (unsigned int cpu = 0; !err && cpu < replay->info->cpus; cpu++)

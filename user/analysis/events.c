@@ -37,6 +37,8 @@ struct dump {
 	const struct replay *replay;
 	struct sink *sink;
 	struct shape shapes[EV_TYPES];
+	uint64_t value;		 /* of the current field */
+	const struct task *task; /* that it names */
 };
 
 static const struct column columns[] = {
@@ -206,17 +208,21 @@ static int list_cell(struct source *source, const struct event *event, struct ce
 	return err;
 }
 
-static struct cell scalar_cell(const struct dump *dump, struct source *source,
-			       const struct event *event)
+static struct cell scalar_cell(struct dump *dump, struct source *source, const struct event *event)
 {
 	const struct event_field *field = source->field;
-	const uint64_t value = event__field(event, field);
+	uint64_t value;
 
+	/* The other aspects of a field follow its value. */
+	if (source->aspect == ASPECT_VALUE) {
+		dump->value = event__field(event, field);
+		if (field->kind == FIELD_TASK)
+			dump->task = model__task(dump->replay->model, (task_id_t)dump->value);
+	}
+	value = dump->value;
 	switch (field->kind) {
 	case FIELD_TASK:
-		return task_cell((task_id_t)value,
-				 model__task(dump->replay->model, (task_id_t)value),
-				 source->aspect);
+		return task_cell((task_id_t)value, dump->task, source->aspect);
 	case FIELD_PID:
 		return cell__unless(value, 0);
 	case FIELD_CPU:

@@ -99,6 +99,7 @@ static int run_pass(struct replay *replay, const struct model_observer *observer
 	err = model__observe(model, observer, ctx);
 	err = err ?: feed(replay->reader, model);
 	err = err ?: model__finish(model);
+	replay->has_loss = model__has_loss(model);
 	replay->lost = model__lost(model);
 	replay->model = NULL;
 	model__delete(model);
@@ -111,10 +112,11 @@ int replay__run(struct replay *replay, const struct model_observer *observer, vo
 
 	if (err)
 		return err;
-	if (replay->lost)
+	if (replay->has_loss)
 		log_warning("lost %s event%s in this range: counts may be low, and the time that "
 			    "is in doubt is unknown",
-			    format_count(replay->lost).text, plural(replay->lost));
+			    replay->lost ? format_count(replay->lost).text : "some",
+			    plural(replay->lost));
 	if (replay->filtered && !replay->matched)
 		log_warning("no task in this range matches the filter; 'weft ps' lists the tasks");
 	return 0;

@@ -27,7 +27,8 @@ struct replay {
 	const struct names *names;
 	uint64_t from_ns, to_ns;
 	const struct model *model; /* during a run */
-	uint64_t lost;		   /* in the range, after a run */
+	bool has_loss;		   /* in the range, after a run */
+	uint64_t lost;		   /* as far as it could be counted */
 
 	struct capture_reader *reader;
 	bool filtered;

@@ -2,8 +2,9 @@
 
 #include <wchar.h>
 
-#define INVALID	 UINT32_MAX
-#define ELLIPSIS "..."
+#define INVALID	  UINT32_MAX
+#define ELLIPSIS  "..."
+#define PLAIN_RUN 64
 
 struct character {
 	uint32_t code; /* or INVALID, for one byte */
@@ -53,15 +54,24 @@ static size_t width_of(struct character c)
 	return width < 0 ? 1 : (size_t)width;
 }
 
-/* Copies the printable ASCII that no format minds, which is nearly all text. Returns the rest. */
-static const char *add_plain(struct strbuf *out, const char *text)
+static bool is_plain(char c)
 {
-	const char *end = text;
+	return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
 
-	while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
-		end++;
-	strbuf__add(out, text, (size_t)(end - text));
-	return end;
+/* Copies the printable ASCII that no format minds, which is nearly all text. Returns the rest. */
+static inline const char *add_plain(struct strbuf *out, const char *text)
+{
+	while (is_plain(*text) && strbuf__reserve(out, PLAIN_RUN)) {
+		char *const to = out->data + out->size;
+		size_t size = 0;
+
+		for (; size < PLAIN_RUN && is_plain(text[size]); size++)
+			to[size] = text[size];
+		out->size += size;
+		text += size;
+	}
+	return text;
 }
 
 static void add_visibly(struct strbuf *out, const char *text, struct character c)
@@ -178,7 +188,9 @@ size_t text_width(const char *text, size_t size)
 {
 	size_t width = 0;
 
-	for (size_t at = 0; at < size;) {
+	while (width < size && (unsigned char)text[width] < 0x80)
+		width++;
+	for (size_t at = width; at < size;) {
 		const struct character c = decode(text + at);
 
 		width += width_of(c);

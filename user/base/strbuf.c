@@ -40,20 +40,20 @@ void strbuf__printf(struct strbuf *buf, const char *format, ...)
 }
 
 /* Exactly that many digits, two to a division. */
-static void add_digits(struct strbuf *buf, uint64_t value, size_t count)
+static inline void add_digits(struct strbuf *buf, uint64_t value, size_t count)
 {
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
 	char *digits;
 
 	if (!strbuf__reserve(buf, count))
 		return;
 	digits = buf->data + buf->size;
 	buf->size += count;
-	for (; count >= 2; count -= 2, value /= 100) {
-		const unsigned int pair = (unsigned int)(value % 100);
-
-		digits[count - 2] = (char)('0' + pair / 10);
-		digits[count - 1] = (char)('0' + pair % 10);
-	}
+	for (; count >= 2; count -= 2, value /= 100)
+		memcpy(digits + count - 2, pairs + value % 100 * 2, 2);
 	if (count)
 		digits[0] = (char)('0' + value);
 }

@@ -11,8 +11,12 @@ uint64_t event__field(const struct event *event, const struct event_field *field
 
 	if (!field->size)
 		return 0;
-	/* Little-endian, as the capture file is. */
-	memcpy(&value, (const char *)event + field->offset, field->size);
+	/* Little-endian, as the capture file is. A copy of a constant size is a plain load. */
+	if (field->offset + sizeof(value) <= sizeof(*event))
+		memcpy(&value, (const char *)event + field->offset, sizeof(value));
+	else
+		memcpy(&value, (const char *)event + field->offset, field->size);
+	value &= UINT64_MAX >> unused_bits;
 	if (field->kind == FIELD_SIGNED)
 		return (uint64_t)((int64_t)(value << unused_bits) >> unused_bits);
 	return value;

@@ -45,6 +45,7 @@ struct model {
 	struct loss_ends loss; /* on any CPU */
 	uint64_t lifecycle_loss_ns;
 	uint64_t lost;
+	bool has_loss;
 	uint64_t dump_ns;  /* of the last state dump */
 	uint64_t sweep_ns; /* when to look for overdue tasks next */
 

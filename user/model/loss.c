@@ -45,6 +45,7 @@ struct task *loss__apply(struct model *model, const struct event *event)
 	/* Even an event that was lost in an instant has its nanosecond. */
 	const uint64_t end_ns = time_after(model->now_ns, MAX(event->loss.span_ns, 1));
 
+	model->has_loss |= end_ns > model->from_ns;
 	if (end_ns > model->from_ns &&
 	    __builtin_add_overflow(model->lost, event->loss.count, &model->lost))
 		model->lost = UINT64_MAX;

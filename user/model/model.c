@@ -174,3 +174,8 @@ uint64_t model__lost(const struct model *model)
 {
 	return model->lost;
 }
+
+bool model__has_loss(const struct model *model)
+{
+	return model->has_loss;
+}

@@ -79,4 +79,7 @@ size_t model__task_count(const struct model *model);
 /* The events that were lost in spans which touch the range, so far. */
 uint64_t model__lost(const struct model *model);
 
+/* Whether any such span came, since damage to a file can hide how many events it cost. */
+bool model__has_loss(const struct model *model);
+
 #endif

@@ -5,9 +5,10 @@
 #include "base/escape.h"
 #include "output/printer.h"
 
-#define LABEL_WIDTH   10
-#define TEXT_WIDTH    (SCREEN_COLUMNS - LABEL_WIDTH)
-#define NUMBERS_WIDTH 27 /* of a thread's line: the three figures, and the gap after them */
+#define LABEL_WIDTH    10
+#define TEXT_WIDTH     (SCREEN_COLUMNS - LABEL_WIDTH)
+#define NUMBERS_WIDTH  27 /* of a thread's line: the three figures, and the gap after them */
+#define UNTOLD_PERCENT 10 /* of a thread's time: this much is worth a second line */
 
 struct page {
 	const struct replay *replay;
@@ -48,22 +49,22 @@ static struct short_text format_share(uint64_t part, uint64_t whole)
 	return out;
 }
 
-static struct strbuf *begin_line(struct page *page)
+/* Ends the line with the scratch text, which may hold any bytes, cut to the room that is left. */
+static void end_line(struct page *page, size_t room)
 {
-	strbuf__printf(&page->out, "%-*s", LABEL_WIDTH, page->label);
-	page->label = "";
-	return &page->out;
-}
-
-/* Prints the scratch text, which may hold any bytes, cut to the screen. */
-static void flush_scratch(struct page *page)
-{
-	escape__terminal_within(begin_line(page), strbuf__text(&page->scratch), TEXT_WIDTH);
+	escape__terminal_within(&page->out, strbuf__text(&page->scratch), room);
 	strbuf__putc(&page->out, '\n');
 	page->scratch.size = 0;
 }
 
-#define say(page, ...) (strbuf__printf(&(page)->scratch, __VA_ARGS__), flush_scratch(page))
+static void say_scratch(struct page *page)
+{
+	strbuf__printf(&page->out, "%-*s", LABEL_WIDTH, page->label);
+	page->label = "";
+	end_line(page, TEXT_WIDTH);
+}
+
+#define say(page, ...) (strbuf__printf(&(page)->scratch, __VA_ARGS__), say_scratch(page))
 
 static void describe_capture(struct page *page)
 {
@@ -119,13 +120,15 @@ static void describe_trust(struct page *page)
 	if (replay->lost)
 		say(page, "LOST %s event%s, so counts may be low. Record with a larger --buffer.",
 		    format_count(replay->lost).text, plural(replay->lost));
+	else if (replay->has_loss)
+		say(page, "LOST events, how many is unknown, so counts may be low.");
 	else
 		say(page, "No events were lost%s.", unknown ? "" : ", and no time is unknown");
 	if (unknown)
 		say(page, "%s of the threads' time is unknown (%s).", format_duration(unknown).text,
 		    format_share(unknown, state_times__total(times)).text);
 	if (replay->totals->late)
-		say(page, "%s event%s arrived late, and may stand later than they happened.",
+		say(page, "%s event%s arrived late, with a time that is later than the true one.",
 		    format_count(replay->totals->late).text, plural(replay->totals->late));
 	describe_gaps(page);
 	if (info->recorder_cpu_ns != INFO_UNKNOWN)
@@ -148,11 +151,11 @@ static void add_place(struct page *page, const struct wait_vote *vote, uint64_t 
 					    &spare));
 }
 
-/* Appends to the scratch text the largest states, as many as fit and reach 1%. */
-static void add_shares(struct page *page, const struct thread_group *group, size_t width)
+/* Moves the largest states from left to the scratch text, as many as fit and reach 1%. */
+static void add_shares(struct page *page, const struct thread_group *group,
+		       struct state_times *left, size_t width)
 {
 	const uint64_t total = state_times__total(&group->times);
-	struct state_times left = group->times;
 	struct strbuf *text = &page->scratch;
 
 	for (const size_t start = text->size;;) {
@@ -160,19 +163,19 @@ static void add_shares(struct page *page, const struct thread_group *group, size
 		enum state largest = 0;
 
 		for (enum state state = 0; state < STATES; state++)
-			largest = left.ns[state] > left.ns[largest] ? state : largest;
-		if (percent(left.ns[largest], total) < 1)
+			largest = left->ns[state] > left->ns[largest] ? state : largest;
+		if (percent(left->ns[largest], total) < 1)
 			return;
 		strbuf__printf(text, "%s%.0f%% %s", before > start ? ", " : "",
-			       percent(left.ns[largest], total), state_words[largest]);
+			       percent(left->ns[largest], total), state_words[largest]);
 		if (largest == STATE_SLEEP || largest == STATE_BLOCKED)
 			add_place(page, largest == STATE_SLEEP ? &group->sleeps : &group->blocks,
-				  left.ns[largest]);
+				  left->ns[largest]);
 		if (before > start && text->size - start > width) {
 			text->size = before;
 			return;
 		}
-		left.ns[largest] = 0;
+		left->ns[largest] = 0;
 	}
 }
 
@@ -181,6 +184,7 @@ static void describe_totals(struct page *page)
 	const struct thread_group *all = &page->summary->all;
 	const uint64_t on_cpu = state_times__on_cpu(&all->times);
 	struct thread_group running = { .times = all->times };
+	struct state_times left;
 
 	page->label = "Time";
 	if (!on_cpu) {
@@ -197,7 +201,8 @@ static void describe_totals(struct page *page)
 	for (enum state state = STATE_RUNNABLE; state < STATES; state++)
 		running.times.ns[state] = 0;
 	strbuf__puts(&page->scratch, "On a CPU: ");
-	add_shares(page, &running, TEXT_WIDTH - page->scratch.size - 1);
+	left = running.times;
+	add_shares(page, &running, &left, TEXT_WIDTH - page->scratch.size - 1);
 	say(page, ".");
 }
 
@@ -217,18 +222,23 @@ static void list_group(struct page *page, const struct thread_group *group, size
 	const size_t room = SCREEN_COLUMNS - name_width - NUMBERS_WIDTH;
 	struct strbuf *out = &page->out;
 	const size_t used = add_group_name(out, group);
+	const uint64_t total = state_times__total(&group->times);
+	struct state_times left = group->times;
 
 	strbuf__pad(out, out->size, ' ', name_width - used);
 	if (group->count == 1 && group->label.tid)
 		strbuf__printf(out, "%9" PRIu32, group->label.tid);
 	else
 		strbuf__printf(out, "%9s", "-");
-	strbuf__printf(out, "%8s%8s  ", format_duration(state_times__total(&group->times)).text,
+	strbuf__printf(out, "%8s%8s  ", format_duration(total).text,
 		       format_duration(state_times__on_cpu(&group->times)).text);
-	add_shares(page, group, room);
-	escape__terminal_within(out, strbuf__text(&page->scratch), room);
-	strbuf__putc(out, '\n');
-	page->scratch.size = 0;
+	add_shares(page, group, &left, room);
+	end_line(page, room);
+	if (percent(state_times__total(&left), total) < UNTOLD_PERCENT)
+		return;
+	strbuf__pad(out, out->size, ' ', SCREEN_COLUMNS - room);
+	add_shares(page, group, &left, room);
+	end_line(page, room);
 }
 
 static void list_folded(struct page *page, const struct folded_threads *folded, const char *kind)
@@ -243,9 +253,7 @@ static void list_folded(struct page *page, const struct folded_threads *folded, 
 	for (size_t i = 0; i < folded->name_count; i++)
 		strbuf__printf(&page->scratch, "%s%s", i ? ", " : "", folded->names[i]);
 	strbuf__puts(&page->scratch, folded->more_names ? ", ..." : "");
-	escape__terminal_within(&page->out, strbuf__text(&page->scratch), SCREEN_COLUMNS);
-	strbuf__putc(&page->out, '\n');
-	page->scratch.size = 0;
+	end_line(page, SCREEN_COLUMNS);
 }
 
 static void list_threads(struct page *page)
@@ -325,7 +333,7 @@ static void suggest(struct page *page)
 	const struct suggestion all[] = {
 		{ "report --by thread", NULL, "every thread" },
 		{ "report --by syscall", summary->line_count ? summary->lines : NULL,
-		  "the top line's syscalls", FAMILY_SYSCALL },
+		  "the busiest, by syscall", FAMILY_SYSCALL },
 		{ "report --by latency", NULL, "the waits for a CPU", FAMILY_SCHED },
 		{ "ps", NULL, "who started what" },
 	};

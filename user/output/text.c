@@ -30,7 +30,7 @@ static void add_record(struct strbuf *out, const struct cell *record, uint64_t o
 			continue;
 		if (out->size > start)
 			strbuf__putc(out, ' ');
-		strbuf__puts(out, column->title);
+		escape__terminal(out, column->title);
 		strbuf__putc(out, '=');
 		add_value(out, column, &record->items[i], origin_ns);
 	}
@@ -106,7 +106,8 @@ static bool is_numeric(enum value_type type)
 }
 
 /* Widens what was appended since start: numbers stand to the right, the rest to the left. */
-static void align(struct strbuf *out, size_t start, const struct column *column, size_t width)
+static inline void align(struct strbuf *out, size_t start, const struct column *column,
+			 size_t width)
 {
 	size_t used = out->size - start;
 
@@ -206,10 +207,10 @@ static size_t grid_measure(const struct printer *printer, struct grid_column *gr
 			total += grid[i].width + 2;
 		}
 	}
-	return total - 2 <= SCREEN_COLUMNS ||
-			       !is_numeric(table->columns[table->column_count - 1].type) ?
-		       2 :
-		       1;
+	/* A last column of text may be long, and wraps whatever is saved here. */
+	if (!is_numeric(table->columns[table->column_count - 1].type))
+		return 2;
+	return total - 2 <= SCREEN_COLUMNS ? 2 : 1;
 }
 
 static void grid_cell(struct printer *printer, const struct grid_column *grid, size_t index,

@@ -1,0 +1,156 @@
+#include "unit/script.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "harness/harness.h"
+
+enum {
+	SH = 1,
+	CC,
+	STRANGER,
+	CROWD
+};
+enum {
+	READ = 0,
+	WAIT4 = 61,
+	UNNAMED = 500,
+	READ_32 = SYSCALL_ID(ABI_32, 3),
+	TIMER = 236
+};
+
+struct script {
+	struct capture_stream *stream;
+	uint64_t families;
+};
+
+#define TEXT(string) .text = (string), .text_size = sizeof(string)
+#define ADD(script, us, who, what, ...) \
+	add(script,                     \
+	    (struct event){ .time = SCRIPT_AT(us), .task = (who), .type = (what), __VA_ARGS__ })
+
+static void add(const struct script *script, struct event event)
+{
+	const bool is_mode = event.type != EV_LOSS &&
+			     event_desc__find(event.type)->class == LOSS_MODE;
+
+	if (!is_mode || script->families != FAMILY_SCHED)
+		ASSERT_EQ(0, capture_stream__add(script->stream, &event));
+}
+
+static struct ev_task describe(task_id_t task, enum sched_state state)
+{
+	return (struct ev_task){
+		.child = task,
+		.group = task,
+		.pid = 100 + task,
+		.tid = 100 + task,
+		.ppid = task == SH ? 100 : 100 + SH,
+		.syscall = SYSCALL_NONE,
+		.state = state,
+		.scope = task == STRANGER ? SCOPE_STRANGER : SCOPE_TARGET,
+	};
+}
+
+static void call(const struct script *s, int from, int to, task_id_t task, uint16_t syscall,
+		 int64_t result)
+{
+	ADD(s, from, task, EV_SYSCALL_ENTER, .syscall_enter = { syscall });
+	ADD(s, to, task, EV_SYSCALL_EXIT, .syscall_exit = { result, syscall });
+}
+
+static void run_child(const struct script *s)
+{
+	ADD(s, 100, SH, EV_FORK, .info = describe(CC, SCHED_RUNNABLE), TEXT("sh"));
+	ADD(s, 100, SH, EV_WAKEUP, .wakeup = { CC });
+	ADD(s, 110, SH, EV_SYSCALL_ENTER, .syscall_enter = { WAIT4 });
+	ADD(s, 130, SH, EV_SWITCH,
+	    .sched_switch = { CC, 1, 0, WAIT4, SYSCALL_NONE, SCHED_SLEEP, SWITCH_VOLUNTARY });
+	ADD(s, 140, CC, EV_EXEC, .exec = { 100 + CC }, TEXT("cc\0/bin/cc\0cc\0a b"));
+	call(s, 150, 180, CC, READ, 5);
+	ADD(s, 200, CC, EV_VECTOR_ENTER, .irq = { TIMER });
+	ADD(s, 204, CC, EV_VECTOR_EXIT, .irq = { TIMER });
+	ADD(s, 280, CC, EV_EXIT, .exit = { 3 });
+	ADD(s, 290, CC, EV_WAKING, .waking = { SH });
+	ADD(s, 310, CC, EV_SWITCH,
+	    .sched_switch = { SH, 1, 1, SYSCALL_NONE, WAIT4, SCHED_DEAD, SWITCH_VOLUNTARY });
+	ADD(s, 310, CC, EV_DEAD);
+	ADD(s, 320, CC, EV_FREE);
+	ADD(s, 330, SH, EV_SYSCALL_EXIT, .syscall_exit = { 100 + CC, WAIT4 });
+}
+
+static void add_crowd(const struct script *s)
+{
+	for (task_id_t i = 0; i < 20; i++)
+		ADD(s, 800, CROWD + i, EV_TASK, .info = describe(CROWD + i, SCHED_SLEEP),
+		    TEXT("daemon"));
+	for (task_id_t i = 20; i < 25; i++) {
+		ADD(s, 900, SH, EV_FORK, .info = describe(CROWD + i, SCHED_RUNNABLE), TEXT("job"));
+		ADD(s, 900, SH, EV_WAKEUP, .wakeup = { CROWD + i });
+	}
+}
+
+static void add_events(const struct script *s, enum script_twist twist)
+{
+	ADD(s, 0, SH, EV_TASK, .info = describe(SH, SCHED_ON_CPU), TEXT("sh"));
+	ADD(s, 0, STRANGER, EV_TASK, .info = describe(STRANGER, SCHED_SLEEP), TEXT("stranger"));
+	call(s, 10, 20, SH, READ, -4095);
+	call(s, 30, 35, SH, READ_32, 0);
+	call(s, 40, 42, SH, UNNAMED, -4096);
+	ADD(s, 50, SH, EV_FAULT_ENTER, .fault_enter = { 0x1000 });
+	ADD(s, 60, SH, EV_FAULT_EXIT, .fault_exit = { FAULT_MAJOR });
+	ADD(s, 70, SH, EV_TRAP, .trap = { 3, 5 });
+	run_child(s);
+	ADD(s, 500, SH, EV_RENAME, .rename = { SH }, TEXT(ODD_NAME));
+	if (twist == SCRIPT_LOSS || twist == SCRIPT_UNCOUNTED_LOSS) {
+		ADD(s, 600, SH, EV_SYSCALL_ENTER, .syscall_enter = { READ });
+		ADD(s, 610, TASK_NONE, EV_LOSS,
+		    .loss = { US(50), twist == SCRIPT_LOSS ? 7 : 0, LOSS_MODE });
+		ADD(s, 700, SH, EV_SYSCALL_EXIT, .syscall_exit = { 0, READ });
+	}
+	if (twist == SCRIPT_CROWD)
+		add_crowd(s);
+}
+
+static void add_names(struct capture_writer *writer)
+{
+	struct names names = { 0 };
+
+	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, READ, "read"));
+	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, READ_32, "read"));
+	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, WAIT4, "wait4"));
+	ASSERT_EQ(0, names__set(&names, NAME_VECTOR, TIMER, "local_timer"));
+	ASSERT_EQ(0, capture_writer__add_names(writer, &names));
+	names__clear(&names);
+}
+
+void script__write(enum script_twist twist)
+{
+	const struct capture_info info = {
+		.start_ns = SCRIPT_AT(0),
+		.end_ns = SCRIPT_AT(1000),
+		.cpus = 1,
+		.families = twist == SCRIPT_SCHED_ONLY ?
+				    FAMILY_SCHED :
+				    FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP | FAMILY_SYSCALL,
+		.whole_machine = true,
+		.target = "sh " ODD_NAME,
+		.missing = "this,that",
+		.attempted = INFO_UNKNOWN,
+		.recorder_cpu_ns = US(20),
+	};
+	const struct capture_writer_opts opts = {
+		.fd = creat("weft.data", 0600),
+		.path = "weft.data",
+		.streams = 1,
+	};
+	struct capture_writer *writer;
+
+	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
+	ASSERT_EQ(0, capture_writer__add_info(writer, &info));
+	add_names(writer);
+	add_events(&(struct script){ capture_writer__stream(writer, 0), info.families }, twist);
+	ASSERT_EQ(0, capture_writer__finish(writer, &info));
+	capture_writer__delete(writer);
+	close(opts.fd);
+}
