@@ -333,15 +333,13 @@ static void exit_task(struct machine *machine, unsigned int cpu)
 {
 	struct actor *task = machine->current[cpu];
 
-	if (task->exiting) {
+	if (task->exiting || !is_recorded(machine, task)) {
 		switch_away(machine, cpu, SCHED_DEAD);
-	} else if (is_recorded(machine, task)) {
-		task->exiting = true;
-		task->depth = 0;
-		send(machine, cpu, task, (struct event){ .type = EV_EXIT });
-	} else {
-		switch_away(machine, cpu, SCHED_DEAD);
+		return;
 	}
+	task->exiting = true;
+	task->depth = 0;
+	send(machine, cpu, task, (struct event){ .type = EV_EXIT });
 }
 
 static void reap(struct machine *machine, unsigned int cpu)

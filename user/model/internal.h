@@ -55,19 +55,18 @@ struct model {
 	} listeners;
 };
 
-#define model__notify(model, callback, ...)                                                        \
-	do {                                                                                       \
-		for (size_t at = 0; at < (model)->listeners.callback.count; at++) {                \
-			const struct listener *to = &(model)->listeners.callback.items[at];        \
-                                                                                                   \
-			if (!(model)->err)                                                         \
-				model__check(model, to->observer->callback(to->ctx, __VA_ARGS__)); \
-		}                                                                                  \
+#define model__notify(model, callback, ...)                                                  \
+	do {                                                                                 \
+		const struct listener *to = (model)->listeners.callback.items;               \
+                                                                                             \
+		for (size_t left = (model)->listeners.callback.count; left && !(model)->err; \
+		     left--, to++)                                                           \
+			model__check(model, to->observer->callback(to->ctx, __VA_ARGS__));   \
 	} while (0)
 
 static inline void model__check(struct model *model, int err)
 {
-	if (err < 0 && !model->err)
+	if (__builtin_expect(err < 0, 0) && !model->err)
 		model->err = err;
 }
 

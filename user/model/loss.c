@@ -27,7 +27,7 @@ static void forget_hidden(struct model *model, struct task *task)
 
 static void lose_on_cpus(struct model *model, const struct event *event, uint64_t end_ns)
 {
-	const bool everywhere = !model__cpu(model, event->cpu);
+	const bool everywhere = event->cpu >= model->cpu_count;
 
 	extend(&model->loss, event->loss.class, end_ns);
 	for (unsigned int i = 0; i < model->cpu_count; i++) {

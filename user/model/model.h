@@ -58,7 +58,7 @@ struct model_opts {
 	uint64_t to_ns;			 /* excluded; 0 for the capture's end, which is included */
 };
 
-int model__new(const struct model_opts *opts, struct model **model);
+int model__new(const struct model_opts *opts, struct model **result);
 void model__delete(struct model *model);
 
 /* The observer outlives the model. */

@@ -19,8 +19,10 @@ static bool waits_are_hidden(const struct model *model)
 
 static void leave_cpu(struct model *model, struct task *task)
 {
-	struct cpu *cpu = &model->cpus[task->cpu];
+	struct cpu *cpu = model__cpu(model, task->cpu);
 
+	if (!cpu || cpu->current != task)
+		return;
 	cpu->current = NULL;
 	spans__vacate(model, cpu);
 	task->sched = SCHED_UNKNOWN;
@@ -29,8 +31,7 @@ static void leave_cpu(struct model *model, struct task *task)
 
 void sched__forget(struct model *model, struct task *task)
 {
-	if (task->sched == SCHED_ON_CPU)
-		leave_cpu(model, task);
+	leave_cpu(model, task);
 	task->sched = SCHED_UNKNOWN;
 	task->counted = false;
 	task->woken = false;
@@ -154,8 +155,7 @@ static void switch_out(struct model *model, struct task *task, const struct ev_s
 		return;
 	}
 	modes__leave_interrupts(model, task);
-	if (task->sched == SCHED_ON_CPU)
-		leave_cpu(model, task);
+	leave_cpu(model, task);
 	set_count(task, change->prev_switches);
 	set_off_cpu(model, task, change->state);
 	if (!task->modes_known)

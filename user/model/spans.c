@@ -80,7 +80,7 @@ static inline void close_cpu(struct model *model, struct cpu *cpu, struct ending
 		.cut_by_loss = ending.cut_by_loss,
 	};
 
-	if (clip(model, &span))
+	if (model->listeners.cpu_span.count && clip(model, &span))
 		model__notify(model, cpu_span, cpu - model->cpus, &span);
 	cpu->since_ns = model->now_ns;
 }
