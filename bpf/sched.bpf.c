@@ -75,8 +75,6 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 
 	if (!cpu)
 		return 0;
-	if (unlikely(cpu->address != (__u64)prev))
-		cpu__prime(cpu, SYSCALL_UNSURE);
 	if (next->pid)
 		next_info = task__find(next, SYSCALL_UNSURE);
 	else

@@ -38,7 +38,7 @@ int BPF_PROG(on_sys_exit, struct pt_regs *regs, long result)
 
 	if (!cpu)
 		return 0;
-	if (unlikely(!cpu->address))
+	if (cpu__is_stale(cpu))
 		cpu__prime(cpu, current_syscall_id(regs->orig_ax));
 	if (cpu->scope != SCOPE_TARGET)
 		return 0;

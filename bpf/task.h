@@ -122,12 +122,21 @@ static __always_inline void cpu__set_task(struct cpu_state *cpu, const struct ta
 	cpu->in_fault = info ? info->in_fault : 0;
 }
 
+/*
+ * A switch can go by unseen and uncounted: some kernels run no programs while certain tasks are on
+ * the CPU. What the next task does must not be put down to the last one that was seen.
+ */
+static __always_inline bool cpu__is_stale(const struct cpu_state *cpu)
+{
+	return unlikely(cpu->address != bpf_get_current_task());
+}
+
 /* This CPU's state, or NULL until recording starts. syscall is as for task__adopt(). */
 static __always_inline struct cpu_state *this_cpu(__u16 syscall)
 {
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 
-	if (!cpu || (unlikely(!cpu->address) && !cpu__prime(cpu, syscall)))
+	if (!cpu || (cpu__is_stale(cpu) && !cpu__prime(cpu, syscall)))
 		return NULL;
 	return cpu;
 }
