@@ -1,0 +1,59 @@
+/* Page faults and the other traps. */
+#include <signal.h>
+
+#include "live/live.h"
+
+enum {
+	DIVIDE = 0,
+	BREAKPOINT = 3,
+	INVALID_OPCODE = 6,
+	PROTECTION = 13,
+	PAGE_FAULT = 14
+};
+
+static int64_t trap_count(const json_t *traps, int number)
+{
+	return row__int(rows__find_int(traps, "number", number), "count");
+}
+
+TEST(traps_are_counted_by_number_and_sent_signals_are_not)
+{
+	json_t *traps, *events;
+
+	RECORD("--", live__workload("traps"));
+	traps = rows__with_str(REPORT("irq"), "kind", "trap");
+	EXPECT_EQ(1, trap_count(traps, DIVIDE));
+	EXPECT_EQ(2, trap_count(traps, BREAKPOINT));
+	EXPECT_EQ(3, trap_count(traps, INVALID_OPCODE));
+	EXPECT_EQ(4, trap_count(traps, PROTECTION));
+
+	events = WEFT_ROWS("dump");
+	EXPECT_EQ(rows__count(rows__with_str(events, "type", "fault_enter")),
+		  trap_count(traps, PAGE_FAULT));
+	EXPECT_EQ(10, rows__count(rows__with_str(events, "type", "trap")));
+	EXPECT_EQ(1, rows__count(rows__with_int(events, "signal", SIGFPE)));
+	live__expect_whole_capture();
+}
+
+TEST(every_fault_ends_even_on_a_bad_address)
+{
+	json_t *events, *exits;
+
+	RECORD("--", live__workload("traps"));
+	events = WEFT_ROWS("dump");
+	exits = rows__with_str(events, "type", "fault_exit");
+	EXPECT_EQ(5, rows__count(rows__with_str(exits, "kind", "failed")));
+	EXPECT_EQ(rows__count(rows__with_str(events, "type", "fault_enter")), rows__count(exits));
+}
+
+TEST_VM(major_faults_are_told_from_minor_ones)
+{
+	const json_t *account =
+		live__account(RECORD("--", live__workload("major_faults"), VM_DISK));
+	json_t *exits = rows__with_str(WEFT_ROWS("dump"), "type", "fault_exit");
+
+	EXPECT_GE(row__int(account, "major"), 100);
+	EXPECT_EQ(row__int(account, "major"), rows__count(rows__with_str(exits, "kind", "major")));
+	EXPECT_GT(row__int(rows__only(REPORT("thread")), "blocked_ns"), 0);
+	live__expect_whole_capture();
+}
