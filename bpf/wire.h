@@ -58,6 +58,10 @@ enum event_type {
 	EV_SYSCALL_ENTER = 22,
 	EV_SYSCALL_EXIT = 23,
 	EV_LOSS = 24,
+	EV_COMMAND = 25,
+	EV_SUBJECT = 26,
+	EV_BLOCK_ISSUE = 27,
+	EV_BLOCK_DONE = 28,
 	EV_TYPES,
 };
 
@@ -102,6 +106,7 @@ enum loss_class {
 	LOSS_LIFECYCLE = 2,
 	LOSS_STACK = 3,
 	LOSS_MAPPING = 4,
+	LOSS_BLOCK = 5,
 	LOSS_CLASSES,
 };
 
@@ -110,6 +115,18 @@ enum fault_kind {
 	FAULT_MAJOR = 1,
 	FAULT_FAILED = 2, /* a bad address */
 };
+
+enum block_op {
+	BLOCK_READ = 0,
+	BLOCK_WRITE = 1,
+	BLOCK_FLUSH = 2,
+	BLOCK_DISCARD = 3,
+	BLOCK_OTHER = 4,
+	BLOCK_OPS,
+};
+
+/* A disk is its device number, as the kernel packs it. 0 is none. */
+#define DEVICE_ID(major, minor) ((major) << 20 | (minor))
 
 /*
  * A record is this header, its type's payload, and for some types text: strings that each end in
@@ -149,6 +166,7 @@ struct ev_switch {
 /* The target is being woken: by the task, if the context is CONTEXT_TASK. */
 struct ev_waking {
 	task_id_t target;
+	__u32 device; /* if the target is in iowait: the disk whose completion is waking it */
 	__u16 number; /* of the irq, vector or softirq */
 	__u16 target_cpu;
 	__u8 context;
@@ -207,6 +225,11 @@ struct ev_exec {
 	__u8 args_cut;
 };
 
+/* Part of a state dump: the program that the task runs. Text: as for an exec. */
+struct ev_command {
+	__u8 args_cut;
+};
+
 /* Text: the new name. */
 struct ev_rename {
 	task_id_t target;
@@ -246,6 +269,40 @@ struct ev_syscall_enter {
 struct ev_syscall_exit {
 	__s64 result;
 	__u16 syscall;
+};
+
+/*
+ * What the task's open syscall is about. Comes once in a call, when it first blocks, or as part of
+ * a state dump; in a dump the task is not on the CPU.
+ */
+struct ev_subject {
+	__u64 futex; /* its address, or 0 */
+	__u32 file;  /* a number among the capture's names of files, or 0 */
+};
+
+/*
+ * A request goes to its disk, and EV_BLOCK_DONE ends it. The header's task is whoever happens to be
+ * on the CPU; in a capture of a target that may be a stranger.
+ */
+struct ev_block_issue {
+	__u32 request; /* a serial */
+	__u32 device;
+	__u32 bytes;
+	task_id_t owner; /* the task that asked, if that is known */
+	__u8 op;	 /* enum block_op */
+};
+
+struct ev_block_done {
+	__u32 request;
+	__u32 device;
+	__u8 failed;
+};
+
+/* No event, but the name of a number that events will use. Text: the name. */
+#define WIRE_FILE_NAME 0xffff
+
+struct wire_name {
+	__u32 number;
 };
 
 /* Events are missing from the header's time on. Made in user space; has no task. */

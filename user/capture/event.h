@@ -23,6 +23,7 @@ struct event {
 		struct ev_migrate migrate;
 		struct ev_task info; /* EV_FORK, EV_TASK */
 		struct ev_exec exec;
+		struct ev_command command;
 		struct ev_rename rename;
 		struct ev_exit exit;
 		struct ev_irq irq;
@@ -32,6 +33,9 @@ struct event {
 		struct ev_syscall_enter syscall_enter;
 		struct ev_syscall_exit syscall_exit;
 		struct ev_loss loss;
+		struct ev_subject subject;
+		struct ev_block_issue block_issue;
+		struct ev_block_done block_done;
 	};
 };
 

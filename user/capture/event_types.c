@@ -34,7 +34,9 @@ static const char *const task_flags[] = {
 static const char *const contexts[] = { "task", "irq", "vector", "softirq", NULL };
 static const char *const scopes[] = { "stranger", "machine", "target", NULL };
 static const char *const fault_kinds[] = { "minor", "major", "failed", NULL };
-static const char *const classes[] = { "sched", "mode", "lifecycle", "stack", "mapping", NULL };
+static const char *const classes[] = { "sched",	  "mode",  "lifecycle", "stack",
+				       "mapping", "block", NULL };
+static const char *const block_ops[] = { "read", "write", "flush", "discard", "other", NULL };
 
 static const struct event_field switch_fields[] = {
 	FIELD("next", FIELD_TASK, sched_switch.next),
@@ -51,6 +53,7 @@ static const struct event_field waking_fields[] = {
 	FIELD("target_cpu", FIELD_CPU, waking.target_cpu),
 	LABELLED("context", FIELD_ENUM, waking.context, contexts),
 	FIELD("number", FIELD_UNSIGNED, waking.number),
+	NAMED("device", waking.device, NAME_DEVICE),
 };
 
 static const struct event_field wakeup_fields[] = {
@@ -147,6 +150,32 @@ static const struct event_field loss_fields[] = {
 	FIELD("span_ns", FIELD_DURATION, loss.span_ns),
 };
 
+static const struct event_field command_fields[] = {
+	TEXT("name", FIELD_STRING, 0),
+	TEXT("path", FIELD_STRING, 1),
+	TEXT("args", FIELD_STRINGS, 2),
+	FIELD("args_cut", FIELD_BOOL, command.args_cut),
+};
+
+static const struct event_field subject_fields[] = {
+	NAMED("file", subject.file, NAME_FILE),
+	FIELD("futex", FIELD_ADDRESS, subject.futex),
+};
+
+static const struct event_field block_issue_fields[] = {
+	FIELD("request", FIELD_UNSIGNED, block_issue.request),
+	NAMED("device", block_issue.device, NAME_DEVICE),
+	LABELLED("op", FIELD_ENUM, block_issue.op, block_ops),
+	FIELD("bytes", FIELD_UNSIGNED, block_issue.bytes),
+	FIELD("owner", FIELD_TASK, block_issue.owner),
+};
+
+static const struct event_field block_done_fields[] = {
+	FIELD("request", FIELD_UNSIGNED, block_done.request),
+	NAMED("device", block_done.device, NAME_DEVICE),
+	FIELD("failed", FIELD_BOOL, block_done.failed),
+};
+
 #define TYPE(name, class, payload, fields)                                      \
 	{                                                                       \
 		name, class, sizeof(struct payload), fields, ARRAY_SIZE(fields) \
@@ -178,6 +207,10 @@ static const struct event_desc types[EV_TYPES] = {
 				  syscall_enter_fields),
 	[EV_SYSCALL_EXIT] = TYPE("syscall_exit", LOSS_MODE, ev_syscall_exit, syscall_exit_fields),
 	[EV_LOSS] = TYPE("loss", LOSS_MODE, ev_loss, loss_fields),
+	[EV_COMMAND] = TYPE("command", LOSS_LIFECYCLE, ev_command, command_fields),
+	[EV_SUBJECT] = TYPE("subject", LOSS_MODE, ev_subject, subject_fields),
+	[EV_BLOCK_ISSUE] = TYPE("block_issue", LOSS_BLOCK, ev_block_issue, block_issue_fields),
+	[EV_BLOCK_DONE] = TYPE("block_done", LOSS_BLOCK, ev_block_done, block_done_fields),
 };
 
 const struct event_desc *event_desc__find(unsigned int type)

@@ -40,7 +40,8 @@ static const struct info_key info_keys[] = {
 
 static const char *const name_prefixes[NAME_KINDS] = {
 	[NAME_IRQ] = "irq.",   [NAME_VECTOR] = "vector.",   [NAME_SOFTIRQ] = "softirq.",
-	[NAME_TRAP] = "trap.", [NAME_SYSCALL] = "syscall.",
+	[NAME_TRAP] = "trap.", [NAME_SYSCALL] = "syscall.", [NAME_DEVICE] = "device.",
+	[NAME_FILE] = "file.", [NAME_CGROUP] = "cgroup.",
 };
 
 static uint64_t *number_at(const struct capture_info *info, const struct info_key *key)

@@ -13,6 +13,9 @@ enum name_kind {
 	NAME_SOFTIRQ = 2,
 	NAME_TRAP = 3,
 	NAME_SYSCALL = 4, /* by SYSCALL_ID() */
+	NAME_DEVICE = 5,  /* by DEVICE_ID() */
+	NAME_FILE = 6,	  /* a path, or a kind: pipe, socket:TCP, [eventpoll] */
+	NAME_CGROUP = 7,
 	NAME_KINDS,
 };
 
