@@ -62,6 +62,7 @@ enum event_type {
 	EV_SUBJECT = 26,
 	EV_BLOCK_ISSUE = 27,
 	EV_BLOCK_DONE = 28,
+	EV_KILLED = 29,
 	EV_TYPES,
 };
 
@@ -113,7 +114,7 @@ enum loss_class {
 enum fault_kind {
 	FAULT_MINOR = 0,
 	FAULT_MAJOR = 1,
-	FAULT_FAILED = 2, /* a bad address */
+	FAULT_FAILED = 2, /* a bad address, or a signal came first */
 };
 
 enum block_op {
@@ -233,6 +234,11 @@ struct ev_command {
 /* Text: the new name. */
 struct ev_rename {
 	task_id_t target;
+};
+
+/* The task has taken a fatal signal, and never returns to user mode. A core dump may follow. */
+struct ev_killed {
+	__u8 signal;
 };
 
 /* The task has begun to exit. EV_DEAD is its last switch and EV_FREE its end; both are bare. */

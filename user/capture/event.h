@@ -25,6 +25,7 @@ struct event {
 		struct ev_exec exec;
 		struct ev_command command;
 		struct ev_rename rename;
+		struct ev_killed killed;
 		struct ev_exit exit;
 		struct ev_irq irq;
 		struct ev_fault_enter fault_enter;

@@ -176,6 +176,10 @@ static const struct event_field block_done_fields[] = {
 	FIELD("failed", FIELD_BOOL, block_done.failed),
 };
 
+static const struct event_field killed_fields[] = {
+	FIELD("signal", FIELD_UNSIGNED, killed.signal),
+};
+
 #define TYPE(name, class, payload, fields)                                      \
 	{                                                                       \
 		name, class, sizeof(struct payload), fields, ARRAY_SIZE(fields) \
@@ -211,6 +215,7 @@ static const struct event_desc types[EV_TYPES] = {
 	[EV_SUBJECT] = TYPE("subject", LOSS_MODE, ev_subject, subject_fields),
 	[EV_BLOCK_ISSUE] = TYPE("block_issue", LOSS_BLOCK, ev_block_issue, block_issue_fields),
 	[EV_BLOCK_DONE] = TYPE("block_done", LOSS_BLOCK, ev_block_done, block_done_fields),
+	[EV_KILLED] = TYPE("killed", LOSS_LIFECYCLE, ev_killed, killed_fields),
 };
 
 const struct event_desc *event_desc__find(unsigned int type)

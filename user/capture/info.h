@@ -23,6 +23,7 @@ struct capture_info {
 	/* Known at the end: INFO_UNKNOWN until then. A reader estimates end_ns for a cut file. */
 	uint64_t end_ns;
 	uint64_t attempted;	  /* events that the kernel side tried to deliver */
+	uint64_t unseen_switches; /* of recorded tasks, that the kernel ran no program for */
 	uint64_t recorder_cpu_ns; /* between start and end */
 };
 

@@ -36,6 +36,7 @@ static const struct info_key info_keys[] = {
 	NUMBER(end_ns, ANY),
 	NUMBER(attempted, ANY),
 	NUMBER(recorder_cpu_ns, ANY),
+	NUMBER(unseen_switches, ANY),
 };
 
 static const char *const name_prefixes[NAME_KINDS] = {
@@ -81,6 +82,7 @@ void capture_info__init(struct capture_info *info)
 		.wall_ns = INFO_UNKNOWN,
 		.end_ns = INFO_UNKNOWN,
 		.attempted = INFO_UNKNOWN,
+		.unseen_switches = INFO_UNKNOWN,
 		.recorder_cpu_ns = INFO_UNKNOWN,
 	};
 }

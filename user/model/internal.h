@@ -152,8 +152,8 @@ void spans__cut_mode(struct model *model, const struct task *task, const struct 
 
 /* lifecycle.c */
 
-event_handler lifecycle__fork, lifecycle__dump, lifecycle__exec, lifecycle__rename, lifecycle__exit,
-	lifecycle__dead, lifecycle__free;
+event_handler lifecycle__fork, lifecycle__dump, lifecycle__exec, lifecycle__rename,
+	lifecycle__killed, lifecycle__exit, lifecycle__dead, lifecycle__free;
 void lifecycle__widen(struct model *model, struct task *task, enum scope scope);
 /* The task has left its CPU for the last time. */
 void lifecycle__die(struct model *model, struct task *task);

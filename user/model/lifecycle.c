@@ -224,6 +224,23 @@ struct task *lifecycle__rename(struct model *model, const struct event *event)
 	return tasks__meet(model, event->task);
 }
 
+static void enter_exit_path(struct model *model, struct task *task)
+{
+	task->exiting = true;
+	modes__close(model, task, 0);
+	task->modes_known = !loss__hides_modes(model, task);
+	spans__update(model, task);
+}
+
+struct task *lifecycle__killed(struct model *model, const struct event *event)
+{
+	struct task *task = tasks__meet(model, event->task);
+
+	if (is_mortal(task) && !task->exiting)
+		enter_exit_path(model, task);
+	return task;
+}
+
 struct task *lifecycle__exit(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__meet(model, event->task);
@@ -233,10 +250,7 @@ struct task *lifecycle__exit(struct model *model, const struct event *event)
 	lifecycle__widen(model, task, model->info->whole_machine ? SCOPE_MACHINE : SCOPE_TARGET);
 	task->exit_ns = model->now_ns;
 	task->exit = event->exit;
-	task->exiting = true;
-	modes__close(model, task, 0);
-	task->modes_known = !loss__hides_modes(model, task);
-	spans__update(model, task);
+	enter_exit_path(model, task);
 	return task;
 }
 

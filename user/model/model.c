@@ -12,6 +12,7 @@ static event_handler *const handlers[EV_TYPES] = {
 	[EV_FORK] = lifecycle__fork,
 	[EV_EXEC] = lifecycle__exec,
 	[EV_RENAME] = lifecycle__rename,
+	[EV_KILLED] = lifecycle__killed,
 	[EV_EXIT] = lifecycle__exit,
 	[EV_DEAD] = lifecycle__dead,
 	[EV_FREE] = lifecycle__free,

@@ -90,6 +90,7 @@ static int describe(struct session *session, const struct features *features)
 		.version = WEFT_VERSION,
 		.end_ns = INFO_UNKNOWN,
 		.attempted = INFO_UNKNOWN,
+		.unseen_switches = INFO_UNKNOWN,
 		.recorder_cpu_ns = INFO_UNKNOWN,
 	};
 	session->info.target = session->target = describe_target(session->opts);
