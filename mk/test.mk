@@ -3,6 +3,7 @@
 TEST_FLAGS := -Itests -DTEST_SOURCE_DIR='"$(CURDIR)/tests"'
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 KERNELS := 6.1 6.12
+VM_SUITES = $(KERNELS:%=vm-%)
 
 suite_objects = $(call objects,$(wildcard tests/$(1)/*.c))
 HARNESS := $(call suite_objects,harness)
@@ -45,12 +46,12 @@ test-sanitize: sanitized-programs
 	$(Q)$(RUN_TESTS) sanitize-unit sanitize-replay
 
 test-vm: $(OUT)/tests/live
-	$(Q)$(RUN_TESTS) $(KERNELS:%=vm-%)
+	$(Q)$(RUN_TESTS) $(VM_SUITES)
 
 test:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) $(JOBS) test-programs sanitized-programs
-	$(Q)$(RUN_TESTS) unit replay sanitize-unit sanitize-replay live $(KERNELS:%=vm-%)
+	$(Q)$(RUN_TESTS) unit replay sanitize-unit sanitize-replay live $(VM_SUITES)
 
 demo:
 	$(Q)scripts/install-packages build

@@ -12,10 +12,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define EXIT_SKIPPED	4
 #define TIMEOUT_SECONDS 120
+#define SLOW_SECONDS	5
 
 enum outcome {
 	PASSED,
@@ -186,6 +188,7 @@ static enum outcome run_test(const struct test *test, int number)
 {
 	FILE *log = fdopen(memfd_create("test-log", MFD_CLOEXEC), "a+");
 	const char *tmp = getenv("TMPDIR");
+	const time_t start = time(NULL);
 	enum outcome outcome;
 
 	if (!log)
@@ -196,6 +199,8 @@ static enum outcome run_test(const struct test *test, int number)
 	memset(runner.verdict, 0, sizeof(*runner.verdict));
 
 	outcome = report(test, number, fork_test(test, fileno(log)), log);
+	if (time(NULL) - start > SLOW_SECONDS)
+		printf("# That took %.0f s\n", difftime(time(NULL), start));
 
 	nftw(runner.dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 	fclose(log);

@@ -16,22 +16,36 @@ static int64_t stolen_ns(void)
 	return ticks * SECOND / sysconf(_SC_CLK_TCK);
 }
 
-/* Whether the clock includes interrupts depends on the kernel's configuration. */
-static void expect_cpu_time(const json_t *truth, const json_t *thread, int64_t stolen)
+/* The thread's row up to just before, or just after, it read the kernel's account of itself. */
+static const json_t *thread_until(const json_t *truth, const char *key)
 {
-	int64_t interrupts = row__int(thread, "irq_ns") + row__int(thread, "softirq_ns");
-	int64_t clock = row__int(truth, "cpu_ns");
+	json_t *threads = WEFT_ROWS("report", "--by", "thread", "--to", live__time(truth, key));
 
-	EXPECT_GE(live__own_cpu_ns(thread) + interrupts + row__int(thread, "unknown_ns"),
-		  clock * 0.95);
-	EXPECT_LE(live__own_cpu_ns(thread), clock * 1.05 + stolen);
+	return rows__find_int(threads, "tid", row__int(truth, "tid"));
 }
 
-/* A thread still has to exit after it has read its counts. */
-static void expect_count(const json_t *truth, const json_t *thread, const char *key)
+static void expect_counts(const json_t *truth)
 {
-	EXPECT_GE(row__int(thread, key), row__int(truth, key));
-	EXPECT_LE(row__int(thread, key), row__int(truth, key) + 5);
+	const json_t *before = thread_until(truth, "before_ns");
+	const json_t *after = thread_until(truth, "after_ns");
+
+	for (const char *const *key = ARGV("voluntary", "involuntary", "faults"); *key; key++) {
+		EXPECT_LE(row__int(before, *key), row__int(truth, *key));
+		EXPECT_GE(row__int(after, *key), row__int(truth, *key));
+	}
+	live__expect_known(after);
+}
+
+/* Whether the clock includes interrupts depends on the kernel's configuration. */
+static void expect_cpu_time(const json_t *truth, int64_t stolen)
+{
+	const json_t *after = thread_until(truth, "after_ns");
+	int64_t most = live__own_cpu_ns(after) + row__int(after, "irq_ns") +
+		       row__int(after, "softirq_ns") + row__int(after, "unknown_ns");
+	int64_t least = live__own_cpu_ns(thread_until(truth, "before_ns")) - stolen;
+
+	EXPECT_GE(most, row__int(truth, "cpu_ns") * 0.95);
+	EXPECT_LE(least, row__int(truth, "cpu_ns") * 1.05);
 }
 
 TEST(times_and_counts_match_the_kernels_own)
@@ -44,16 +58,10 @@ TEST(times_and_counts_match_the_kernels_own)
 	const json_t *faulter = rows__find_str(threads, "comm", "faulter");
 
 	stolen += stolen_ns();
-	expect_cpu_time(rows__find_str(truths, "comm", "spinner"), spinner, stolen);
-	expect_cpu_time(rows__find_str(truths, "comm", "faulter"), faulter, stolen);
-	rows__for_each(truth, truths) {
-		const json_t *thread = rows__find_int(threads, "tid", row__int(truth, "tid"));
-
-		expect_count(truth, thread, "voluntary");
-		expect_count(truth, thread, "involuntary");
-		expect_count(truth, thread, "faults");
-		live__expect_known(thread);
-	}
+	expect_cpu_time(rows__find_str(truths, "comm", "spinner"), stolen);
+	expect_cpu_time(rows__find_str(truths, "comm", "faulter"), stolen);
+	rows__for_each(truth, truths)
+		expect_counts(truth);
 
 	EXPECT_EQ(4, rows__count(threads));
 	EXPECT_GT(row__int(spinner, "user_ns"), live__own_cpu_ns(spinner) * 0.8);
@@ -87,7 +95,7 @@ TEST(the_timer_interrupts_a_spinning_thread)
 	EXPECT_GT(rows__count(rows__with_str(events, "type", "softirq_raise")), 0);
 }
 
-TEST(the_plain_report_shows_the_threads_that_matter)
+TEST_HOST(the_plain_report_shows_the_threads_that_matter)
 {
 	const char *report;
 

@@ -70,7 +70,7 @@ TEST(without_btf_weft_names_it)
 	EXPECT_EQ(1, WEFT("check")->status);
 }
 
-TEST(a_command_that_cannot_run_is_named)
+TEST_HOST(a_command_that_cannot_run_is_named)
 {
 	write_earlier_capture();
 	test__write_file("plain-file", "", 0);
@@ -80,7 +80,7 @@ TEST(a_command_that_cannot_run_is_named)
 	expect_earlier_capture_in_place();
 }
 
-TEST(an_unwritable_output_is_refused_before_the_command_runs)
+TEST_HOST(an_unwritable_output_is_refused_before_the_command_runs)
 {
 	enter_small_disk();
 	write_earlier_capture();
@@ -93,7 +93,7 @@ TEST(an_unwritable_output_is_refused_before_the_command_runs)
 	expect_earlier_capture_in_place();
 }
 
-TEST(a_full_disk_is_refused_before_the_command_runs)
+TEST_HOST(a_full_disk_is_refused_before_the_command_runs)
 {
 	const char block[4096] = { 0 };
 	int fd;
@@ -108,7 +108,7 @@ TEST(a_full_disk_is_refused_before_the_command_runs)
 	expect_earlier_capture_in_place();
 }
 
-TEST(a_disk_that_fills_up_spares_the_command_and_the_earlier_capture)
+TEST_HOST(a_disk_that_fills_up_spares_the_command_and_the_earlier_capture)
 {
 	const char *script = "$0 200000 >/dev/null; sleep 0.5; echo finished";
 	const struct command *weft;
@@ -127,7 +127,7 @@ TEST(a_disk_that_fills_up_spares_the_command_and_the_earlier_capture)
 	EXPECT_TRUE(row__bool(live__info(), "truncated"));
 }
 
-TEST(a_file_that_is_not_a_capture_is_named_and_left_alone)
+TEST_HOST(a_file_that_is_not_a_capture_is_named_and_left_alone)
 {
 	const char *const *commands = ARGV("info", "dump", "ps", "report", "seal");
 
@@ -141,7 +141,7 @@ TEST(a_file_that_is_not_a_capture_is_named_and_left_alone)
 	expect_earlier_capture_in_place();
 }
 
-TEST(wrong_usage_names_the_wrong_word)
+TEST_HOST(wrong_usage_names_the_wrong_word)
 {
 	write_earlier_capture();
 	expect_one_message(WEFT("record", "-e", "colour", "--", "echo", "ran"), WRONG_USAGE,

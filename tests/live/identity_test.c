@@ -130,7 +130,7 @@ TEST(ids_are_those_of_the_recorders_pid_namespace)
 	EXPECT_EQ(100, live__syscall_count("getppid"));
 }
 
-TEST(a_task_keeps_every_name_and_each_stays_text)
+TEST_HOST(a_task_keeps_every_name_and_each_stays_text)
 {
 	const json_t *names;
 	size_t count;

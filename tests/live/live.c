@@ -43,6 +43,11 @@ json_t *live__account(const struct command *command)
 	return rows__only(rows__parse(command->out));
 }
 
+const char *live__time(const json_t *row, const char *key)
+{
+	return test__format("@%lld", (long long)row__int(row, key));
+}
+
 json_t *live__info(void)
 {
 	return rows__only(WEFT_ROWS("info"));

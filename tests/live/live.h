@@ -36,6 +36,8 @@ void live__unshare_mounts(void);
 
 /* The one JSON line that a workload printed about itself. */
 json_t *live__account(const struct command *command);
+/* A point in time from a row, as --from and --to take it. */
+const char *live__time(const json_t *row, const char *key);
 json_t *live__info(void);
 /* How often the capture saw the syscall entered; 0 if it has no row. */
 int64_t live__syscall_count(const char *name);

@@ -7,7 +7,7 @@
 
 #include "live/live.h"
 
-TEST(the_command_keeps_its_streams_and_its_exit_status)
+TEST_HOST(the_command_keeps_its_streams_and_its_exit_status)
 {
 	const struct command *weft;
 
@@ -21,7 +21,7 @@ TEST(the_command_keeps_its_streams_and_its_exit_status)
 	live__expect_whole_capture();
 }
 
-TEST(the_command_inherits_what_it_would_without_weft)
+TEST_HOST(the_command_inherits_what_it_would_without_weft)
 {
 	const char *script =
 		"ls /proc/self/fd; grep -E '^(Sig[BI]|Cpus_allowed:)' /proc/self/status;"
@@ -30,7 +30,7 @@ TEST(the_command_inherits_what_it_would_without_weft)
 	EXPECT_STREQ(RUN_OK("sh", "-c", script)->out, RECORD("--", "sh", "-c", script)->out);
 }
 
-TEST(a_signal_for_weft_goes_to_the_command)
+TEST_HOST(a_signal_for_weft_goes_to_the_command)
 {
 	struct command *weft = START_RECORD("--", "sh", "-c", "echo ready; exec sleep 1000");
 
@@ -52,7 +52,7 @@ TEST(only_the_target_is_recorded)
 	EXPECT_EQ(0, live__syscall_count("dup"));
 }
 
-TEST(a_duration_ends_the_recording_and_not_the_command)
+TEST_HOST(a_duration_ends_the_recording_and_not_the_command)
 {
 	const struct command *weft = TRY_RECORD("-d", "300ms", "--", "sh", "-c",
 						"sleep 2; $0 10; exit 7",
@@ -106,7 +106,7 @@ static bool shows(const char *text)
 	       strstr(WEFT_OK("info", "--json")->out, text);
 }
 
-TEST(no_args_keeps_arguments_out_of_the_capture)
+TEST_HOST(no_args_keeps_arguments_out_of_the_capture)
 {
 	RECORD("--", "env", "env", "SECRET=hunter2", "true");
 	EXPECT_TRUE(shows("hunter2"));
@@ -115,7 +115,7 @@ TEST(no_args_keeps_arguments_out_of_the_capture)
 	EXPECT_TRUE(shows("bin/env"));
 }
 
-TEST(the_file_is_private_to_the_sudo_user_and_an_earlier_one_is_kept)
+TEST_HOST(the_file_is_private_to_the_sudo_user_and_an_earlier_one_is_kept)
 {
 	struct stat file;
 

@@ -3,18 +3,13 @@
 
 #include "live/live.h"
 
-static const char *time_option(const json_t *row, const char *key)
-{
-	return test__format("@%lld", (long long)row__int(row, key));
-}
-
 TEST(two_hogs_on_one_cpu_wait_for_each_other_and_never_sleep)
 {
 	const json_t *account = live__account(RECORD("--", live__workload("hogs")));
 	int64_t span = row__int(account, "to_ns") - row__int(account, "from_ns");
 	json_t *hogs = WEFT_ROWS("report", "--by", "thread", "--from",
-				 time_option(account, "from_ns"), "--to",
-				 time_option(account, "to_ns"));
+				 live__time(account, "from_ns"), "--to",
+				 live__time(account, "to_ns"));
 
 	ASSERT_EQ(2, rows__count(hogs));
 	for (int i = 0; i < 2; i++) {

@@ -60,7 +60,7 @@ static int terminal__interrupt(struct terminal *terminal)
 	return WEXITSTATUS(status);
 }
 
-TEST(ctrl_c_ends_the_command_and_the_capture_cleanly)
+TEST_HOST(ctrl_c_ends_the_command_and_the_capture_cleanly)
 {
 	struct terminal terminal = { 0 };
 

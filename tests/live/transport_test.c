@@ -42,7 +42,7 @@ TEST(what_a_stopped_recorder_loses_is_counted_and_unknown)
 	live__expect_states_add_up();
 }
 
-TEST(events_come_in_time_order_and_within_the_capture)
+TEST_HOST(events_come_in_time_order_and_within_the_capture)
 {
 	const json_t *info;
 	int64_t previous, end;
@@ -82,7 +82,7 @@ TEST(a_missing_tracepoint_costs_only_its_feature)
 	live__expect_whole_capture();
 }
 
-TEST(sealing_a_raw_capture_changes_no_event)
+TEST_HOST(sealing_a_raw_capture_changes_no_event)
 {
 	const char *raw_events;
 
@@ -97,7 +97,7 @@ TEST(sealing_a_raw_capture_changes_no_event)
 	live__expect_whole_capture();
 }
 
-TEST(a_file_cut_short_reads_up_to_its_last_whole_chunk)
+TEST_HOST(a_file_cut_short_reads_up_to_its_last_whole_chunk)
 {
 	const char *content;
 	int64_t events;
@@ -115,7 +115,7 @@ TEST(a_file_cut_short_reads_up_to_its_last_whole_chunk)
 	live__expect_states_add_up();
 }
 
-TEST(the_capture_of_a_killed_recorder_can_be_sealed)
+TEST_HOST(the_capture_of_a_killed_recorder_can_be_sealed)
 {
 	const char *script = "$0 100; sleep 2; echo ready; sleep 1000";
 	struct command *weft = START_RECORD("--", "sh", "-c", script, live__workload("syscalls"));
