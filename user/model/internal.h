@@ -9,10 +9,19 @@
 #include "base/util.h"
 #include "model/model.h"
 
+/* Far longer than events that belong together can be apart, or than a state dump takes. */
+#define GRACE_NS NSEC_PER_SEC
+
 /* Events of these classes may be missing before these times. */
 struct loss_ends {
 	uint64_t sched_ns;
 	uint64_t mode_ns;
+};
+
+/* A task in a run queue, whose holders have been reported up to a time. */
+struct waiter {
+	const struct task *task;
+	uint64_t since_ns;
 };
 
 struct cpu {
@@ -23,6 +32,7 @@ struct cpu {
 	uint64_t since_ns;
 	struct loss_ends loss;
 	struct task idle;
+	VEC(struct waiter) waiters; /* derived: see holders__start() */
 };
 
 struct listener {
@@ -41,9 +51,13 @@ struct model {
 	unsigned int cpu_count;
 	struct hashmap tasks;	  /* by serial; owns them */
 	struct hashmap processes; /* by group: the newest process of each */
+	struct hashmap devices;	  /* by DEVICE_ID(); owns them */
+	struct hashmap requests;  /* in flight, by serial; owns them. Each has its device. */
+	bool keeps_queues;	  /* derived: see holders__start() */
 
 	struct loss_ends loss; /* on any CPU */
 	uint64_t lifecycle_loss_ns;
+	uint64_t block_loss_ns;
 	uint64_t lost;
 	bool has_loss;
 	uint64_t dump_ns;  /* of the last state dump */
@@ -51,7 +65,8 @@ struct model {
 
 	/* For each callback, the observers that have it. */
 	struct {
-		VEC(struct listener) event, task_span, cpu_span, mode_span, task_done;
+		VEC(struct listener)
+		event, task_span, cpu_span, mode_span, request_span, held, task_done;
 	} listeners;
 };
 
@@ -129,6 +144,7 @@ int process__fork(struct model *model, struct task *child, const struct task *ma
 		  const struct ev_task *info);
 int process__join(struct model *model, struct task *task, const struct ev_task *info);
 int process__exec(struct task *task, const char *command, size_t size, const struct ev_exec *exec);
+int process__set_command(struct process *process, const char *command, size_t size);
 void process__leave(struct model *model, struct task *task);
 
 /* spans.c: states, and the spans that observers see. */
@@ -152,8 +168,8 @@ void spans__cut_mode(struct model *model, const struct task *task, const struct 
 
 /* lifecycle.c */
 
-event_handler lifecycle__fork, lifecycle__dump, lifecycle__exec, lifecycle__rename,
-	lifecycle__killed, lifecycle__exit, lifecycle__dead, lifecycle__free;
+event_handler lifecycle__fork, lifecycle__dump, lifecycle__command, lifecycle__exec,
+	lifecycle__rename, lifecycle__killed, lifecycle__exit, lifecycle__dead, lifecycle__free;
 void lifecycle__widen(struct model *model, struct task *task, enum scope scope);
 /* The task has left its CPU for the last time. */
 void lifecycle__die(struct model *model, struct task *task);
@@ -199,7 +215,7 @@ struct mode_hint {
 };
 
 event_handler modes__syscall_enter, modes__syscall_exit, modes__fault_enter, modes__fault_exit,
-	modes__trap, modes__interrupt_enter, modes__interrupt_exit;
+	modes__trap, modes__subject, modes__interrupt_enter, modes__interrupt_exit;
 /* In these, the caller updates the task's span. */
 void modes__close(struct model *model, struct task *task, unsigned int depth);
 void modes__forget(struct model *model, struct task *task);
@@ -207,6 +223,46 @@ void modes__settle(struct model *model, struct task *task, struct mode_hint hint
 /* Forgets the modes of a task that may have missed switches, unless the hint bears them out. */
 void modes__verify(struct model *model, struct task *task, struct mode_hint hint);
 void modes__leave_interrupts(struct model *model, struct task *task);
+
+/* block.c */
+
+event_handler block__issue, block__done;
+/* Ties a task that is in iowait to the disk that it has a request on. */
+void block__tie(struct task *task);
+/* Block events are missing until then. */
+void block__lose(struct model *model, uint64_t end_ns);
+/* Gives up the requests whose ends are overdue, and settles the disks after a loss. */
+void block__sweep(struct model *model);
+void block__finish(struct model *model);
+
+/* holders.c: while queues are kept, each runnable task but strangers is in that of its CPU. */
+
+/* Builds the queues from the tasks, if they are wanted and not there yet. */
+void holders__start(struct model *model);
+void holders__enqueue(struct model *model, struct task *task);
+void holders__dequeue(struct model *model, const struct task *task, const struct task *holder);
+void holders__credit_all(struct model *model, struct cpu *cpu, const struct task *holder);
+
+static inline void holders__join(struct model *model, struct task *task)
+{
+	if (model->keeps_queues && task->state == STATE_RUNNABLE)
+		holders__enqueue(model, task);
+}
+
+/* Comes before a task changes its state or its CPU. A holder of NULL is the CPU's current. */
+static inline void holders__leave(struct model *model, const struct task *task,
+				  const struct task *holder)
+{
+	if (model->keeps_queues && task->state == STATE_RUNNABLE)
+		holders__dequeue(model, task, holder);
+}
+
+/* The holder, or for NULL nobody that we know of, has had the CPU until now. */
+static inline void holders__credit(struct model *model, struct cpu *cpu, const struct task *holder)
+{
+	if (cpu->waiters.count)
+		holders__credit_all(model, cpu, holder);
+}
 
 /* loss.c */
 

@@ -3,9 +3,6 @@
 
 #include "model/internal.h"
 
-/* Far longer than events that belong together can be apart, or than a state dump takes. */
-#define GRACE_NS NSEC_PER_SEC
-
 /* Idle tasks have no lifecycle. */
 static bool is_mortal(const struct task *task)
 {
@@ -24,8 +21,15 @@ static void take_name(struct model *model, struct task *task, const struct event
 	if (!event->text || !event->text_size)
 		return;
 	memcpy(name.name, event->text, MIN(name_length(event), COMM_SIZE - 1));
-	if (task->names.count && !name.exec && !strcmp(name.name, task->comm))
-		return;
+	if (task->names.count && !strcmp(name.name, task->comm)) {
+		struct task_name *last = &task->names.items[task->names.count - 1];
+
+		/* The recorded command is described as it execs, under the name that this gave it. */
+		if (last->time_ns == name.time_ns)
+			last->exec |= name.exec;
+		if (!name.exec || last->time_ns == name.time_ns)
+			return;
+	}
 	memcpy(task->comm, name.name, COMM_SIZE);
 	model__check(model, vec__push(&task->names, name));
 }
@@ -194,11 +198,33 @@ struct task *lifecycle__dump(struct model *model, const struct event *event)
 	return task;
 }
 
+/* The path and the arguments follow the name. Returns NULL if there are none. */
+static const char *command_of(const struct event *event, size_t *size)
+{
+	const size_t skip = name_length(event) + 1;
+
+	*size = event->text && event->text_size > skip ? event->text_size - skip : 0;
+	return *size ? event->text + skip : NULL;
+}
+
+struct task *lifecycle__command(struct model *model, const struct event *event)
+{
+	struct task *task = tasks__find(model, event->task);
+	size_t size;
+	const char *command = command_of(event, &size);
+
+	if (task && task->process && command) {
+		task->process->args_cut = event->command.args_cut;
+		model__check(model, process__set_command(task->process, command, size));
+	}
+	return task;
+}
+
 struct task *lifecycle__exec(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__meet(model, event->task);
-	const size_t skip = name_length(event) + 1;
-	const size_t size = event->text && event->text_size > skip ? event->text_size - skip : 0;
+	size_t size;
+	const char *command = command_of(event, &size);
 
 	if (!is_mortal(task))
 		return task;
@@ -209,8 +235,7 @@ struct task *lifecycle__exec(struct model *model, const struct event *event)
 	task->thread = false;
 	task->kthread = false;
 	take_name(model, task, event);
-	model__check(model,
-		     process__exec(task, size ? event->text + skip : NULL, size, &event->exec));
+	model__check(model, process__exec(task, command, size, &event->exec));
 	spans__update(model, task);
 	return task;
 }

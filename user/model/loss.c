@@ -53,5 +53,7 @@ struct task *loss__apply(struct model *model, const struct event *event)
 		lose_on_cpus(model, event, end_ns);
 	else if (event->loss.class == LOSS_LIFECYCLE)
 		model->lifecycle_loss_ns = MAX(model->lifecycle_loss_ns, end_ns);
+	else if (event->loss.class == LOSS_BLOCK)
+		block__lose(model, end_ns);
 	return NULL;
 }

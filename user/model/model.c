@@ -30,6 +30,10 @@ static event_handler *const handlers[EV_TYPES] = {
 	[EV_SYSCALL_ENTER] = modes__syscall_enter,
 	[EV_SYSCALL_EXIT] = modes__syscall_exit,
 	[EV_LOSS] = loss__apply,
+	[EV_COMMAND] = lifecycle__command,
+	[EV_SUBJECT] = modes__subject,
+	[EV_BLOCK_ISSUE] = block__issue,
+	[EV_BLOCK_DONE] = block__done,
 };
 
 static void init_cpu(const struct model *model, uint16_t number)
@@ -78,10 +82,16 @@ void model__delete(struct model *model)
 		return;
 	tasks__clear(model);
 	hashmap__clear(&model->processes, NULL);
+	hashmap__clear(&model->devices, free);
+	hashmap__clear(&model->requests, free);
+	for (unsigned int i = 0; i < model->cpu_count; i++)
+		vec__free(&model->cpus[i].waiters);
 	vec__free(&model->listeners.event);
 	vec__free(&model->listeners.task_span);
 	vec__free(&model->listeners.cpu_span);
 	vec__free(&model->listeners.mode_span);
+	vec__free(&model->listeners.request_span);
+	vec__free(&model->listeners.held);
 	vec__free(&model->listeners.task_done);
 	free(model->cpus);
 	free(model);
@@ -99,6 +109,10 @@ int model__observe(struct model *model, const struct model_observer *observer, v
 		model__check(model, vec__push(&model->listeners.cpu_span, listener));
 	if (observer->mode_span)
 		model__check(model, vec__push(&model->listeners.mode_span, listener));
+	if (observer->request_span)
+		model__check(model, vec__push(&model->listeners.request_span, listener));
+	if (observer->held)
+		model__check(model, vec__push(&model->listeners.held, listener));
 	if (observer->task_done)
 		model__check(model, vec__push(&model->listeners.task_done, listener));
 	return model->err;
@@ -109,8 +123,10 @@ static inline void apply_event(struct model *model, const struct event *event)
 	struct task *task;
 
 	model->now_ns = event->time;
-	if (model->now_ns > model->sweep_ns)
+	if (model->now_ns > model->sweep_ns) {
 		lifecycle__sweep(model);
+		block__sweep(model);
+	}
 	if (event->type < EV_TYPES && handlers[event->type])
 		task = handlers[event->type](model, event);
 	else
@@ -125,6 +141,7 @@ int model__apply(struct model *model, const struct event *events, size_t count)
 {
 	const uint64_t last_ns = MIN(model->to_ns - 1, model->info->end_ns);
 
+	holders__start(model);
 	for (size_t i = 0; i < count && !model->err; i++) {
 		const struct event *event = &events[i];
 		struct event late;
@@ -147,12 +164,14 @@ int model__apply(struct model *model, const struct event *events, size_t count)
 
 int model__finish(struct model *model)
 {
+	holders__start(model);
 	/* A capture that is still being written has reached as far as its events. */
 	if (model->info->end_ns != INFO_UNKNOWN) {
 		uint64_t end_ns = MIN(model->to_ns ?: UINT64_MAX, model->info->end_ns);
 
 		model->now_ns = MAX(model->now_ns, end_ns);
 	}
+	block__finish(model);
 	tasks__visit(model, lifecycle__finish);
 	for (unsigned int i = 0; i < model->cpu_count; i++)
 		spans__close_cpu(model, &model->cpus[i]);
@@ -164,6 +183,16 @@ int model__finish(struct model *model)
 const struct task *model__task(const struct model *model, task_id_t id)
 {
 	return tasks__find(model, id);
+}
+
+const struct device *model__device(const struct model *model, uint32_t id)
+{
+	return hashmap__find(&model->devices, id);
+}
+
+size_t model__request_count(const struct model *model)
+{
+	return model->requests.count;
 }
 
 size_t model__task_count(const struct model *model)

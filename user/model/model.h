@@ -7,6 +7,7 @@
 
 #include "capture/event.h"
 #include "capture/info.h"
+#include "model/device.h"
 #include "model/task.h"
 
 struct model;
@@ -22,6 +23,11 @@ struct span {
 	bool began;		   /* the change to this state was seen, and within the range */
 	bool cut_by_loss;	   /* its true end is not known */
 	const struct waker *waker; /* who ended a sleep, a block or a stop; or NULL */
+
+	/* Only for a sleep or a block. */
+	bool iowait;
+	uint32_t device;	   /* the waker's, or else that of the task's own request; or 0 */
+	struct ev_subject subject; /* of the syscall that it waited in; or all zeros */
 };
 
 /* A syscall, trap or interrupt, from entry to exit, with all that is nested in it. Clipped too. */
@@ -30,9 +36,28 @@ struct mode_span {
 	uint64_t end_ns;
 	enum mode_kind kind;
 	uint32_t number;
-	bool began;		  /* its entry was seen, and within the range: it counts */
-	bool cut_by_loss;	  /* its true end is not known */
-	const struct event *exit; /* NULL if none was seen in the range */
+	bool began;		   /* its entry was seen, and within the range: it counts */
+	bool cut_by_loss;	   /* its true end is not known */
+	const struct event *exit;  /* NULL if none was seen in the range */
+	struct ev_subject subject; /* all zeros but for a syscall that blocked */
+};
+
+/* A block request, from its issue to its end. Clipped too. */
+struct request_span {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	bool began;	  /* it was issued within the range: it counts */
+	bool cut_by_loss; /* its true end is not known */
+	bool done;	  /* its end was seen in the range */
+	bool failed;
+};
+
+/* A part of a wait for a CPU in which one task, perhaps the idle one, had that CPU. Never empty. */
+struct hold {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	const struct task *holder;
+	unsigned int cpu;
 };
 
 /*
@@ -48,6 +73,13 @@ struct model_observer {
 	int (*cpu_span)(void *ctx, unsigned int cpu, const struct span *span);
 	/* Also for interrupts that land on idle tasks and strangers. */
 	int (*mode_span)(void *ctx, const struct task *task, const struct mode_span *span);
+	int (*request_span)(void *ctx, const struct request *request,
+			    const struct request_span *span);
+	/*
+	 * Holds tile the waiter's next span as far as the holders are known. They are void if that
+	 * span turns out to be unknown, and not runnable.
+	 */
+	int (*held)(void *ctx, const struct task *waiter, const struct hold *hold);
 	/* The last call for a task of any scope: it was released, or the range has ended. */
 	int (*task_done)(void *ctx, const struct task *task);
 };
@@ -72,6 +104,12 @@ int model__finish(struct model *model);
 
 /* Returns NULL for a task that is not alive. The task stays valid until the next event. */
 const struct task *model__task(const struct model *model, task_id_t id);
+
+/* Returns NULL for a disk that has had no request. It stays valid until the next event. */
+const struct device *model__device(const struct model *model, uint32_t id);
+
+/* How many block requests are in flight. */
+size_t model__request_count(const struct model *model);
 
 /* How many tasks the model holds, idle ones aside. */
 size_t model__task_count(const struct model *model);

@@ -17,10 +17,17 @@ static bool in_syscall(const struct task *task)
 	return task->depth && task->modes[0].kind == MODE_SYSCALL;
 }
 
+static void drop_subject(struct task *task)
+{
+	task->subject = (struct ev_subject){ 0 };
+}
+
 static void pop(struct model *model, struct task *task, const struct event *exit)
 {
 	task->depth--;
 	spans__close_mode(model, task, &task->modes[task->depth], exit);
+	if (task->modes[task->depth].kind == MODE_SYSCALL)
+		drop_subject(task);
 }
 
 void modes__close(struct model *model, struct task *task, unsigned int depth)
@@ -45,6 +52,7 @@ void modes__forget(struct model *model, struct task *task)
 		task->depth--;
 		spans__cut_mode(model, task, &task->modes[task->depth]);
 	}
+	drop_subject(task);
 	task->modes_known = false;
 }
 
@@ -80,6 +88,8 @@ void modes__settle(struct model *model, struct task *task, struct mode_hint hint
 	if (hint.syscall != SYSCALL_NONE)
 		task->modes[task->depth++] = (struct mode){ fault.start_ns, hint.syscall,
 							    MODE_SYSCALL };
+	else
+		drop_subject(task);
 	if (hint.in_fault)
 		task->modes[task->depth++] = fault;
 	task->modes_known = true;
@@ -150,6 +160,7 @@ struct task *modes__syscall_enter(struct model *model, const struct event *event
 	if (!is_alive(task))
 		return task;
 	abandon(model, task, 0);
+	drop_subject(task);
 	task->modes_known = true;
 	enter(model, task, MODE_SYSCALL, event->syscall_enter.syscall);
 	return task;
@@ -166,6 +177,16 @@ struct task *modes__syscall_exit(struct model *model, const struct event *event)
 		abandon(model, task, 0);
 	task->modes_known = true;
 	leave(model, task, in_syscall(task), event);
+	return task;
+}
+
+/* While the modes are unknown, the switch that follows tells which syscall this is about. */
+struct task *modes__subject(struct model *model, const struct event *event)
+{
+	struct task *task = tasks__find(model, event->task);
+
+	if (is_alive(task) && (in_syscall(task) || !task->modes_known))
+		task->subject = event->subject;
 	return task;
 }
 

@@ -38,7 +38,7 @@ static int use_new_space(struct task *task)
 	return 0;
 }
 
-static int set_command(struct process *process, const char *command, size_t size)
+int process__set_command(struct process *process, const char *command, size_t size)
 {
 	char *copy = NULL;
 
@@ -121,7 +121,7 @@ int process__fork(struct model *model, struct task *child, const struct task *ma
 	err = found_process(child, parent && (info->flags & TASK_SHARES_VM) ? maker->space : NULL);
 	if (!err && parent) {
 		child->process->args_cut = parent->args_cut;
-		err = set_command(child->process, parent->command, parent->command_size);
+		err = process__set_command(child->process, parent->command, parent->command_size);
 	}
 	return err ?: take_group(model, child->process, info);
 }
@@ -134,7 +134,7 @@ int process__exec(struct task *task, const char *command, size_t size, const str
 		return err;
 	task->process->has_leader = true;
 	task->process->args_cut = exec->args_cut;
-	return set_command(task->process, command, size);
+	return process__set_command(task->process, command, size);
 }
 
 void process__leave(struct model *model, struct task *task)

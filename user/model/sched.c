@@ -23,6 +23,7 @@ static void leave_cpu(struct model *model, struct task *task)
 
 	if (!cpu || cpu->current != task)
 		return;
+	holders__credit(model, cpu, task);
 	cpu->current = NULL;
 	spans__vacate(model, cpu);
 	task->sched = SCHED_UNKNOWN;
@@ -40,6 +41,8 @@ void sched__forget(struct model *model, struct task *task)
 /* The task is not where we thought, and there is no telling since when. */
 static void contradict(struct model *model, struct task *task)
 {
+	if (task->sched == SCHED_ON_CPU)
+		holders__credit(model, &model->cpus[task->cpu], NULL);
 	spans__doubt(model, task);
 	sched__forget(model, task);
 }
@@ -53,6 +56,7 @@ void sched__drop_waking(struct model *model, struct task *task)
 
 static void take_cpu(struct model *model, struct cpu *cpu, struct task *task)
 {
+	holders__leave(model, task, NULL);
 	task->cpu = cpu - model->cpus;
 	if (switches_are_lost(model, cpu)) {
 		sched__forget(model, task);
@@ -76,6 +80,7 @@ void sched__claim(struct model *model, struct cpu *cpu, struct task *task)
 	/* Nothing would tell us when such a task leaves again. */
 	if (!model__follows(model, task))
 		return;
+	holders__credit(model, cpu, NULL);
 	task->woken = woken;
 	task->iowait = false;
 	take_cpu(model, cpu, task);
@@ -117,6 +122,8 @@ void sched__settle(struct model *model, struct task *task, const struct ev_task 
 
 	set_count(task, info->switches);
 	task->iowait = info->flags & TASK_IOWAIT;
+	block__tie(task);
+	holders__leave(model, task, NULL);
 	if (cpu)
 		task->cpu = info->task_cpu;
 	if (info->state == SCHED_ON_CPU && cpu && !cpu->current && model__follows(model, task))
@@ -163,6 +170,7 @@ static void switch_out(struct model *model, struct task *task, const struct ev_s
 	spans__update(model, task);
 
 	task->iowait = is_wait(task->sched) && (change->flags & SWITCH_IOWAIT);
+	block__tie(task);
 	if (task->woken && is_wait(task->sched))
 		wake(model, task, &task->waker);
 	task->woken = false;
@@ -196,8 +204,16 @@ static struct task *find_prev(struct model *model, struct cpu *cpu, const struct
 		task = tasks__find(model, event->task);
 	else
 		task = tasks__meet(model, event->task);
+	/*
+	 * Every switch on a CPU is recorded while a task is queued there, so the one that leaves has
+	 * held it all along, unless we know that it was elsewhere.
+	 */
 	if (cpu->current)
 		contradict(model, cpu->current);
+	else if (task && (task->scope == SCOPE_STRANGER || task->sched == SCHED_UNKNOWN ||
+			  task__may_be_running(task)))
+		holders__credit(model, cpu, task);
+	holders__credit(model, cpu, NULL);
 	if (task)
 		sched__claim(model, cpu, task);
 	return task;
@@ -226,17 +242,23 @@ static struct task *find_target(struct model *model, task_id_t id)
 	return task && !task__is_dead(task) ? task : NULL;
 }
 
-static void set_queue(const struct model *model, struct task *task, unsigned int cpu)
+/* The holder is that of the CPU which the task leaves, if the event names it. */
+static void set_queue(struct model *model, struct task *task, unsigned int cpu, task_id_t holder)
 {
-	if (task->sched != SCHED_ON_CPU && model__cpu(model, cpu))
-		task->cpu = cpu;
+	if (task->sched == SCHED_ON_CPU || task->cpu == cpu || !model__cpu(model, cpu))
+		return;
+	holders__leave(model, task, tasks__find(model, holder));
+	task->cpu = cpu;
+	holders__join(model, task);
 }
 
 static struct waker waker_of(const struct event *event)
 {
-	if (event->waking.context == CONTEXT_TASK)
-		return (struct waker){ .task = event->task };
-	return (struct waker){ .context = event->waking.context, .number = event->waking.number };
+	const struct ev_waking *waking = &event->waking;
+
+	if (waking->context == CONTEXT_TASK)
+		return (struct waker){ .task = event->task, .device = waking->device };
+	return (struct waker){ TASK_NONE, waking->context, waking->number, waking->device };
 }
 
 struct task *sched__waking(struct model *model, const struct event *event)
@@ -256,7 +278,7 @@ struct task *sched__waking(struct model *model, const struct event *event)
 		if (task->sched == SCHED_UNKNOWN)
 			wake(model, task, NULL);
 	}
-	set_queue(model, task, event->waking.target_cpu);
+	set_queue(model, task, event->waking.target_cpu, TASK_NONE);
 	return actor;
 }
 
@@ -271,7 +293,7 @@ struct task *sched__wakeup(struct model *model, const struct event *event)
 			spans__doubt(model, task);
 			wake(model, task, NULL);
 		}
-		set_queue(model, task, event->wakeup.target_cpu);
+		set_queue(model, task, event->wakeup.target_cpu, TASK_NONE);
 	}
 	return tasks__meet(model, event->task);
 }
@@ -281,6 +303,6 @@ struct task *sched__migrate(struct model *model, const struct event *event)
 	struct task *task = find_target(model, event->migrate.target);
 
 	if (task)
-		set_queue(model, task, event->migrate.to_cpu);
+		set_queue(model, task, event->migrate.to_cpu, event->migrate.holder);
 	return tasks__meet(model, event->task);
 }

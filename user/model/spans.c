@@ -54,6 +54,14 @@ static inline bool clip(const struct model *model, struct span *span)
 	return span->end_ns > span->start_ns;
 }
 
+static inline void describe_wait(const struct task *task, struct span *span)
+{
+	span->subject = task->subject;
+	span->iowait = task->iowait;
+	if (task->iowait)
+		span->device = (span->waker ? span->waker->device : 0) ?: task->wait_device;
+}
+
 static inline void close_task(struct model *model, struct task *task, struct ending ending)
 {
 	struct span span = {
@@ -65,6 +73,9 @@ static inline void close_task(struct model *model, struct task *task, struct end
 		.waker = ending.waker,
 	};
 
+	if (span.state == STATE_SLEEP || span.state == STATE_BLOCKED)
+		describe_wait(task, &span);
+	holders__leave(model, task, NULL);
 	if (task->scope != SCOPE_STRANGER && clip(model, &span))
 		model__notify(model, task_span, task, &span);
 	task->since_ns = span.end_ns;
@@ -104,6 +115,7 @@ __attribute__((always_inline)) static inline void update(struct model *model, st
 		close_task(model, task, ending);
 		task->state = state;
 		task->began = state != STATE_UNKNOWN;
+		holders__join(model, task);
 	}
 	if (task->sched == SCHED_ON_CPU)
 		set_cpu_state(model, &model->cpus[task->cpu], state, ending);
@@ -138,6 +150,7 @@ void spans__discover(struct model *model, struct task *task)
 
 void spans__doubt(struct model *model, struct task *task)
 {
+	holders__leave(model, task, NULL);
 	task->state = STATE_UNKNOWN;
 	task->began = false;
 	if (task->sched == SCHED_ON_CPU) {
@@ -170,6 +183,8 @@ static inline void close_mode(struct model *model, const struct task *task, cons
 	span->end_ns = task_time(model, task);
 	span->kind = mode->kind;
 	span->number = mode->number;
+	if (mode->kind == MODE_SYSCALL)
+		span->subject = task->subject;
 	span->began = mode->entered && mode->start_ns >= model->from_ns;
 	if (span->began || span->end_ns > span->start_ns)
 		model__notify(model, mode_span, task, span);

@@ -53,6 +53,7 @@ struct waker {
 	task_id_t task; /* TASK_NONE unless the context is CONTEXT_TASK */
 	enum context context;
 	uint32_t number;
+	uint32_t device; /* the disk whose completion it was, or 0 */
 };
 
 struct task_name {
@@ -109,9 +110,14 @@ struct task {
 	bool woken; /* by waker, before it had left its CPU */
 	struct waker waker;
 
+	uint32_t request_device; /* the disk of its latest request */
+	uint32_t requests;	 /* how many it has in flight there */
+	uint32_t wait_device;	 /* while in iowait: the disk that it has had a request on, or 0 */
+
 	bool modes_known;	       /* otherwise there may be more beneath these */
 	struct mode modes[MODE_DEPTH]; /* outermost first */
 	unsigned int depth;
+	struct ev_subject subject; /* of its syscall; all zeros until that blocks */
 
 	enum state state;
 	uint64_t since_ns; /* when it took on that state */
