@@ -123,7 +123,11 @@ static int on_task_done(void *ctx, const struct task *task)
 static void replay(struct audit *audit, const struct event *events, size_t count)
 {
 	static const struct model_observer observer = {
-		on_event, on_task_span, on_cpu_span, on_mode_span, on_task_done,
+		.event = on_event,
+		.task_span = on_task_span,
+		.cpu_span = on_cpu_span,
+		.mode_span = on_mode_span,
+		.task_done = on_task_done,
 	};
 	const struct model_opts opts = { audit->info, audit->from_ns, audit->to_ns };
 	struct model *model;

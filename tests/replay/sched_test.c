@@ -57,7 +57,9 @@ TEST(wakeup_from_an_interrupt_is_not_credited_to_its_task)
 
 	story__switch(s, AT(10), CPU(0), TASK(1), IDLE, BLOCKED);
 	story__tell(s, &(struct event){ AT(20), .task = TASK(2), .cpu = CPU(1), .type = EV_WAKING,
-					.waking = { TASK(1), 24, CPU(0), CONTEXT_IRQ } });
+					.waking = { .target = TASK(1),
+						    .number = 24,
+						    .context = CONTEXT_IRQ } });
 	EXPECT_STREQ("user 0-10, blocked 10-20 by irq 24", story__states(s, TASK(1)));
 	story__delete(s);
 }

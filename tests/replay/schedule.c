@@ -253,7 +253,12 @@ static void wake(struct machine *machine, unsigned int cpu)
 	task->waker = (struct waker){ .task = actor->id };
 	if (in_interrupt(actor) || TASK_IS_IDLE(actor->id))
 		task->waker = (struct waker){ .context = CONTEXT_IRQ, .number = roll(machine, 9) };
-	event.waking = (struct ev_waking){ task->id, task->waker.number, cpu, task->waker.context };
+	event.waking = (struct ev_waking){
+		.target = task->id,
+		.number = task->waker.number,
+		.target_cpu = cpu,
+		.context = task->waker.context,
+	};
 	if (is_recorded(machine, task))
 		send(machine, cpu, actor, event);
 	if (task->sched != SCHED_ON_CPU)
