@@ -81,9 +81,11 @@ $(GEN)/weft.bpf.o: $(BPF_OBJECTS) $(GEN)/sources
 	$(call say,LINK)
 	$(Q)$(BPFTOOL) gen object $@ $(BPF_OBJECTS)
 
+# clang-tidy follows calls into the skeleton, and there sees a leak of what libbpf frees.
 $(GEN)/weft.skel.h: $(GEN)/weft.bpf.o
 	$(call say,GEN)
-	$(Q)$(BPFTOOL) gen skeleton $< name weft_bpf >$@
+	$(Q){ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $< name weft_bpf && \
+		echo '/* NOLINTEND */'; } >$@
 
 $(OUT)/obj/%.o: %.c | $(SYSCALL_TABLES)
 	$(call say,CC,$<)
