@@ -7,13 +7,29 @@
 
 #define CACHE_LINE __attribute__((aligned(64)))
 
+/* What a syscall's first argument says that it is about. */
+enum subject_kind {
+	SUBJECT_NONE,
+	SUBJECT_FD,
+	SUBJECT_FUTEX,
+};
+
+#define SUBJECT_SYSCALLS 512
+
+/* How an id that the user gave makes a task a target. */
+#define WANT_THREAD  (1 << 0)
+#define WANT_PROCESS (1 << 1) /* with its descendants */
+
 /* Fixed before the programs load, so that the verifier removes what is switched off. */
 struct config {
+	__u64 cgroup; /* the id of the target, or 0 */
 	__u32 families;
 	__u32 wake_bytes;	    /* wake the drain each time a CPU has written this much */
 	__u32 lifecycle_wake_bytes; /* and while the lifecycle ring holds this much */
 	__u8 others_scope;	    /* enum scope of the tasks outside the target */
 	__u8 keep_args;
+	__u8 wants_ids;				     /* the map of wanted ids is in use */
+	__u8 subjects[ABI_32 + 1][SUBJECT_SYSCALLS]; /* enum subject_kind */
 };
 
 struct control {
@@ -24,10 +40,17 @@ struct control {
 	__u32 snapshot_done;
 
 	/* Written by the programs. */
+	__u64 met_ns; /* the kernel's time when it met the recorder */
 	__u64 pid_ns; /* the recorder's */
 	__u32 pid_level;
+	__u32 recorder_group;
 	__u32 last_serial CACHE_LINE;
-	__u32 unfreed; /* targets that have exited and are not yet freed */
+	__u32 last_request;
+	__u32 last_file;
+	__u32 unseen_switches;
+	__u32 living;	/* targets that have not begun to exit */
+	__u32 unfreed;	/* targets that have, and are not yet freed */
+	__u32 arrivals; /* processes that were moved into the target cgroup */
 };
 
 /* What a CPU has lost of one class. A run of losses lasts until the recorder has reported it. */
@@ -48,12 +71,15 @@ struct cpu_state {
 	__u16 syscall;
 	__u8 scope;
 	__u8 in_fault;
+	__u8 has_subject; /* that of the open syscall has been sent */
 
 	/* What has interrupted it. */
 	__u16 irq_number;
 	__u8 irq_context; /* enum context */
 	__u8 irq_lingers; /* the handler is over, but the irq has yet to wake its thread */
 	__u8 softirq;	  /* its number plus one */
+
+	__u32 completing; /* the disk whose request this interrupt or task has last completed */
 
 	__u8 followed; /* the last switch was recorded */
 

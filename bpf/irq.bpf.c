@@ -40,6 +40,9 @@ static __always_inline int leave_hard(enum event_type type, __u32 number, int re
 		return 0;
 	cpu->irq_context = CONTEXT_TASK;
 	cpu->irq_lingers = result == IRQ_WAKE_THREAD;
+	/* A softirq that this has interrupted may be completing a request itself. */
+	if (!cpu->softirq)
+		cpu->completing = 0;
 	emit_irq(cpu, type, number);
 	return 0;
 }
@@ -89,6 +92,7 @@ int BPF_PROG(on_softirq_exit, unsigned int number)
 	if (!cpu)
 		return 0;
 	cpu->softirq = 0;
+	cpu->completing = 0;
 	emit_irq(cpu, EV_SOFTIRQ_EXIT, number);
 	return 0;
 }

@@ -1,23 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Birth, exec, renaming and the end of tasks. */
-#include <linux/limits.h>
 #include <linux/sched.h>
 
 #include "lifecycle.h"
 #include "ring.h"
+#include "trap.h"
 #include "x86.h"
 
-#define ARGS_MAX 4096
-
-#define LIFECYCLE_RECORD(payload_type, text_size) \
-	struct {                                  \
-		struct wire_origin origin;        \
-		struct wire_header header;        \
-		struct payload_type payload;      \
-		char text[text_size];             \
-	}
-
-typedef LIFECYCLE_RECORD(ev_exec, COMM_SIZE + PATH_MAX + ARGS_MAX) exec_record_t;
+typedef LIFECYCLE_RECORD(ev_exec, COMMAND_TEXT_MAX) exec_record_t;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -48,7 +38,7 @@ int BPF_PROG(on_newtask, struct task_struct *child, __u64 clone_flags)
 
 	if (!cpu)
 		return 0;
-	scope = cpu->scope == SCOPE_TARGET ? SCOPE_TARGET : task__classify(child);
+	scope = target__classify_child(cpu, child);
 
 	/* The address may have been that of a task whose free was missed. */
 	if (task__lookup(child))
@@ -83,6 +73,8 @@ static void adopt_command(struct cpu_state *cpu, const struct task_struct *task,
 		info = task__add(task, SCOPE_TARGET, SYSCALL_NONE);
 	if (!info)
 		return;
+	if (info->scope != SCOPE_TARGET)
+		__sync_fetch_and_add(&control.living, 1);
 	info->scope = SCOPE_TARGET;
 	cpu__set_task(cpu, task, info);
 	task__dump(task, info, now);
@@ -93,31 +85,6 @@ static void adopt_command(struct cpu_state *cpu, const struct task_struct *task,
 	record__init(&entry, EV_SYSCALL_ENTER, info->id, now);
 	entry.payload.syscall = cpu->syscall;
 	ring__emit(cpu, &entry, LOSS_MODE);
-}
-
-/* Returns the size of a string that it has put in the text, which is at least its NUL. */
-static __always_inline __u32 read_string(char *text, __u32 room, const void *string)
-{
-	const __u64 last = opaque(bpf_probe_read_kernel_str(text, room, string) - 1);
-
-	if (last < room)
-		return last + 1;
-	text[0] = '\0';
-	return 1;
-}
-
-static __always_inline __u32 read_args(char *text, const struct mm_struct *mm, __u8 *cut)
-{
-	__u64 size = mm->arg_end - mm->arg_start;
-
-	*cut = size > ARGS_MAX;
-	size = opaque(size);
-	if (size > ARGS_MAX)
-		size = ARGS_MAX;
-	if (size < 1 || bpf_probe_read_user(text, size, (const void *)mm->arg_start))
-		return 0;
-	text[(size - 1) & (ARGS_MAX - 1)] = '\0';
-	return size;
 }
 
 SEC("tp_btf/sched_process_exec")
@@ -144,7 +111,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm
 	if (info->scope != SCOPE_STRANGER)
 		size += read_string(record->text + size, PATH_MAX, binprm->filename);
 	if (info->scope == SCOPE_TARGET && config.keep_args)
-		size += read_args(record->text + size, task->mm, &record->payload.args_cut);
+		size += read_args(record->text + size, task, ARGS_OF_CURRENT,
+				  &record->payload.args_cut);
 
 	size += sizeof(record->header) + sizeof(record->payload);
 	record->header = (struct wire_header){ now, info->id, size, EV_EXEC };
@@ -175,6 +143,34 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 	return 0;
 }
 
+/* By default these stop the task or do nothing: CHLD, CONT, STOP, TSTP, TTIN, TTOU, URG, WINCH. */
+static __always_inline bool is_harmless(int signal)
+{
+	return (signal >= 17 && signal <= 23) || signal == 28;
+}
+
+/* The kernel acts on a signal on its way back to user mode, where no fault is open any more. */
+SEC("tp_btf/signal_deliver")
+int BPF_PROG(on_signal_deliver, int signal, struct kernel_siginfo *siginfo,
+	     struct k_sigaction *action)
+{
+	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+	const struct task_struct *task = bpf_get_current_task_btf();
+	LIFECYCLE_RECORD(ev_killed, 0) record;
+
+	if (!cpu || cpu->scope != SCOPE_TARGET)
+		return 0;
+	trap__leave_fault(cpu, FAULT_FAILED);
+	if (signal != SIGKILL && (action->sa.sa_handler || is_harmless(signal) ||
+				  task->signal->flags & SIGNAL_UNKILLABLE))
+		return 0;
+
+	record__init(&record, EV_KILLED, cpu->task, bpf_ktime_get_ns());
+	record.payload.signal = signal;
+	ring__send_lifecycle(&record.origin, sizeof(record));
+	return 0;
+}
+
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
@@ -189,6 +185,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	if (info->scope == SCOPE_TARGET) {
 		info->exited = 1;
 		__sync_fetch_and_add(&control.unfreed, 1);
+		__sync_fetch_and_add(&control.living, -1);
 	}
 
 	record__init(&record, EV_EXIT, info->id, bpf_ktime_get_ns());

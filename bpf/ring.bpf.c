@@ -24,8 +24,8 @@ struct {
 	__uint(max_entries, 4096);
 } lifecycle_ring SEC(".maps");
 
-__hidden void ring__count_loss(struct cpu_state *cpu, enum loss_class class, __u32 count,
-			       __u64 from_ns)
+static __noinline void count_loss(struct cpu_state *cpu, enum loss_class class, __u32 count,
+				  __u64 from_ns)
 {
 	struct loss_count *lost;
 
@@ -36,6 +36,12 @@ __hidden void ring__count_loss(struct cpu_state *cpu, enum loss_class class, __u
 		lost->from_ns = from_ns;
 	lost->until_ns = bpf_ktime_get_ns();
 	__sync_fetch_and_add(&lost->count, count);
+}
+
+__hidden void ring__drop(struct cpu_state *cpu, enum loss_class class)
+{
+	__sync_fetch_and_add(&cpu->attempted, 1);
+	count_loss(cpu, class, 1, bpf_ktime_get_ns());
 }
 
 /* Waking the drain costs an interrupt, so that happens only when there is plenty for it to do. */
@@ -57,11 +63,13 @@ static __always_inline long output(struct cpu_state *cpu, __u32 number, void *da
 __hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u32 size,
 			 enum loss_class class)
 {
+	if (record->time >= control.stop_ns)
+		return;
 	if (cpu->unstaged)
 		cpu->unstaged--;
 	__sync_fetch_and_add(&cpu->attempted, 1);
 	if (output(cpu, bpf_get_smp_processor_id(), record, size))
-		ring__count_loss(cpu, class, 1, record->time);
+		count_loss(cpu, class, 1, record->time);
 }
 
 __hidden void ring__flush(struct cpu_state *cpu, __u32 number)
@@ -72,30 +80,34 @@ __hidden void ring__flush(struct cpu_state *cpu, __u32 number)
 		return;
 	__sync_fetch_and_add(&cpu->attempted, cpu->staged[LOSS_SCHED] + cpu->staged[LOSS_MODE]);
 	if (output(cpu, number, cpu->stage, size)) {
-		ring__count_loss(cpu, LOSS_SCHED, cpu->staged[LOSS_SCHED], cpu->staged_since_ns);
-		ring__count_loss(cpu, LOSS_MODE, cpu->staged[LOSS_MODE], cpu->staged_since_ns);
+		count_loss(cpu, LOSS_SCHED, cpu->staged[LOSS_SCHED], cpu->staged_since_ns);
+		count_loss(cpu, LOSS_MODE, cpu->staged[LOSS_MODE], cpu->staged_since_ns);
 	}
 	cpu->staged[LOSS_SCHED] = 0;
 	cpu->staged[LOSS_MODE] = 0;
 	cpu->staged_bytes = 0;
 }
 
+__hidden long ring__send_shared(struct wire_origin *origin, __u32 size)
+{
+	const __u64 used = bpf_ringbuf_query(&lifecycle_ring, BPF_RB_AVAIL_DATA);
+
+	origin->cpu = bpf_get_smp_processor_id();
+	return bpf_ringbuf_output(&lifecycle_ring, origin, size,
+				  used >= config.lifecycle_wake_bytes ? BPF_RB_FORCE_WAKEUP :
+									BPF_RB_NO_WAKEUP);
+}
+
 __hidden void ring__send_lifecycle(struct wire_origin *origin, __u32 size)
 {
 	const struct wire_header *record = (const struct wire_header *)(origin + 1);
-	const __u32 number = bpf_get_smp_processor_id();
-	struct cpu_state *cpu = cpu_state(number);
-	__u64 flags = BPF_RB_NO_WAKEUP;
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 
 	if (!cpu || record->time >= control.stop_ns)
 		return;
-	if (bpf_ringbuf_query(&lifecycle_ring, BPF_RB_AVAIL_DATA) >= config.lifecycle_wake_bytes)
-		flags = BPF_RB_FORCE_WAKEUP;
-
-	origin->cpu = number;
 	__sync_fetch_and_add(&cpu->attempted, 1);
-	if (bpf_ringbuf_output(&lifecycle_ring, origin, size, flags))
-		ring__count_loss(cpu, LOSS_LIFECYCLE, 1, record->time);
+	if (ring__send_shared(origin, size))
+		count_loss(cpu, LOSS_LIFECYCLE, 1, record->time);
 }
 
 /*

@@ -20,8 +20,8 @@
 		(record)->header.type = (type_);                                              \
 	} while (0)
 
-__hidden void ring__count_loss(struct cpu_state *cpu, enum loss_class class, __u32 count,
-			       __u64 from_ns);
+/* Counts a record that could not even be made. */
+__hidden void ring__drop(struct cpu_state *cpu, enum loss_class class);
 
 /* Sends one record of this CPU past the stage. */
 __hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u32 size,
@@ -32,6 +32,9 @@ __hidden void ring__flush(struct cpu_state *cpu, __u32 number);
 
 /* Sends a record, which follows the origin in memory, through the ring of lifecycle events. */
 __hidden void ring__send_lifecycle(struct wire_origin *origin, __u32 size);
+
+/* The same for a record that is no event, and so is not counted. Returns 0 if it went. */
+__hidden long ring__send_shared(struct wire_origin *origin, __u32 size);
 
 /*
  * A slot in a ring costs a lock and two barriers, so a CPU's records share one. A program that

@@ -2,29 +2,7 @@
 /* Switches, wakeups and migrations. */
 #include "lifecycle.h"
 #include "ring.h"
-
-static __always_inline void count_waiting(__u32 number, int change)
-{
-	struct cpu_state *cpu = cpu_state(number);
-
-	if (cpu)
-		__sync_fetch_and_add(&cpu->waiting, change);
-}
-
-/*
- * A CPU's switches are recorded while a target waits for it, since they say who made it wait. A
- * waker and the target's own CPU can be here at once.
- */
-static __always_inline void queue_on(struct task_info *info, __u32 number)
-{
-	__u32 before;
-
-	if (whole_machine() || !records(FAMILY_SCHED) || info->queued_on == number)
-		return;
-	before = __sync_lock_test_and_set(&info->queued_on, number);
-	count_waiting(before, -1);
-	count_waiting(number, 1);
-}
+#include "subject.h"
 
 /* When a signal is pending the task stays on the run queue, and only its __state shows that. */
 static __always_inline enum sched_state leaving_state(const struct task_struct *prev, bool preempt,
@@ -44,6 +22,7 @@ static __always_inline void leave_cpu(const struct cpu_state *cpu, const struct 
 		return;
 	info->syscall = cpu->syscall;
 	info->in_fault = cpu->in_fault;
+	info->has_subject = cpu->has_subject;
 	payload->prev_switches = ++info->switches;
 	payload->prev_syscall = wire_syscall(cpu->syscall);
 	if (cpu->in_fault)
@@ -51,7 +30,7 @@ static __always_inline void leave_cpu(const struct cpu_state *cpu, const struct 
 	if (BPF_CORE_READ_BITFIELD(prev, in_iowait))
 		payload->flags |= SWITCH_IOWAIT;
 	if (payload->state == SCHED_RUNNABLE)
-		queue_on(info, bpf_get_smp_processor_id());
+		task__queue_on(info, bpf_get_smp_processor_id());
 }
 
 static __always_inline void enter_cpu(struct task_info *info, struct ev_switch *payload)
@@ -60,7 +39,7 @@ static __always_inline void enter_cpu(struct task_info *info, struct ev_switch *
 	payload->next_syscall = wire_syscall(info->syscall);
 	if (info->in_fault)
 		payload->flags |= SWITCH_NEXT_FAULT;
-	queue_on(info, CPU_NONE);
+	task__queue_on(info, CPU_NONE);
 }
 
 SEC("tp_btf/sched_switch")
@@ -99,6 +78,8 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	record.payload.state = leaving_state(prev, preempt, prev_state);
 	if (!preempt && prev_state != TASK_RUNNING)
 		record.payload.flags = SWITCH_VOLUNTARY;
+	if (record.payload.state != SCHED_RUNNABLE)
+		subject__emit(cpu, record.header.time);
 	if (prev_recorded)
 		leave_cpu(cpu, prev, &record.payload);
 	if (task__is_recorded(next_info))
@@ -115,6 +96,7 @@ out:
 	cpu->irq_context = CONTEXT_TASK;
 	cpu->irq_lingers = 0;
 	cpu->softirq = 0;
+	cpu->completing = 0;
 	return 0;
 }
 
@@ -163,9 +145,11 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	record.payload.target = target;
 	record.payload.target_cpu = task->thread_info.cpu;
 	record.payload.context = context;
+	if (unlikely(cpu->completing) && BPF_CORE_READ_BITFIELD(task, in_iowait))
+		record.payload.device = cpu->completing;
 	record.payload.number = number;
 	if (task__is_recorded(info))
-		queue_on(info, record.payload.target_cpu);
+		task__queue_on(info, record.payload.target_cpu);
 	ring__emit(cpu, &record, LOSS_SCHED);
 	return 0;
 }
@@ -179,7 +163,7 @@ static __always_inline void emit_wakeup(const struct task_struct *task, __u32 qu
 
 	if (!cpu || !task__is_recorded(info))
 		return;
-	queue_on(info, queue);
+	task__queue_on(info, queue);
 	waker = cpu__serial(cpu);
 	record__init(&record, EV_WAKEUP, waker, bpf_ktime_get_ns());
 	record.payload.target = info->id;
@@ -234,7 +218,7 @@ int BPF_PROG(on_migrate, struct task_struct *task, int to_cpu)
 	if (!task__is_recorded(info))
 		return 0;
 	if (info->queued_on != CPU_NONE)
-		queue_on(info, to_cpu);
+		task__queue_on(info, to_cpu);
 	if (BPF_CORE_READ_BITFIELD(task, on_rq))
 		holder = holder_of(from_cpu);
 

@@ -2,6 +2,7 @@
 /* Every task on the machine pays for the first lines of these two, so they stay short. */
 #include "ring.h"
 #include "task.h"
+#include "trap.h"
 #include "x86.h"
 
 static __always_inline void emit_enter(struct cpu_state *cpu, __u16 syscall, __u64 now)
@@ -24,6 +25,7 @@ int BPF_PROG(on_sys_enter, struct pt_regs *regs, long number)
 	syscall = current_syscall_id(number);
 	cpu->syscall = syscall;
 	cpu->in_fault = 0;
+	cpu->has_subject = 0;
 	emit_enter(cpu, syscall, bpf_ktime_get_ns());
 	return 0;
 }
@@ -43,9 +45,14 @@ int BPF_PROG(on_sys_exit, struct pt_regs *regs, long result)
 	if (cpu->scope != SCOPE_TARGET)
 		return 0;
 
+	/* This is why the program also runs when only traps are recorded. */
+	if (unlikely(cpu->in_fault))
+		trap__leave_fault(cpu, FAULT_FAILED);
+	if (!records(FAMILY_SYSCALL))
+		return 0;
+
 	syscall = cpu->syscall;
 	cpu->syscall = SYSCALL_NONE;
-	cpu->in_fault = 0;
 	if (unlikely(syscall == SYSCALL_NEWBORN))
 		return 0;
 

@@ -28,14 +28,6 @@ __hidden __u32 task__ns_tid(const struct task_struct *task)
 	return BPF_CORE_READ(upid, nr);
 }
 
-__hidden enum scope task__classify(const struct task_struct *task)
-{
-	/* Until its exec, the command is the recorder's own code waiting to start. */
-	if (control.command_pid && task__tid(task) == control.command_pid)
-		return SCOPE_STRANGER;
-	return config.others_scope;
-}
-
 static enum sched_state present_state(const struct task_struct *task)
 {
 	const unsigned int state = BPF_CORE_READ(task, __state);
@@ -119,18 +111,19 @@ __hidden struct task_info *task__add(const struct task_struct *task, enum scope 
 	info.syscall = syscall;
 	info.scope = scope;
 	err = bpf_map_update_elem(&tasks, &task, &info, BPF_NOEXIST);
-	if (!err)
+	if (!err) {
+		if (scope == SCOPE_TARGET && !(BPF_CORE_READ(task, flags) & PF_EXITING))
+			__sync_fetch_and_add(&control.living, 1);
 		return task__lookup(task);
+	}
 
 	cpu = cpu_state(bpf_get_smp_processor_id());
-	if (cpu && err != -EEXIST) {
-		__sync_fetch_and_add(&cpu->attempted, 1);
-		ring__count_loss(cpu, LOSS_LIFECYCLE, 1, bpf_ktime_get_ns());
-	}
+	if (cpu && err != -EEXIST)
+		ring__drop(cpu, LOSS_LIFECYCLE);
 	return NULL;
 }
 
-static __u16 present_syscall(const struct task_struct *task, enum scope scope)
+__hidden __u16 task__syscall(const struct task_struct *task, enum scope scope)
 {
 	if (scope != SCOPE_TARGET || !records(FAMILY_SYSCALL) ||
 	    BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING))
@@ -145,7 +138,7 @@ __hidden struct task_info *task__adopt(const struct task_struct *task, enum scop
 	struct task_info *info;
 
 	if (syscall == SYSCALL_UNSURE || scope != SCOPE_TARGET)
-		syscall = present_syscall(task, scope);
+		syscall = task__syscall(task, scope);
 	info = task__add(task, scope, syscall);
 	if (!info)
 		return task__lookup(task);
@@ -153,7 +146,21 @@ __hidden struct task_info *task__adopt(const struct task_struct *task, enum scop
 	return info;
 }
 
-static void dump_idle(__u32 number, __u64 now)
+__hidden void task__promote(const struct task_struct *task, struct task_info *info)
+{
+	struct cpu_state *cpu = cpu_state(BPF_CORE_READ(task, thread_info.cpu));
+
+	info->syscall = task__syscall(task, SCOPE_TARGET);
+	info->scope = SCOPE_TARGET;
+	__sync_fetch_and_add(&control.living, 1);
+	task__dump(task, info, bpf_ktime_get_ns());
+
+	/* If it is running, its CPU has to look it up again. */
+	if (cpu && cpu->address == (__u64)task)
+		cpu->address = 0;
+}
+
+__hidden void task__dump_idle(__u32 number, __u64 now)
 {
 	struct task_record record;
 
@@ -173,18 +180,23 @@ __hidden bool cpu__prime(struct cpu_state *cpu, __u16 syscall)
 {
 	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
 	const __u32 number = bpf_get_smp_processor_id();
-	const bool first = !cpu->address;
+	const bool idle = !BPF_CORE_READ(task, pid);
+	struct task_info *info;
 
 	if (!control.start_ns)
 		return false;
-	if (BPF_CORE_READ(task, pid)) {
-		cpu__set_task(cpu, task, task__find(task, syscall));
-		return true;
-	}
-	cpu__set_task(cpu, task, NULL);
-	cpu->task = TASK_IDLE(number);
-	if (first && whole_machine())
-		dump_idle(number, control.snapshot_done ? bpf_ktime_get_ns() : control.start_ns);
+	info = idle ? NULL : task__find(task, syscall);
+	if (cpu->address && (cpu->scope != SCOPE_STRANGER || task__is_recorded(info)))
+		__sync_fetch_and_add(&control.unseen_switches, 1);
+	if (!cpu->address && idle && whole_machine())
+		task__dump_idle(number,
+				control.snapshot_done ? bpf_ktime_get_ns() : control.start_ns);
+
+	cpu__set_task(cpu, task, info);
+	if (idle)
+		cpu->task = TASK_IDLE(number);
+	if (info)
+		task__queue_on(info, CPU_NONE);
 	return true;
 }
 
@@ -197,41 +209,9 @@ int meet_recorder(void *ctx)
 	const __u32 level = BPF_CORE_READ(pid, level);
 	const struct upid *upid = upid_at(pid, level);
 
+	control.met_ns = bpf_ktime_get_ns();
+	control.recorder_group = BPF_CORE_READ(task, tgid);
 	control.pid_level = level;
 	control.pid_ns = (__u64)BPF_CORE_READ(upid, ns);
-	return 0;
-}
-
-/* A snapshot is this on each CPU, since no list of tasks has the idle ones, and then the next. */
-SEC("raw_tp")
-int snapshot_cpu(void *ctx)
-{
-	const struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
-
-	if (cpu && control.snapshot_done && whole_machine() && TASK_IS_IDLE(cpu->task))
-		dump_idle(bpf_get_smp_processor_id(), bpf_ktime_get_ns());
-	return 0;
-}
-
-SEC("iter/task")
-int snapshot_task(struct bpf_iter__task *ctx)
-{
-	const struct task_struct *task = ctx->task;
-	const struct task_info *known;
-	struct task_info info;
-
-	if (!task)
-		return 0;
-	known = task__find(task, SYSCALL_UNSURE);
-	if (!known || !control.snapshot_done)
-		return 0;
-
-	/* After a loss. The modes that were saved at the task's last switch may be out of date. */
-	info = *known;
-	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu)) {
-		info.syscall = present_syscall(task, info.scope);
-		info.in_fault = 0;
-	}
-	task__dump(task, &info, bpf_ktime_get_ns());
 	return 0;
 }

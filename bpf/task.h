@@ -3,7 +3,7 @@
 #ifndef WEFT_TASK_H
 #define WEFT_TASK_H
 
-#include "weft.h"
+#include "target.h"
 
 /* A new task leaves its parent's syscall without having entered it. */
 #define SYSCALL_NEWBORN 0xfffe
@@ -16,6 +16,7 @@ struct task_info {
 	__u16 switches;
 	__u16 syscall; /* while it is on a CPU, that CPU's state has its modes */
 	__u8 in_fault;
+	__u8 has_subject;
 	__u8 scope;
 	__u8 exited;
 };
@@ -39,9 +40,6 @@ struct task_record {
 	char comm[COMM_SIZE];
 };
 
-/* The scope that a task has by the recorder's options, apart from any that it inherits. */
-__hidden enum scope task__classify(const struct task_struct *task);
-
 /* Gives the task a serial, and tells nobody. Returns NULL if it has one, or there is no room. */
 __hidden struct task_info *task__add(const struct task_struct *task, enum scope scope,
 				     __u16 syscall);
@@ -53,6 +51,14 @@ __hidden struct task_info *task__adopt(const struct task_struct *task, enum scop
 __hidden void task__describe(const struct task_struct *task, const struct task_info *info,
 			     struct task_record *record);
 __hidden void task__dump(const struct task_struct *task, const struct task_info *info, __u64 now);
+
+__hidden void task__dump_idle(__u32 cpu, __u64 now);
+
+/* The syscall that a task of this scope is in, by its registers. */
+__hidden __u16 task__syscall(const struct task_struct *task, enum scope scope);
+
+/* Makes a target of a task that has a serial already. */
+__hidden void task__promote(const struct task_struct *task, struct task_info *info);
 
 /* A thread's id as the recorder's pid namespace sees it (or 0), and as its own does. */
 __hidden __u32 task__tid(const struct task_struct *task);
@@ -77,7 +83,7 @@ static __always_inline struct task_info *task__find(const struct task_struct *ta
 
 	if (info || !control.start_ns || (control.snapshot_done && !whole_machine()))
 		return info;
-	scope = task__classify(task);
+	scope = target__classify(task);
 	return scope == SCOPE_STRANGER ? NULL : task__adopt(task, scope, syscall);
 }
 
@@ -93,6 +99,29 @@ static __always_inline task_id_t task__serial(const struct task_struct *task,
 static __always_inline bool task__is_recorded(const struct task_info *info)
 {
 	return info && info->scope != SCOPE_STRANGER;
+}
+
+static __always_inline void count_waiting(__u32 number, int change)
+{
+	struct cpu_state *cpu = cpu_state(number);
+
+	if (cpu)
+		__sync_fetch_and_add(&cpu->waiting, change);
+}
+
+/*
+ * A CPU's switches are recorded while a target waits for it, since they say who made it wait. A
+ * waker and the target's own CPU can be here at once.
+ */
+static __always_inline void task__queue_on(struct task_info *info, __u32 number)
+{
+	__u32 before;
+
+	if (whole_machine() || !records(FAMILY_SCHED) || info->queued_on == number)
+		return;
+	before = __sync_lock_test_and_set(&info->queued_on, number);
+	count_waiting(before, -1);
+	count_waiting(number, 1);
 }
 
 static __always_inline __u16 wire_syscall(__u16 syscall)
@@ -120,6 +149,7 @@ static __always_inline void cpu__set_task(struct cpu_state *cpu, const struct ta
 	cpu->scope = info ? info->scope : SCOPE_STRANGER;
 	cpu->syscall = info ? info->syscall : SYSCALL_NONE;
 	cpu->in_fault = info ? info->in_fault : 0;
+	cpu->has_subject = info ? info->has_subject : 0;
 }
 
 /*

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Page faults and other traps. A fault has a tracepoint only at its start: its end is the software
- * perf event that counts it, or the signal for a bad address. Other traps have only their signal.
+ * perf event that counts it, or else a signal or the exit of its syscall. Other traps have only
+ * their signal.
  */
+#include "trap.h"
 #include "ring.h"
 #include "task.h"
 #include "x86.h"
@@ -26,7 +28,7 @@ static __always_inline void enter_fault(struct cpu_state *cpu, struct ev_fault_e
 	ring__emit(cpu, &record, LOSS_MODE);
 }
 
-static __always_inline void leave_fault(struct cpu_state *cpu, enum fault_kind kind)
+__hidden void trap__leave_fault(struct cpu_state *cpu, enum fault_kind kind)
 {
 	RECORD(ev_fault_exit) record;
 
@@ -65,14 +67,14 @@ int BPF_PROG(on_kernel_fault, unsigned long address, struct pt_regs *regs, unsig
 SEC("perf_event")
 int on_minor_fault_end(void *ctx)
 {
-	leave_fault(target_cpu(), FAULT_MINOR);
+	trap__leave_fault(target_cpu(), FAULT_MINOR);
 	return 0;
 }
 
 SEC("perf_event")
 int on_major_fault_end(void *ctx)
 {
-	leave_fault(target_cpu(), FAULT_MAJOR);
+	trap__leave_fault(target_cpu(), FAULT_MAJOR);
 	return 0;
 }
 
@@ -90,7 +92,7 @@ int BPF_PROG(on_signal, int signal, struct kernel_siginfo *siginfo, struct task_
 		return 0;
 	trap = trap_behind_signal(signal);
 	if (trap == X86_TRAP_PF) {
-		leave_fault(cpu, FAULT_FAILED);
+		trap__leave_fault(cpu, FAULT_FAILED);
 	} else if (trap >= 0) {
 		record__init(&record, EV_TRAP, cpu->task, bpf_ktime_get_ns());
 		record.payload.number = trap;

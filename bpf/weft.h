@@ -34,6 +34,15 @@ static __always_inline __u64 opaque(__u64 value)
 	return value;
 }
 
+/* A pointer as a plain number, which the verifier lets a global function take. */
+static __always_inline __u64 address_of(const void *pointer)
+{
+	__u64 address;
+
+	bpf_probe_read_kernel(&address, sizeof(address), (const void *)&pointer);
+	return address;
+}
+
 static __always_inline struct cpu_state *cpu_state(__u32 number)
 {
 	return bpf_map_lookup_elem(&cpus, &number);

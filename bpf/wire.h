@@ -30,6 +30,8 @@ enum syscall_abi {
 };
 
 #define SYSCALL_ID(abi, nr) ((abi) << 12 | (nr))
+#define SYSCALL_ABI(id)	    ((id) >> 12)
+#define SYSCALL_NR(id)	    ((id)&0xfff)
 #define SYSCALL_INVALID	    0xfff  /* stands for any number that is out of range */
 #define SYSCALL_NONE	    0xffff /* not in a syscall */
 

@@ -18,6 +18,7 @@ enum {
 	SIGTRAP = 5,
 	SIGBUS = 7,
 	SIGFPE = 8,
+	SIGKILL = 9,
 	SIGSEGV = 11,
 };
 
@@ -42,12 +43,9 @@ static __always_inline struct pt_regs *current_user_regs(void)
 static __always_inline struct pt_regs *user_regs(const struct task_struct *task)
 {
 	const struct task_struct *self = (const struct task_struct *)bpf_get_current_task();
-	const struct pt_regs *own = current_user_regs();
-	__u64 address;
+	const __u64 offset = address_of(current_user_regs()) - (__u64)BPF_CORE_READ(self, stack);
 
-	bpf_probe_read_kernel(&address, sizeof(address), (const void *)&own);
-	return (struct pt_regs *)((__u64)BPF_CORE_READ(task, stack) + address -
-				  (__u64)BPF_CORE_READ(self, stack));
+	return (struct pt_regs *)((__u64)BPF_CORE_READ(task, stack) + offset);
 }
 
 /*
@@ -62,6 +60,13 @@ static __always_inline __u16 syscall_in_progress(const struct task_struct *task)
 	if (number < 0 || (long)BPF_CORE_READ(regs, ax) != -ENOSYS)
 		return SYSCALL_NONE;
 	return syscall_id(BPF_CORE_READ(task, thread_info.status), number);
+}
+
+static __always_inline __u64 syscall_first_argument(const struct pt_regs *regs, __u16 syscall)
+{
+	if (SYSCALL_ABI(syscall) == ABI_32)
+		return (__u32)BPF_CORE_READ(regs, bx);
+	return BPF_CORE_READ(regs, di);
 }
 
 /* The traps that end in a signal, as a mask of trap numbers. */

@@ -24,10 +24,30 @@
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD   0x00200000
 
+#define SIGNAL_UNKILLABLE 0x40
+
 #define IRQ_WAKE_THREAD 2
+
+#define S_IFMT	 0170000
+#define S_IFSOCK 0140000
+#define S_IFIFO	 0010000
+
+#define REQ_OP_MASK 0xff
+
+enum req_op {
+	REQ_OP_READ,
+	REQ_OP_WRITE,
+	REQ_OP_FLUSH,
+	REQ_OP_DISCARD,
+};
+
+enum req_flag_bits {
+	__REQ_PREFLUSH,
+};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+#include "vmlinux_io.h"
 #include "vmlinux_x86.h"
 
 struct pid_namespace;
@@ -47,7 +67,12 @@ struct kernfs_node {
 	__u64 id;
 };
 
+struct cgroup_subsys_state {
+	struct cgroup_subsys_state *parent;
+};
+
 struct cgroup {
+	struct cgroup_subsys_state self;
 	struct kernfs_node *kn;
 };
 
@@ -58,10 +83,15 @@ struct css_set {
 struct mm_struct {
 	unsigned long arg_start;
 	unsigned long arg_end;
+	struct file *exe_file;
 };
 
 struct sched_entity {
 	unsigned char sched_delayed; /* since 6.12 */
+};
+
+struct signal_struct {
+	unsigned int flags;
 };
 
 struct task_struct {
@@ -82,6 +112,8 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	char comm[16];
+	struct files_struct *files;
+	struct signal_struct *signal;
 	struct css_set *cgroups;
 	int pagefault_disabled;
 	struct thread_struct thread;
@@ -93,6 +125,14 @@ struct linux_binprm {
 
 struct kernel_siginfo {
 	int si_code;
+};
+
+struct sigaction {
+	void (*sa_handler)(int signal);
+};
+
+struct k_sigaction {
+	struct sigaction sa;
 };
 
 struct bpf_iter__task {

@@ -6,7 +6,9 @@
 #define TS_COMPAT 0x0002
 
 struct pt_regs {
+	unsigned long bx;
 	unsigned long ax;
+	unsigned long di;
 	unsigned long orig_ax;
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/labels.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
@@ -16,9 +17,12 @@
 static const char help[] =
 	"usage: weft record [OPTION...] [-- COMMAND...]\n"
 	"\n"
-	"Records a command with all its threads and descendants, or the whole machine.\n"
+	"Records a command, running processes or a cgroup, each with its threads and descendants.\n"
 	"\n"
 	"  -o, --output FILE    the capture (weft.data); an earlier one is kept as FILE.old\n"
+	"  -p, --pid PID,...    record running processes\n"
+	"  -t, --tid TID,...    record single threads\n"
+	"      --cgroup PATH    record a cgroup (v2) and those below it\n"
 	"  -a, --all            record the whole machine; beside a target, only its scheduling,\n"
 	"                       interrupts and lifecycle\n"
 	"  -d, --duration TIME  end the recording, but never the command, after this long\n"
@@ -29,16 +33,22 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  sudo weft record -- make -j2\n"
+	"  sudo weft record -p $(pidof redis-server) -d 10s\n"
+	"  sudo weft record --cgroup system.slice/nginx.service\n"
 	"  sudo weft record -a -d 5s -e sched,irq\n";
 
 enum {
 	OPT_BUFFER = 256,
+	OPT_CGROUP,
 	OPT_NO_ARGS,
 	OPT_RAW,
 };
 
 static const struct option options[] = {
 	{ "output", required_argument, NULL, 'o' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "tid", required_argument, NULL, 't' },
+	{ "cgroup", required_argument, NULL, OPT_CGROUP },
 	{ "all", no_argument, NULL, 'a' },
 	{ "duration", required_argument, NULL, 'd' },
 	{ "events", required_argument, NULL, 'e' },
@@ -51,21 +61,37 @@ static const struct option options[] = {
 
 static int parse_families(char *list, uint32_t *families)
 {
-	static const char *const names[] = { "sched", "irq", "trap", "syscall", "block" };
-
 	for (const char *name; (name = strsep(&list, ","));) {
-		size_t bit = 0;
+		enum family family = 1;
 
-		while (bit < ARRAY_SIZE(names) && strcmp(name, names[bit]) != 0)
-			bit++;
-		if (bit == ARRAY_SIZE(names))
+		while (family & FAMILIES_ALL && strcmp(name, family__name(family)) != 0)
+			family <<= 1;
+		if (!(family & FAMILIES_ALL))
 			return log_error(
 				-EINVAL,
 				"-e: '%s' is not a family. Choose from sched,irq,trap,syscall,block",
 				name);
-		*families |= 1U << bit;
+		*families |= family;
 	}
 	return 0;
+}
+
+/* Spaces and newlines part them too, as pidof and pgrep print them. */
+static int parse_ids(char option, char *list, id_list_t *ids)
+{
+	const size_t before = ids->count;
+
+	for (const char *text; (text = strsep(&list, ", \n"));) {
+		uint64_t id;
+
+		if (!*text)
+			continue;
+		if (parse_number(text, INT32_MAX, &id) || !id)
+			return log_error(-EINVAL, "-%c: '%s' is not an id", option, text);
+		if (vec__push(ids, (pid_t)id))
+			return -ENOMEM;
+	}
+	return ids->count > before ? 0 : log_error(-EINVAL, "-%c: no id was given", option);
 }
 
 /* The kernel wants a power of two. */
@@ -85,6 +111,13 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 	switch (option) {
 	case 'o':
 		opts->path = value;
+		return 0;
+	case 'p':
+		return parse_ids('p', value, &opts->pids);
+	case 't':
+		return parse_ids('t', value, &opts->tids);
+	case OPT_CGROUP:
+		opts->cgroup = value;
 		return 0;
 	case 'a':
 		opts->whole_machine = true;
@@ -109,29 +142,38 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 	}
 }
 
-int cmd_record(int argc, char **argv)
+static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 {
-	struct record_opts opts = { .path = DEFAULT_CAPTURE };
 	int option, status, err;
 
 	argv[0] = "weft";
-	while ((option = getopt_long(argc, argv, "+o:ad:e:h", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "+o:p:t:ad:e:h", options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return EXIT_SUCCESS;
 		}
-		if (parse_option(option, optarg, &opts))
+		if (parse_option(option, optarg, opts))
 			return EXIT_USAGE;
 	}
 	if (optind < argc)
-		opts.command = argv + optind;
-	if (!opts.families)
-		opts.families = FAMILIES_ALL;
-	if (!record_opts__has_target(&opts) && !opts.whole_machine) {
-		log_info("nothing to record. Give a command after --, or -a for the whole machine");
+		opts->command = argv + optind;
+	if (!opts->families)
+		opts->families = FAMILIES_ALL;
+	if (!record_opts__has_target(opts) && !opts->whole_machine) {
+		log_info("nothing to record. Give a command after --, or -p, -t, --cgroup or -a");
 		return EXIT_USAGE;
 	}
 
-	err = cmd__status(record(&opts, &status));
-	return opts.command ? status : err;
+	err = cmd__status(record(opts, &status));
+	return opts->command ? status : err;
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct record_opts opts = { .path = DEFAULT_CAPTURE };
+	const int status = parse_and_record(argc, argv, &opts);
+
+	vec__free(&opts.pids);
+	vec__free(&opts.tids);
+	return status;
 }

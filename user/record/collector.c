@@ -11,7 +11,9 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "record/cgroups.h"
 #include "record/probes.h"
+#include "record/x86.h"
 #include "weft.skel.h"
 
 /* A ring holds a tenth of a second of the busiest CPU; a big machine has few of those at once. */
@@ -25,8 +27,11 @@
 #define SPARE_TASKS	    32768
 #define SPARE_TASKS_PER_CPU 1024
 
-/* What a state dump takes in the lifecycle ring, rounded up. */
-#define DUMP_BYTES 128
+/* BPF reads the clock in a way that may be a little off while the kernel adjusts it. */
+#define CLOCK_SLACK_NS NSEC_PER_MSEC
+
+/* What the state dump of a thread takes in the lifecycle ring, with its share of a command line. */
+#define DUMP_BYTES 512
 
 struct collector {
 	struct weft_bpf *bpf;
@@ -74,24 +79,49 @@ static int configure(const struct collector *collector, const struct record_opts
 {
 	const struct weft_bpf *bpf = collector->bpf;
 	const uint32_t threads = count_threads();
+	const uint32_t ids = (uint32_t)(opts->pids.count + opts->tids.count);
 	uint32_t lifecycle_bytes = LIFECYCLE_RING_BYTES;
+	uint64_t cgroup = 0;
+	const int err = opts->cgroup ? cgroup__find(opts->cgroup, &cgroup) : 0;
 
+	if (err)
+		return err;
 	while (lifecycle_bytes / DUMP_BYTES < threads)
 		lifecycle_bytes *= 2;
 
 	bpf->rodata->config = (struct config){
+		.cgroup = cgroup,
 		.families = opts->families,
 		.wake_bytes = collector->ring_bytes / WAKES_PER_RING,
 		.lifecycle_wake_bytes = lifecycle_bytes / WAKES_PER_RING,
 		.others_scope = others_scope(opts),
 		.keep_args = record_opts__has_target(opts) && !opts->drop_args,
+		.wants_ids = ids > 0,
 	};
-	return bpf_map__set_max_entries(bpf->maps.cpus, collector->cpus)		   ?:
-		       bpf_map__set_max_entries(bpf->maps.rings, collector->cpus)	   ?:
-		       bpf_map__set_max_entries(bpf->maps.lifecycle_ring, lifecycle_bytes) ?:
-		       bpf_map__set_max_entries(bpf->maps.tasks,
-						2 * threads + SPARE_TASKS +
-							collector->cpus * SPARE_TASKS_PER_CPU);
+	x86__list_subjects(bpf->rodata->config.subjects);
+
+	/* These fail only once the maps exist. */
+	bpf_map__set_max_entries(bpf->maps.cpus, collector->cpus);
+	bpf_map__set_max_entries(bpf->maps.rings, collector->cpus);
+	bpf_map__set_max_entries(bpf->maps.lifecycle_ring, lifecycle_bytes);
+	bpf_map__set_max_entries(bpf->maps.tasks,
+				 2 * threads + SPARE_TASKS + collector->cpus * SPARE_TASKS_PER_CPU);
+	bpf_map__set_max_entries(bpf->maps.wanted, ids + 1);
+	bpf_map__set_max_entries(bpf->maps.lone_threads, ids + 1);
+	return 0;
+}
+
+static int want_ids(const struct collector *collector, const id_list_t *ids, uint8_t how)
+{
+	const int fd = bpf_map__fd(collector->bpf->maps.wanted);
+
+	vec__for_each(ids, id) {
+		const int err = bpf_map_update_elem(fd, id, &how, BPF_ANY);
+
+		if (err)
+			return log_error(err, "cannot pass the target's ids to the kernel: %m");
+	}
+	return 0;
 }
 
 static int load(struct collector *collector, const struct record_opts *opts)
@@ -101,16 +131,22 @@ static int load(struct collector *collector, const struct record_opts *opts)
 	collector->bpf = weft_bpf__open();
 	if (!collector->bpf)
 		return log_error(-errno, "cannot open the BPF programs: %m");
+	err = configure(collector, opts);
+	if (err)
+		return err;
 	collector->probes.bpf = collector->bpf;
 	probes__select(&collector->probes);
 
-	err = configure(collector, opts) ?: weft_bpf__load(collector->bpf);
+	err = weft_bpf__load(collector->bpf);
 	if (err)
 		return log_error(
 			err,
 			"the kernel refused the BPF programs: %m. weft needs Linux 6.1 or later, and root outside any user namespace. WEFT_DEBUG=1 shows the kernel's reasons");
 	collector->control = &collector->bpf->bss->control;
-	return 0;
+
+	/* An id that was given both ways means the process. */
+	return want_ids(collector, &opts->tids, WANT_THREAD) ?:
+		       want_ids(collector, &opts->pids, WANT_PROCESS);
 }
 
 /* All rings go into the map in one call, because each call waits for an RCU grace period. */
@@ -164,9 +200,18 @@ static int run_program(const struct bpf_program *program, uint64_t argument, uns
 
 static int introduce_recorder(const struct collector *collector)
 {
+	const uint64_t before_ns = clock_ns(CLOCK_MONOTONIC);
 	const int err = run_program(collector->bpf->progs.meet_recorder, 0, CPU_NONE);
+	const uint64_t met_ns = collector->control->met_ns;
 
-	return err ? log_error(err, "cannot run a BPF program: %m") : 0;
+	if (err)
+		return log_error(err, "cannot run a BPF program: %m");
+	if (met_ns + CLOCK_SLACK_NS < before_ns ||
+	    met_ns > clock_ns(CLOCK_MONOTONIC) + CLOCK_SLACK_NS)
+		return log_error(
+			-ENOTSUP,
+			"this time namespace has shifted CLOCK_MONOTONIC from the kernel's. Run weft outside it, and attach with -p");
+	return 0;
 }
 
 int collector__new(const struct record_opts *opts, const struct features *features,
@@ -253,7 +298,8 @@ int collector__snapshot(struct collector *collector)
 	/* An offline CPU refuses, and has nothing to tell. */
 	for (unsigned int cpu = 0; cpu < collector->cpus; cpu++)
 		run_program(collector->bpf->progs.snapshot_cpu, 0, cpu);
-	err = iterate(collector->bpf->progs.snapshot_task);
+	err = iterate(collector->bpf->progs.snapshot_task) ?:
+		      iterate(collector->bpf->progs.snapshot_command);
 	if (err)
 		return log_error(err, "cannot list the running tasks: %m");
 	collector->control->snapshot_done = 1;
@@ -322,7 +368,7 @@ uint64_t collector__attempted(const struct collector *collector)
 	return attempted;
 }
 
-bool collector__awaits_free(const struct collector *collector)
+const volatile struct control *collector__control(const struct collector *collector)
 {
-	return collector->control->unfreed;
+	return collector->control;
 }

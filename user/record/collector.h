@@ -45,7 +45,7 @@ void collector__count_misses(const struct collector *collector, uint64_t misses[
 /* The events that the programs have tried to put in a ring. */
 uint64_t collector__attempted(const struct collector *collector);
 
-/* Whether a target has exited and is not yet freed. */
-bool collector__awaits_free(const struct collector *collector);
+/* For the counts that the programs keep. */
+const volatile struct control *collector__control(const struct collector *collector);
 
 #endif

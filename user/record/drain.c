@@ -116,7 +116,7 @@ static int open_workers(struct drain *drain)
 	return err;
 }
 
-int drain__new(const struct collector *collector, struct drain **drain)
+int drain__new(const struct collector *collector, struct late_names *names, struct drain **drain)
 {
 	const size_t count = 1 + (size_t)collector__cpus(collector);
 	struct drain *made = calloc(1, sizeof(*made));
@@ -135,6 +135,7 @@ int drain__new(const struct collector *collector, struct drain **drain)
 		struct source *source = &made->sources[i];
 
 		source->collector = collector;
+		source->names = names;
 		source->cpu = i ? (uint16_t)(i - 1) : CPU_NONE;
 		source->ring = i ? collector__cpu_ring(collector, source->cpu) :
 				   collector__lifecycle_ring(collector);

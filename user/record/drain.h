@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "capture/writer.h"
 #include "record/collector.h"
+#include "record/late_names.h"
 
 /* How often all streams are written out, which bounds what a killed recorder loses. */
 #define FLUSH_INTERVAL_NS (250 * NSEC_PER_MSEC)
@@ -25,7 +26,7 @@ struct drain_totals {
 };
 
 /* Maps the rings. */
-int drain__new(const struct collector *collector, struct drain **drain);
+int drain__new(const struct collector *collector, struct late_names *names, struct drain **drain);
 void drain__delete(struct drain *drain);
 
 int drain__start(struct drain *drain, struct capture_writer *writer);

@@ -31,6 +31,16 @@ const struct feature_desc feature_descs[FEATURES] = {
 		.tracepoints = { "task_rename" },
 		.without = "a task keeps the name that it had at fork or exec",
 	},
+	[FEATURE_SIGNALS] = {
+		.name = "signals",
+		.tracepoints = { "signal_deliver" },
+		.without = "a core dump counts as user time, and a fault that a signal ends stays open",
+	},
+	[FEATURE_CGROUP_MOVES] = {
+		.name = "cgroup-moves",
+		.tracepoints = { "cgroup_attach_task" },
+		.without = "--cgroup misses processes that are moved in",
+	},
 	[FEATURE_WAKEUPS] = {
 		.name = "wakeups",
 		.tracepoints = { "sched_waking", "sched_wakeup", "sched_wakeup_new" },
@@ -86,6 +96,13 @@ const struct feature_desc feature_descs[FEATURES] = {
 		.families = FAMILY_SYSCALL,
 		.carries = FAMILY_SYSCALL,
 		.without = "syscalls are not seen, and user and kernel time read as running",
+	},
+	[FEATURE_BLOCK] = {
+		.name = "block",
+		.tracepoints = { "block_getrq", "block_rq_issue", "block_rq_requeue", "block_rq_complete" },
+		.families = FAMILY_BLOCK,
+		.carries = FAMILY_BLOCK,
+		.without = "block requests are not seen, and iowait has no device",
 	},
 };
 

@@ -45,11 +45,36 @@ static int add_irq_names(struct names *names)
 	return err;
 }
 
+static int add_device_names(struct names *names)
+{
+	static const char directory[] = "/sys/block/";
+	glob_t found;
+	int err = 0;
+
+	if (glob("/sys/block/*/dev", GLOB_NOSORT, NULL, &found))
+		return 0;
+	for (size_t i = 0; !err && i < found.gl_pathc; i++) {
+		char *name = found.gl_pathv[i] + strlen(directory);
+		char numbers[32], *colon;
+		uint64_t major;
+
+		read_line(found.gl_pathv[i], numbers, sizeof(numbers));
+		major = strtoull(numbers, &colon, 10);
+		name[strcspn(name, "/")] = '\0';
+		if (*colon == ':')
+			err = names__set(names, NAME_DEVICE,
+					 DEVICE_ID(major, strtoull(colon + 1, NULL, 10)), name);
+	}
+	globfree(&found);
+	return err;
+}
+
 int host__add_names(struct names *names)
 {
 	int err = x86__add_names(names);
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(softirqs); i++)
 		err = names__set(names, NAME_SOFTIRQ, i, softirqs[i]);
-	return err ?: add_irq_names(names);
+	err = err ?: add_irq_names(names);
+	return err ?: add_device_names(names);
 }

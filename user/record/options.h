@@ -4,14 +4,20 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
+#include "base/vec.h"
 #include "wire.h"
 
 #define FAMILIES_ALL (FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP | FAMILY_SYSCALL | FAMILY_BLOCK)
 
+typedef VEC(pid_t) id_list_t;
+
 struct record_opts {
 	const char *path;
 	char *const *command; /* ends in NULL; or NULL */
+	id_list_t pids, tids;
+	const char *cgroup;
 	bool whole_machine;
 	uint32_t families;
 	uint64_t duration_ns; /* 0 for no limit */
@@ -22,7 +28,7 @@ struct record_opts {
 
 static inline bool record_opts__has_target(const struct record_opts *opts)
 {
-	return opts->command;
+	return opts->command || opts->pids.count || opts->tids.count || opts->cgroup;
 }
 
 #endif

@@ -49,6 +49,12 @@ void probes__select(const struct probes *probes)
 
 		bpf_program__set_autoload(program, feature == FEATURES || in_use(probes, feature));
 	}
+	/* The exit of a syscall ends a fault that failed inside it. */
+	if (in_use(probes, FEATURE_FAULTS) &&
+	    features__has_tracepoint(probes->features, "sys_exit"))
+		bpf_program__set_autoload(probes->bpf->progs.on_sys_exit, true);
+	if (!probes->bpf->rodata->config.cgroup)
+		bpf_program__set_autoload(probes->bpf->progs.on_cgroup_attach, false);
 }
 
 static int keep_link(struct probes *probes, struct bpf_link *link, const char *place)
@@ -148,6 +154,8 @@ static enum loss_class class_of(const struct weft_bpf *bpf, const struct bpf_pro
 
 	if (program == bpf->progs.on_switch || families == FAMILY_SCHED)
 		return LOSS_SCHED;
+	if (families == FAMILY_BLOCK)
+		return LOSS_BLOCK;
 	return families ? LOSS_MODE : LOSS_LIFECYCLE;
 }
 

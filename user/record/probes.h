@@ -18,7 +18,7 @@ struct probes {
 	VEC(struct bpf_link *) links;
 };
 
-/* Before loading. */
+/* Once the programs are configured, and before they load. */
 void probes__select(const struct probes *probes);
 
 int probes__attach(struct probes *probes);

@@ -11,6 +11,7 @@
 #include "record/drain.h"
 #include "record/host.h"
 #include "record/source.h"
+#include "record/target.h"
 
 /* A free waits for an RCU grace period, which mostly takes a few ticks. */
 #define FREE_WAIT_NS (100 * NSEC_PER_MSEC)
@@ -22,6 +23,7 @@ struct session {
 	struct capture_writer *writer;
 	struct capture_info info;
 	struct names names;
+	struct late_names late_names;
 	struct utsname host;
 	char *target;
 	char *missing;
@@ -32,27 +34,9 @@ struct session {
 	uint64_t misses_at_start;
 	uint64_t misses_checked_ns;
 	uint64_t lost_at_tick;
+	uint32_t arrivals;
 	bool needs_snapshot;
 };
-
-static char *describe_target(const struct record_opts *opts)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-
-	if (!out)
-		return NULL;
-	if (opts->command) {
-		fputs(opts->command[0], out);
-		for (char *const *arg = opts->command + 1; *arg && !opts->drop_args; arg++)
-			fprintf(out, " %s", *arg);
-	} else {
-		fputs("the whole machine", out);
-	}
-	fclose(out);
-	return text;
-}
 
 /* Warns of each feature that the capture would use and the kernel lacks, and lists them. */
 static char *note_missing(struct capture_info *info, const struct features *features)
@@ -93,7 +77,7 @@ static int describe(struct session *session, const struct features *features)
 		.unseen_switches = INFO_UNKNOWN,
 		.recorder_cpu_ns = INFO_UNKNOWN,
 	};
-	session->info.target = session->target = describe_target(session->opts);
+	session->info.target = session->target = target__describe(session->opts);
 	session->info.missing = session->missing = note_missing(&session->info, features);
 	if (!session->target || !session->missing)
 		return -ENOMEM;
@@ -109,8 +93,10 @@ int session__new(const struct record_opts *opts, const struct features *features
 	if (!made)
 		return -ENOMEM;
 	made->opts = opts;
-	err = collector__new(opts, features, &made->collector);
-	err = err ?: drain__new(made->collector, &made->drain);
+	made->late_names = LATE_NAMES_INIT;
+	err = target__check(opts);
+	err = err ?: collector__new(opts, features, &made->collector);
+	err = err ?: drain__new(made->collector, &made->late_names, &made->drain);
 	err = err ?: describe(made, features);
 	if (err) {
 		session__delete(made);
@@ -128,6 +114,7 @@ void session__delete(struct session *session)
 	collector__delete(session->collector);
 	capture_writer__delete(session->writer);
 	names__clear(&session->names);
+	late_names__clear(&session->late_names);
 	free(session->missing);
 	free(session->target);
 	free(session);
@@ -213,11 +200,22 @@ static int recover_from_loss(struct session *session)
 	return recover ? collector__snapshot(session->collector) : 0;
 }
 
+/* The kernel tells of a process that is moved into a cgroup, but not of its threads. */
+static int adopt_arrivals(struct session *session)
+{
+	const uint32_t before = session->arrivals;
+
+	session->arrivals = collector__control(session->collector)->arrivals;
+	return session->arrivals != before ? collector__snapshot(session->collector) : 0;
+}
+
 int session__tick(struct session *session)
 {
 	int err = drain__totals(session->drain).err;
 
 	err = err ?: note_misses(session);
+	err = err ?: late_names__write(&session->late_names, session->writer);
+	err = err ?: adopt_arrivals(session);
 	return err ?: recover_from_loss(session);
 }
 
@@ -229,6 +227,7 @@ struct session_progress session__progress(const struct session *session)
 	return (struct session_progress){
 		.elapsed_ns = MIN(now, session->stop_ns) - session->info.start_ns,
 		.remaining_ns = MAX(now, session->stop_ns) - now,
+		.living_targets = collector__control(session->collector)->living,
 		.events = totals.events,
 		.lost = totals.lost + sum_misses(session),
 		.bytes = capture_writer__bytes(session->writer),
@@ -239,7 +238,7 @@ void session__await_frees(const struct session *session)
 {
 	const uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + FREE_WAIT_NS;
 
-	while (collector__awaits_free(session->collector) &&
+	while (collector__control(session->collector)->unfreed &&
 	       clock_ns(CLOCK_MONOTONIC) < MIN(deadline, session->stop_ns))
 		usleep(500);
 }
@@ -254,6 +253,9 @@ int session__finish(struct session *session)
 	info->recorder_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_start_ns;
 	err = err ?: note_misses(session);
 	info->attempted = collector__attempted(session->collector) + sum_misses(session);
+
+	info->unseen_switches = collector__control(session->collector)->unseen_switches;
+	err = err ?: late_names__write(&session->late_names, session->writer);
 
 	/* Devices may have come meanwhile. */
 	err = err ?: host__add_names(&session->names);

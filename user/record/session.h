@@ -12,6 +12,7 @@ struct session;
 struct session_progress {
 	uint64_t elapsed_ns;
 	uint64_t remaining_ns; /* of the duration; 0 when it is over */
+	uint64_t living_targets;
 	uint64_t events;
 	uint64_t lost;
 	uint64_t bytes;

@@ -25,6 +25,11 @@ static int take_record(struct source *source, const struct wire_header *header, 
 		.type = header->type,
 	};
 
+	if (header->type == WIRE_FILE_NAME) {
+		const struct wire_name *name = (const struct wire_name *)payload;
+
+		return late_names__add_file(source->names, name->number, (const char *)(name + 1));
+	}
 	if (!desc || header->size < sizeof(*header) + desc->payload_size)
 		return log_error(-EPROTO, "a BPF program wrote a record of type %u and %u bytes",
 				 header->type, header->size);
@@ -32,6 +37,10 @@ static int take_record(struct source *source, const struct wire_header *header, 
 	event.text_size = (uint32_t)(header->size - sizeof(*header) - desc->payload_size);
 	if (event.text_size)
 		event.text = payload + desc->payload_size;
+
+	if ((event.type == EV_FORK || event.type == EV_TASK) && event.info.cgroup &&
+	    late_names__want_cgroup(source->names, event.info.cgroup))
+		return -ENOMEM;
 
 	source->last_ns = event.time;
 	source->taken++;

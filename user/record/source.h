@@ -6,12 +6,14 @@
 
 #include "capture/writer.h"
 #include "record/collector.h"
+#include "record/late_names.h"
 
 struct ring_buffer;
 
 struct source {
 	/* The owner sets these before source__open(). */
 	const struct collector *collector;
+	struct late_names *names;
 	struct capture_stream *stream;
 	struct ring_desc ring;
 	uint16_t cpu; /* whose ring it is; CPU_NONE for one that they share */

@@ -1,6 +1,7 @@
 #include "record/x86.h"
 
-#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/util.h"
 #include "wire.h"
@@ -41,32 +42,53 @@ static const char *const newer_syscalls[] = {
 	"open_tree_attr",    "file_getattr",	  "file_setattr",
 };
 
+static enum subject_kind subject_of(const char *syscall)
+{
+	static const char on_descriptor[] =
+		" accept accept4 connect epoll_pwait epoll_pwait2 epoll_wait fadvise64 fallocate fchmod"
+		" fchown fcntl fcntl64 fdatasync fgetxattr flock fsetxattr fstat fstat64 fstatfs fsync"
+		" ftruncate ftruncate64 getdents getdents64 io_uring_enter ioctl lseek mq_timedreceive"
+		" mq_timedsend pread64 preadv preadv2 pwrite64 pwritev pwritev2 read readahead readv"
+		" recvfrom recvmmsg recvmsg sendmmsg sendmsg sendto sync_file_range syncfs vmsplice"
+		" write writev ";
+	static const char on_futex[] = " futex futex_time64 futex_wait ";
+	char word[64];
+
+	snprintf(word, sizeof(word), " %s ", syscall ?: "");
+	if (strstr(on_descriptor, word))
+		return SUBJECT_FD;
+	return strstr(on_futex, word) ? SUBJECT_FUTEX : SUBJECT_NONE;
+}
+
+static const char *syscall_name(enum syscall_abi abi, size_t number)
+{
+	if (number - FIRST_NEWER_SYSCALL < ARRAY_SIZE(newer_syscalls))
+		return newer_syscalls[number - FIRST_NEWER_SYSCALL];
+	if (abi == ABI_32)
+		return number < ARRAY_SIZE(syscalls_32) ? syscalls_32[number] : NULL;
+	return number < ARRAY_SIZE(syscalls_64) ? syscalls_64[number] : NULL;
+}
+
+void x86__list_subjects(uint8_t subjects[][SUBJECT_SYSCALLS])
+{
+	for (enum syscall_abi abi = ABI_64; abi <= ABI_32; abi++) {
+		for (size_t number = 0; number < SUBJECT_SYSCALLS; number++)
+			subjects[abi][number] = subject_of(syscall_name(abi, number));
+	}
+}
+
 int x86__add_names(struct names *names)
 {
-	static const struct {
-		enum name_kind kind;
-		unsigned int first;
-		const char *const *list;
-		size_t count;
-	} lists[] = {
-		{ NAME_TRAP, 0, traps, ARRAY_SIZE(traps) },
-		{ NAME_SYSCALL, SYSCALL_ID(ABI_64, 0), syscalls_64, ARRAY_SIZE(syscalls_64) },
-		{ NAME_SYSCALL, SYSCALL_ID(ABI_32, 0), syscalls_32, ARRAY_SIZE(syscalls_32) },
-		{ NAME_SYSCALL, SYSCALL_ID(ABI_64, FIRST_NEWER_SYSCALL), newer_syscalls,
-		  ARRAY_SIZE(newer_syscalls) },
-		{ NAME_SYSCALL, SYSCALL_ID(ABI_32, FIRST_NEWER_SYSCALL), newer_syscalls,
-		  ARRAY_SIZE(newer_syscalls) },
-	};
 	int err = 0;
 
 	for (const struct x86_vector *vector = x86_vectors; !err && vector->name; vector++)
 		err = names__set(names, NAME_VECTOR, vector->number, vector->name);
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		for (size_t n = 0; !err && n < lists[i].count; n++) {
-			if (lists[i].list[n])
-				err = names__set(names, lists[i].kind, lists[i].first + n,
-						 lists[i].list[n]);
-		}
+	for (size_t trap = 0; !err && trap < ARRAY_SIZE(traps); trap++)
+		err = traps[trap] ? names__set(names, NAME_TRAP, trap, traps[trap]) : 0;
+	for (unsigned int id = 0; !err && id < SYSCALL_ID(ABI_32, SYSCALL_INVALID); id++) {
+		const char *name = syscall_name(SYSCALL_ABI(id), SYSCALL_NR(id));
+
+		err = name ? names__set(names, NAME_SYSCALL, id, name) : 0;
 	}
 	return err;
 }

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The paths of open files. The kernel's own helper for this is not offered to tracepoints. */
+#ifndef WEFT_PATH_H
+#define WEFT_PATH_H
+
+#include "weft.h"
+
+#define PATH_TEXT_MAX 1024
+
+/* Programs that can interrupt each other need a buffer each. */
+enum path_user {
+	PATH_FOR_SWITCH,
+	PATH_FOR_SNAPSHOT,
+	PATH_USERS,
+};
+
+/*
+ * The path from the root of the file's mount namespace. One that is too long begins with "...".
+ * It stays valid until the same user's next call on this CPU.
+ */
+__hidden const char *path__of(const struct file *file, enum path_user user);
+
+#endif
