@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -7,10 +8,11 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "capture/file.h"
 #include "record/command.h"
 #include "record/drain.h"
+#include "record/output.h"
 #include "record/session.h"
+#include "record/status_line.h"
 #include "seal/seal.h"
 
 /* After Ctrl-C, how long the command gets to end inside the capture. */
@@ -22,7 +24,7 @@ struct recorder {
 	struct new_file file;
 	struct session *session;
 	sigset_t signals;
-	bool status_shown;
+	struct status_line status;
 };
 
 static void take_over_process(struct recorder *recorder)
@@ -62,21 +64,21 @@ static bool wait_for_signal(const struct recorder *recorder, uint64_t timeout_ns
 
 	if (number < 0 || number == SIGCHLD)
 		return false;
-	/* What the terminal sends, the command has had already. */
-	if (recorder->command.pid && info.si_code != SI_KERNEL)
+	/* The terminal's keys reach the command too, but its hang-up only the session's leader. */
+	if (recorder->command.pid &&
+	    (info.si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid())))
 		kill(recorder->command.pid, number);
 	return true;
 }
 
-/* The cursor goes back to the start of the line, so that the command's output overwrites it. */
-static void show_status(struct recorder *recorder, const struct session_progress *progress)
+/* A cgroup can get new tasks, and the machine always has some. */
+static bool target_has_ended(struct recorder *recorder, const struct session_progress *progress)
 {
-	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
-		return;
-	fprintf(stderr, "\rweft: recording for %s: %s events, %s, %s lost\033[K\r",
-		format_duration(progress->elapsed_ns).text, format_count(progress->events).text,
-		format_size(progress->bytes).text, format_count(progress->lost).text);
-	recorder->status_shown = true;
+	const struct record_opts *opts = recorder->opts;
+
+	if (opts->command)
+		return !command__is_running(&recorder->command);
+	return record_opts__has_target(opts) && !opts->cgroup && !progress->living_targets;
 }
 
 static int run(struct recorder *recorder)
@@ -90,7 +92,7 @@ static int run(struct recorder *recorder)
 
 		if (!progress.remaining_ns || now >= deadline)
 			return 0;
-		if (recorder->opts->command && !command__is_running(&recorder->command)) {
+		if (target_has_ended(recorder, &progress)) {
 			session__await_frees(recorder->session);
 			return 0;
 		}
@@ -104,15 +106,18 @@ static int run(struct recorder *recorder)
 		if (err)
 			return err;
 		progress = session__progress(recorder->session);
-		show_status(recorder, &progress);
+		status_line__show(&recorder->status, &progress);
 	}
 }
 
 /* An earlier capture makes way only once this one is under way. */
 static int start(struct recorder *recorder)
 {
-	int err = session__start(recorder->session, recorder->file.fd, recorder->command.pid);
+	int err;
 
+	if (wait_for_signal(recorder, 0))
+		return log_error(-EINTR, "interrupted before the recording began");
+	err = session__start(recorder->session, recorder->file.fd, recorder->command.pid);
 	if (!err && recorder->opts->command)
 		err = command__release(&recorder->command);
 	return err ?: new_file__publish(&recorder->file, EARLIER_KEEP);
@@ -124,7 +129,7 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 	int err;
 
 	err = features__probe(&features);
-	err = err ?: new_file__create(&recorder->file, recorder->opts->path);
+	err = err ?: output__create(&recorder->file, recorder->opts->path);
 	err = err ?: session__new(recorder->opts, features, &recorder->session);
 	err = err ?: start(recorder);
 	if (err)
@@ -133,30 +138,29 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 	if (!recorder->opts->command && !recorder->opts->duration_ns)
 		log_info("recording; Ctrl-C ends it");
 	err = run(recorder);
-	if (recorder->status_shown)
-		fputs("\033[K", stderr);
+	status_line__clear(&recorder->status);
 	err = err ?: session__finish(recorder->session);
 	*result = session__progress(recorder->session);
 out:
 	session__delete(recorder->session);
 	features__delete(features);
-	new_file__close(&recorder->file);
 	return err;
 }
 
-static int seal_and_sum_up(const struct record_opts *opts, struct session_progress *result)
+static int seal_and_sum_up(const struct recorder *recorder, struct session_progress *result)
 {
-	if (!opts->raw) {
+	const char *path = recorder->file.path;
+
+	if (!recorder->opts->raw) {
 		struct capture_totals totals;
-		const int err = seal_capture(&(struct seal_opts){ .path = opts->path }, &totals);
+		const int err = seal_capture(&(struct seal_opts){ .path = path }, &totals);
 
 		if (err)
 			return err;
 		result->bytes = totals.bytes;
 	}
 	log_info("recorded %s events in %s to %s (%s)", format_count(result->events).text,
-		 format_duration(result->elapsed_ns).text, opts->path,
-		 format_size(result->bytes).text);
+		 format_duration(result->elapsed_ns).text, path, format_size(result->bytes).text);
 	if (result->lost)
 		log_warning(
 			"%s events were lost, and the time that they cover is unknown. Try a larger --buffer, or fewer families with -e",
@@ -166,7 +170,7 @@ static int seal_and_sum_up(const struct record_opts *opts, struct session_progre
 
 int record(const struct record_opts *opts, int *status)
 {
-	struct recorder recorder = { .opts = opts };
+	struct recorder recorder = { .opts = opts, .status.in_title = opts->command };
 	struct session_progress result;
 	int err;
 
@@ -180,8 +184,12 @@ int record(const struct record_opts *opts, int *status)
 
 	err = record_raw(&recorder, &result);
 	command__cancel(&recorder.command);
-	err = err ?: seal_and_sum_up(opts, &result);
+	err = err ?: output__locate(&recorder.file);
+	err = err ?: seal_and_sum_up(&recorder, &result);
+	new_file__close(&recorder.file);
 
+	if (!err && command__is_running(&recorder.command))
+		log_info("waiting for %s to exit", recorder.command.name);
 	while (command__is_running(&recorder.command))
 		wait_for_signal(&recorder, NSEC_PER_SEC);
 	if (!err || recorder.command.exec_failed)
