@@ -1,6 +1,5 @@
 /* Strings, paths and files that last as long as the test. */
 #include <errno.h>
-#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,13 +40,6 @@ char *test__format(const char *format, ...)
 const char *test__path(const char *name)
 {
 	return test__format("%s/%s", test__dir(), name);
-}
-
-const char *test__built(const char *name)
-{
-	char *program = test__keep(realpath("/proc/self/exe", NULL));
-
-	return test__format("%s/%s", dirname(dirname(program)), name);
 }
 
 char *test__read_file(const char *path, size_t *size)

@@ -39,6 +39,7 @@ static struct {
 	struct test *last;
 	struct verdict *verdict;
 	char dir[PATH_MAX];
+	char tests_dir[PATH_MAX]; /* found at the start: a test may change its view of the files */
 	volatile sig_atomic_t test_pid;
 } runner;
 
@@ -83,6 +84,13 @@ void test__abort(void)
 const char *test__dir(void)
 {
 	return runner.dir;
+}
+
+const char *test__built(const char *name)
+{
+	const int length = strrchr(runner.tests_dir, '/') - runner.tests_dir;
+
+	return test__format("%.*s/%s", length, runner.tests_dir, name);
 }
 
 void test__set_timeout(unsigned int seconds)
@@ -230,6 +238,9 @@ int main(int argc, char **argv)
 			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (runner.verdict == MAP_FAILED)
 		die("mmap");
+	if (!realpath("/proc/self/exe", runner.tests_dir))
+		die("/proc/self/exe");
+	*strrchr(runner.tests_dir, '/') = '\0';
 	signal(SIGINT, interrupt);
 	signal(SIGTERM, interrupt);
 
