@@ -65,6 +65,9 @@ enum event_type {
 	EV_BLOCK_ISSUE = 27,
 	EV_BLOCK_DONE = 28,
 	EV_KILLED = 29,
+	EV_MAP = 30,
+	EV_RAW_STACK = 31,
+	EV_STACK = 32,
 	EV_TYPES,
 };
 
@@ -126,6 +129,27 @@ enum block_op {
 	BLOCK_DISCARD = 3,
 	BLOCK_OTHER = 4,
 	BLOCK_OPS,
+};
+
+/* Why a stack was taken. */
+enum stack_reason {
+	STACK_BLOCK = 0, /* has the time of the switch that follows it */
+	STACK_WAKE = 1,	 /* has the time of the waking that follows it */
+	STACK_SAMPLE = 2,
+	STACK_SYSCALL = 3, /* has the time of the entry that follows it */
+	STACK_FAULT = 4,   /* likewise */
+	STACK_ASLEEP = 5,  /* part of a state dump: the task is not on the CPU */
+};
+
+/* Why a stack has no more frames. */
+enum stack_end {
+	END_UNSEALED = 0,
+	END_ROOT = 1,
+	END_TRUNCATED = 2, /* the copy was too short, or the stack too deep */
+	END_NO_CFI = 3,
+	END_NO_FILE = 4,
+	END_BAD_FRAME = 5,
+	STACK_ENDS,
 };
 
 /* A disk is its device number, as the kernel packs it. 0 is none. */
@@ -306,10 +330,80 @@ struct ev_block_done {
 	__u8 failed;
 };
 
+#define BINARY_NONE 0 /* anonymous memory: code that a JIT has made */
+#define BINARY_VDSO 1
+
+/*
+ * The task's address space has executable memory here, in place of whatever was there. Also part of
+ * a state dump, so the task need not be on the CPU. Nothing reports unmapping.
+ */
+struct ev_map {
+	__u64 start;
+	__u64 size;
+	__u64 offset; /* in the file */
+	__u32 binary; /* a number among the capture's names of binaries */
+};
+
+#define KERNEL_FRAMES_MAX 127
+#define USER_FRAMES_MAX	  1024
+#define STACK_PAGE	  4096
+#define STACK_PAGES_MAX	  128
+
+/* A user frame is an address with these in its top bits. */
+#define FRAME_EXACT	     (1ULL << 63) /* was interrupted there; any other is a return address */
+#define FRAME_BY_POINTER     (1ULL << 62) /* found through a frame pointer */
+#define FRAME_ADDRESS(frame) ((frame) & (FRAME_BY_POINTER - 1))
+
+/* In the order of x86-64's pt_regs. */
+struct user_regs {
+	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
+	__u64 orig_ax, ip, cs, flags, sp, ss;
+};
+
+/* Comes before the bytes of a user stack. */
+struct stack_copy_head {
+	struct user_regs regs;
+	__u64 start; /* the address of the first byte, a little below sp */
+	/* Bit n: the nth page that the copy touches could not be read, and is zeros. */
+	__u64 holes[STACK_PAGES_MAX / 64];
+};
+
+/*
+ * A stack that is not yet sealed. Its text is no strings, and is not aligned. It holds the kernel's
+ * addresses, innermost first, and then either the user frames, innermost first, or a
+ * stack_copy_head and the copy. With neither, the task has no user stack.
+ */
+struct ev_raw_stack {
+	__u32 copy_size; /* with its head */
+	__u16 user_frames;
+	__u8 kernel_frames;
+	__u8 reason;
+	__u8 ended; /* enum stack_end of the user frames */
+	__u8 cut;   /* the copy stops short of the stack's top */
+};
+
+/* What seal makes of a raw stack. */
+struct ev_stack {
+	__u32 stack; /* a number in the capture's table of stacks */
+	__u8 reason;
+};
+
 /* No event, but the name of a number that events will use. Text: the name. */
 #define WIRE_FILE_NAME 0xffff
 
 struct wire_name {
+	__u32 number;
+};
+
+/* The same for a mapped file, with what the recorder needs to get hold of it. Text: its path. */
+#define WIRE_BINARY 0xfffe
+
+struct wire_binary {
+	__u64 size;
+	__u64 mtime_ns;
+	__u64 start, end; /* of a mapping of it */
+	__u32 pid;	  /* that has the mapping */
+	__u32 mount_ns;	  /* the inode of that process's namespace */
 	__u32 number;
 };
 

@@ -89,7 +89,7 @@ static struct column column_for(const struct source *source)
 		[FIELD_UNSIGNED] = { .type = VALUE_NUMBER },
 		[FIELD_SIGNED] = { .type = VALUE_SIGNED },
 		[FIELD_BOOL] = { .type = VALUE_BOOL, .flags = COLUMN_SPARSE },
-		[FIELD_ADDRESS] = { .type = VALUE_ADDRESS },
+		[FIELD_ADDRESS] = { .type = VALUE_ADDRESS, .flags = COLUMN_SPARSE },
 		[FIELD_DURATION] = { .type = VALUE_DURATION },
 		[FIELD_TASK] = { .type = VALUE_NUMBER },
 		[FIELD_PID] = { .type = VALUE_NUMBER },
@@ -169,6 +169,8 @@ static struct cell named_cell(const struct dump *dump, struct source *source, ui
 	const enum name_kind kind = source->field->name_kind;
 
 	if (kind == NAME_SYSCALL && number == SYSCALL_NONE)
+		return CELL_NULL;
+	if ((kind == NAME_DEVICE || kind == NAME_FILE || kind == NAME_BINARY) && !number)
 		return CELL_NULL;
 	if (source->aspect == ASPECT_ID)
 		return cell__number(number);

@@ -34,6 +34,9 @@ struct event {
 		struct ev_syscall_enter syscall_enter;
 		struct ev_syscall_exit syscall_exit;
 		struct ev_loss loss;
+		struct ev_map map;
+		struct ev_raw_stack raw_stack;
+		struct ev_stack stack;
 		struct ev_subject subject;
 		struct ev_block_issue block_issue;
 		struct ev_block_done block_done;

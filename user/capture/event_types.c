@@ -36,6 +36,12 @@ static const char *const scopes[] = { "stranger", "machine", "target", NULL };
 static const char *const fault_kinds[] = { "minor", "major", "failed", NULL };
 static const char *const classes[] = { "sched",	  "mode",  "lifecycle", "stack",
 				       "mapping", "block", NULL };
+static const char *const stack_reasons[] = {
+	"block", "wake", "sample", "syscall", "fault", "asleep", NULL,
+};
+static const char *const stack_ends[] = {
+	"unsealed", "root", "truncated", "no-cfi", "no-file", "bad-frame", NULL,
+};
 static const char *const block_ops[] = { "read", "write", "flush", "discard", "other", NULL };
 
 static const struct event_field switch_fields[] = {
@@ -180,6 +186,27 @@ static const struct event_field killed_fields[] = {
 	FIELD("signal", FIELD_UNSIGNED, killed.signal),
 };
 
+static const struct event_field map_fields[] = {
+	FIELD("start", FIELD_ADDRESS, map.start),
+	FIELD("size", FIELD_UNSIGNED, map.size),
+	FIELD("offset", FIELD_ADDRESS, map.offset),
+	NAMED("binary", map.binary, NAME_BINARY),
+};
+
+static const struct event_field raw_stack_fields[] = {
+	LABELLED("reason", FIELD_ENUM, raw_stack.reason, stack_reasons),
+	FIELD("kernel_frames", FIELD_UNSIGNED, raw_stack.kernel_frames),
+	FIELD("user_frames", FIELD_UNSIGNED, raw_stack.user_frames),
+	LABELLED("ended", FIELD_ENUM, raw_stack.ended, stack_ends),
+	FIELD("copy_size", FIELD_UNSIGNED, raw_stack.copy_size),
+	FIELD("cut", FIELD_BOOL, raw_stack.cut),
+};
+
+static const struct event_field stack_fields[] = {
+	LABELLED("reason", FIELD_ENUM, stack.reason, stack_reasons),
+	FIELD("stack", FIELD_UNSIGNED, stack.stack),
+};
+
 #define TYPE(name, class, payload, fields)                                      \
 	{                                                                       \
 		name, class, sizeof(struct payload), fields, ARRAY_SIZE(fields) \
@@ -216,6 +243,9 @@ static const struct event_desc types[EV_TYPES] = {
 	[EV_BLOCK_ISSUE] = TYPE("block_issue", LOSS_BLOCK, ev_block_issue, block_issue_fields),
 	[EV_BLOCK_DONE] = TYPE("block_done", LOSS_BLOCK, ev_block_done, block_done_fields),
 	[EV_KILLED] = TYPE("killed", LOSS_LIFECYCLE, ev_killed, killed_fields),
+	[EV_MAP] = TYPE("map", LOSS_MAPPING, ev_map, map_fields),
+	[EV_RAW_STACK] = TYPE("raw_stack", LOSS_STACK, ev_raw_stack, raw_stack_fields),
+	[EV_STACK] = TYPE("stack", LOSS_STACK, ev_stack, stack_fields),
 };
 
 const struct event_desc *event_desc__find(unsigned int type)

@@ -14,6 +14,9 @@ struct capture_info {
 	uint64_t cpus;		/* the highest possible CPU number, plus one */
 	uint64_t families;	/* enum family: asked for, and offered by the kernel */
 	uint64_t whole_machine; /* every CPU's switches were recorded */
+	uint64_t stacks;	/* were taken at blocks and wakeups */
+	uint64_t sample_ns;	/* CPU time between samples; 0 for none */
+	uint64_t min_wait_ns;	/* seal drops the stacks of shorter waits */
 	const char *host;
 	const char *kernel;
 	const char *version; /* of weft */

@@ -28,6 +28,9 @@ static const struct info_key info_keys[] = {
 	NUMBER(cpus, CPUS_MAX),
 	NUMBER(families, ANY),
 	NUMBER(whole_machine, ANY),
+	NUMBER(stacks, ANY),
+	NUMBER(sample_ns, ANY),
+	NUMBER(min_wait_ns, ANY),
 	STRING(host),
 	STRING(kernel),
 	STRING(version),
@@ -40,9 +43,11 @@ static const struct info_key info_keys[] = {
 };
 
 static const char *const name_prefixes[NAME_KINDS] = {
-	[NAME_IRQ] = "irq.",   [NAME_VECTOR] = "vector.",   [NAME_SOFTIRQ] = "softirq.",
-	[NAME_TRAP] = "trap.", [NAME_SYSCALL] = "syscall.", [NAME_DEVICE] = "device.",
-	[NAME_FILE] = "file.", [NAME_CGROUP] = "cgroup.",
+	[NAME_IRQ] = "irq.",	       [NAME_VECTOR] = "vector.",   [NAME_SOFTIRQ] = "softirq.",
+	[NAME_TRAP] = "trap.",	       [NAME_SYSCALL] = "syscall.", [NAME_DEVICE] = "device.",
+	[NAME_FILE] = "file.",	       [NAME_CGROUP] = "cgroup.",   [NAME_BINARY] = "binary.",
+	[NAME_BUILD_ID] = "build_id.", [NAME_STAMP] = "stamp.",	    [NAME_IMAGE] = "image.",
+	[NAME_SYMBOLS] = "symbols.",   [NAME_KERNEL] = "kernel.",
 };
 
 static uint64_t *number_at(const struct capture_info *info, const struct info_key *key)

@@ -1,0 +1,58 @@
+/*
+ * The distinct stacks of a sealed capture. A stack is a path in one tree of frames, and the reason
+ * why it ended. Frames, paths and stacks are each numbered from 1; 0 is none.
+ */
+#ifndef WEFT_CAPTURE_STACKS_H
+#define WEFT_CAPTURE_STACKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "wire.h"
+
+struct stack_table;
+
+/* Stored in captures: only grows. */
+enum frame_flag {
+	FRAME_KERNEL = 1 << 0,
+	FRAME_INLINED = 1 << 1,
+	FRAME_GUESSED = 1 << 2, /* found through a frame pointer */
+	FRAME_UNNAMED = 1 << 3, /* its function reads file+0xoffset */
+};
+
+struct frame {
+	const char *function; /* never NULL */
+	const char *source;   /* or NULL */
+	uint32_t line;
+	uint32_t binary; /* among the capture's names, or BINARY_NONE */
+	uint32_t flags;
+};
+
+struct call_path {
+	uint32_t caller; /* a path with a lower number, or 0 */
+	uint32_t frame;
+	uint32_t depth; /* 1 for one without a caller */
+};
+
+struct stack {
+	uint32_t path; /* of its innermost frame; user frames come before the kernel's */
+	enum stack_end ended;
+};
+
+int stack_table__new(struct stack_table **table);
+void stack_table__delete(struct stack_table *table);
+
+/* Each gives the number of an equal one if there is one. Strings are copied. */
+int stack_table__add_frame(struct stack_table *table, const struct frame *frame, uint32_t *number);
+int stack_table__add_path(struct stack_table *table, uint32_t caller, uint32_t frame,
+			  uint32_t *number);
+int stack_table__add_stack(struct stack_table *table, const struct stack *stack, uint32_t *number);
+
+/* Each returns NULL for a number that the table lacks. Valid until something is added. */
+const struct frame *stack_table__frame(const struct stack_table *table, uint32_t number);
+const struct call_path *stack_table__path(const struct stack_table *table, uint32_t number);
+const struct stack *stack_table__stack(const struct stack_table *table, uint32_t number);
+
+const char *stack_end__name(enum stack_end end);
+
+#endif

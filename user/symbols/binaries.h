@@ -1,0 +1,52 @@
+/*
+ * The binaries of a capture, by number. Each is opened when it is first needed, and never unless it
+ * is the very file that was mapped. One thread at a time uses the set.
+ */
+#ifndef WEFT_SYMBOLS_BINARIES_H
+#define WEFT_SYMBOLS_BINARIES_H
+
+#include "capture/names.h"
+#include "symbols/binary.h"
+
+struct binaries;
+
+/* The strings outlive the set. */
+struct binaries_opts {
+	const char *sysroot;	       /* where the recorded machine's files are; NULL for / */
+	const char *const *debug_dirs; /* searched before /usr/lib/debug; ends in NULL; or NULL */
+};
+
+int binaries__new(const struct binaries_opts *opts, struct binaries **binaries);
+void binaries__delete(struct binaries *binaries);
+
+/* What the kernel said of a file when it was mapped. */
+struct mapped_file {
+	uint32_t number;
+	const char *path; /* in the mount namespace of the process */
+	uint64_t size;
+	uint64_t mtime_ns;
+	uint32_t pid; /* that had it mapped, and where; it may be gone */
+	uint32_t mount_ns;
+	uint64_t start, end;
+};
+
+/*
+ * For the recorder: finds the file at once, through the process or by its path, and keeps it open,
+ * whatever becomes of that path. Adds its build id to the names. A file that cannot be found is no
+ * error.
+ */
+int binaries__hold(struct binaries *binaries, const struct mapped_file *file, struct names *names);
+
+/* For the recorder: holds this process's vDSO as BINARY_VDSO, and adds its path and image. */
+int binaries__hold_vdso(struct binaries *binaries, struct names *names);
+
+/* For seal: lets those that are not held be found by a capture's names, which outlive the set. */
+void binaries__use_names(struct binaries *binaries, const struct names *names);
+
+/* Returns NULL if the file is missing, is another one by now, or is no ELF. It stays the set's. */
+struct binary *binaries__get(struct binaries *binaries, uint32_t number);
+
+/* For people: why there is no such binary. */
+const char *binaries__why_not(const struct binaries *binaries, uint32_t number);
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * One ELF file that a traced program had mapped, with its separate debug information. The file is
+ * not trusted: whatever is wrong with it only leaves things unknown. One thread at a time uses it.
+ */
+#ifndef WEFT_SYMBOLS_BINARY_H
+#define WEFT_SYMBOLS_BINARY_H
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct binary;
+
+const char *binary__path(const struct binary *binary);
+
+/* In hex, or NULL. */
+const char *binary__build_id(const struct binary *binary);
+
+/* Turns an offset in the file into the address that the file's own tables use. */
+bool binary__address(const struct binary *binary, uint64_t offset, uint64_t *address);
+
+Elf *binary__elf(struct binary *binary);
+
+/* The separate debug file, found on the first call; or NULL. */
+Elf *binary__debug_elf(struct binary *binary);
+
+/* The strings stay the binary's. */
+struct location {
+	const char *function; /* demangled; NULL if no symbol covers the address */
+	uint64_t start;	      /* of that function */
+	const char *source;   /* NULL unless lines were asked for, and are known */
+	uint32_t line;
+};
+
+/* The symbol that covers an address. */
+int binary__find_function(struct binary *binary, uint64_t address, struct location *location);
+
+/*
+ * The same with source lines: first the functions that are inlined there, innermost first, and last
+ * the one that holds them. Returns how many, at least one, or an error.
+ */
+int binary__find_lines(struct binary *binary, uint64_t address, struct location *locations,
+		       unsigned int room);
+
+/* Where the symbols came from, for people: "symtab", "dynsym", a debug file's path, "none". */
+const char *binary__symbol_source(struct binary *binary);
+
+#endif
