@@ -191,6 +191,19 @@ TEST(command_begins_its_life_at_its_exec)
 	story__delete(s);
 }
 
+TEST(dump_and_exec_of_one_instant_are_one_name)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__exec(s, AT(0), CPU(0), TASK(1), TASK(1), "task-1");
+	ASSERT_EQ(1, story__task(s, TASK(1))->names.count);
+	EXPECT_TRUE(story__task(s, TASK(1))->names.items[0].exec);
+	story__exec(s, AT(5), CPU(0), TASK(1), TASK(1), "task-1");
+	EXPECT_EQ(2, story__task(s, TASK(1))->names.count);
+	story__delete(s);
+}
+
 TEST(fork_corrects_a_dump_that_came_ahead_of_it)
 {
 	struct story *s = story__new(1);

@@ -8,6 +8,12 @@
 
 #define SEEDS 200
 
+/* The holds of one wait for a CPU, so far. */
+struct held_wait {
+	uint64_t start_ns, until_ns, held_ns;
+	bool wrong;
+};
+
 /* Checks that spans tile, and that each is true or unknown if there is a truth to compare with. */
 struct audit {
 	const struct capture_info *info;
@@ -17,6 +23,9 @@ struct audit {
 	uint64_t cpu_at[SCHEDULE_CPUS];
 	uint64_t task_ns, unknown_ns, cpu_unknown_ns;
 	size_t wakers, entries, counted_modes, tasks_left;
+	size_t issues, counted_requests, requests_left;
+	struct held_wait waits[SCHEDULE_TASKS];
+	uint64_t unheld_ns, subjectless_waits; /* what the model did not know */
 };
 
 static void compare(const uint8_t *truth, const struct span *span)
@@ -50,6 +59,76 @@ static uint64_t next_start(const struct audit *audit, const struct task *task)
 	return audit->task_at[task->id] ?: MAX(task->first_ns, audit->from_ns);
 }
 
+static struct held_wait *wait_from(struct audit *audit, const struct task *task, uint64_t start_ns)
+{
+	struct held_wait *wait = &audit->waits[task->id];
+
+	ASSERT_LT(task->id, SCHEDULE_TASKS);
+	if (wait->start_ns != start_ns)
+		*wait = (struct held_wait){ .start_ns = start_ns, .until_ns = start_ns };
+	return wait;
+}
+
+static int on_held(void *ctx, const struct task *waiter, const struct hold *hold)
+{
+	const struct schedule *truth = ((struct audit *)ctx)->truth;
+	struct held_wait *wait = wait_from(ctx, waiter, hold->wait_ns);
+
+	ASSERT_LE(wait->until_ns, hold->start_ns);
+	ASSERT_LT(hold->start_ns, hold->end_ns);
+	wait->until_ns = hold->end_ns;
+	wait->held_ns += hold->end_ns - hold->start_ns;
+	for (uint64_t at = hold->start_ns - AT(0); truth && at < hold->end_ns - AT(0); at++)
+		wait->wrong |= truth->task_cpus[waiter->id][at] != hold->cpu ||
+			       truth->cpu_tasks[hold->cpu][at] != hold->holder->id;
+	return 0;
+}
+
+static void check_holds(struct audit *audit, const struct task *task, const struct span *span)
+{
+	const struct held_wait *wait = wait_from(audit, task, span->start_ns);
+
+	if (span->state == STATE_RUNNABLE) {
+		ASSERT_FALSE(wait->wrong);
+		ASSERT_LE(wait->until_ns, span->end_ns);
+		/* With a target alone, only a later switch tells who is on a CPU. */
+		if (audit->info->whole_machine || span->end_ns < audit->to_ns)
+			audit->unheld_ns += span->end_ns - span->start_ns - wait->held_ns;
+	} else if (span->state != STATE_UNKNOWN) {
+		ASSERT_EQ(0, wait->held_ns);
+	}
+}
+
+static void check_subject(struct audit *audit, task_id_t task, const struct span *span)
+{
+	if ((span->state != STATE_SLEEP && span->state != STATE_BLOCKED) ||
+	    span->start_ns == span->end_ns ||
+	    span->subject.file == audit->truth->task_files[task][span->start_ns - AT(0)])
+		return;
+	ASSERT_EQ(0, span->subject.file);
+	audit->subjectless_waits++;
+}
+
+static int on_request(void *ctx, const struct request *request, const struct request_span *span)
+{
+	struct audit *audit = ctx;
+	const struct true_request *truth;
+
+	ASSERT_LE(audit->from_ns, span->start_ns);
+	ASSERT_LE(span->start_ns, span->end_ns);
+	ASSERT_LE(span->end_ns, audit->to_ns);
+	audit->counted_requests += span->began;
+	if (!audit->truth)
+		return 0;
+	truth = &audit->truth->requests.items[request->id];
+	ASSERT_EQ(truth->issue.owner, request->owner);
+	ASSERT_EQ(MAX(truth->issue_ns, audit->from_ns), span->start_ns);
+	ASSERT_LE(span->end_ns, truth->done_ns);
+	if (!span->cut_by_loss)
+		ASSERT_EQ(span->done ? truth->done_ns : audit->to_ns, span->end_ns);
+	return 0;
+}
+
 static int on_task_span(void *ctx, const struct task *task, const struct span *span)
 {
 	struct audit *audit = ctx;
@@ -63,7 +142,9 @@ static int on_task_span(void *ctx, const struct task *task, const struct span *s
 	audit->task_ns += span->end_ns - span->start_ns;
 	audit->unknown_ns += unknown_part(span);
 	audit->wakers += !!span->waker;
+	check_holds(audit, task, span);
 	if (audit->truth) {
+		check_subject(audit, task->id, span);
 		compare(audit->truth->task_states[task->id], span);
 		ASSERT_TRUE(!span->waker || is_true_waker(audit->truth, task->id, span));
 	}
@@ -103,6 +184,7 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 
 	ASSERT_LE(audit->from_ns, event->time);
 	ASSERT_TRUE(!task || task->id == event->task);
+	audit->issues += event->type == EV_BLOCK_ISSUE;
 	for (enum mode_kind kind = 0; kind < MODE_KINDS; kind++)
 		audit->entries += event->type == story__mode_entry(kind, 0).type;
 	return 0;
@@ -127,6 +209,8 @@ static void replay(struct audit *audit, const struct event *events, size_t count
 		.task_span = on_task_span,
 		.cpu_span = on_cpu_span,
 		.mode_span = on_mode_span,
+		.request_span = on_request,
+		.held = on_held,
 		.task_done = on_task_done,
 	};
 	const struct model_opts opts = { audit->info, audit->from_ns, audit->to_ns };
@@ -138,6 +222,7 @@ static void replay(struct audit *audit, const struct event *events, size_t count
 	ASSERT_EQ(0, model__observe(model, &observer, audit));
 	ASSERT_GE(model__apply(model, events, count), 0);
 	audit->tasks_left = model__task_count(model);
+	audit->requests_left = model__request_count(model);
 	ASSERT_EQ(0, model__finish(model));
 	model__delete(model);
 	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++)
@@ -162,8 +247,11 @@ static void audit_schedule(struct audit *audit, const struct schedule_opts *opts
 	replay(audit, audit->truth->events.items, audit->truth->events.count);
 	ASSERT_EQ(true_life_ns(audit), audit->task_ns);
 	ASSERT_EQ(audit->entries, audit->counted_modes);
+	ASSERT_EQ(audit->issues, audit->counted_requests);
 	if (opts->lossy_classes)
 		return;
+	ASSERT_EQ(0, audit->unheld_ns);
+	ASSERT_EQ(0, audit->subjectless_waits);
 	ASSERT_EQ(0, audit->unknown_ns);
 	ASSERT_TRUE(opts->target_only || !audit->cpu_unknown_ns);
 }
@@ -187,6 +275,7 @@ static void audit_schedules(struct schedule_opts opts)
 		printf("seed %" PRIu64 "\n", seed);
 		audit_schedule(&whole, &opts);
 		ASSERT_EQ(0, whole.tasks_left);
+		ASSERT_EQ(0, whole.requests_left);
 		ASSERT_TRUE(opts.lossy_classes || whole.wakers == schedule->waits.count);
 		task_ns += whole.task_ns;
 		unknown_ns += whole.unknown_ns;
@@ -222,7 +311,8 @@ TEST(mode_loss_leaves_only_truth_and_unknown)
 
 TEST(overlapping_losses_leave_only_truth_and_unknown)
 {
-	struct schedule_opts opts = { .lossy_classes = 1 << LOSS_SCHED | 1 << LOSS_MODE };
+	struct schedule_opts opts = { .lossy_classes = 1 << LOSS_SCHED | 1 << LOSS_MODE |
+						       1 << LOSS_BLOCK };
 
 	audit_schedules(opts);
 	opts.target_only = true;

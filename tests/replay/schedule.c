@@ -15,6 +15,8 @@ struct actor {
 	bool kthread, exiting, freed, woken;
 	struct waker waker;
 	uint16_t switches;
+	uint16_t cpu;
+	uint8_t file;
 	unsigned int depth;
 	struct mode modes[MODE_DEPTH];
 };
@@ -126,9 +128,13 @@ static void pass_nanosecond(struct machine *machine)
 		machine->schedule->task_states[id][at] = task->scope == SCOPE_STRANGER ?
 								 NOT_ALIVE :
 								 true_state(task);
+		machine->schedule->task_cpus[id][at] = task->cpu;
+		machine->schedule->task_files[id][at] = task->file;
 	}
-	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++)
+	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++) {
 		machine->schedule->cpu_states[cpu][at] = true_state(machine->current[cpu]);
+		machine->schedule->cpu_tasks[cpu][at] = machine->current[cpu]->id;
+	}
 }
 
 /* A task in one of the states, each a bit; or NULL. */
@@ -185,7 +191,7 @@ static void boot(struct machine *machine)
 	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++) {
 		struct actor *idle = machine->current[cpu] = &machine->idle[cpu];
 
-		*idle = (struct actor){ .id = TASK_IDLE(cpu), .sched = SCHED_ON_CPU };
+		*idle = (struct actor){ .id = TASK_IDLE(cpu), .sched = SCHED_ON_CPU, .cpu = cpu };
 		if (is_recorded(machine, idle))
 			send(machine, cpu, idle, describe(EV_TASK, idle, cpu));
 	}
@@ -201,10 +207,44 @@ static void end_wait(struct machine *machine, struct actor *task)
 		ASSERT_EQ(0, vec__push(&machine->schedule->waits, wait));
 }
 
+static bool has_queued_target(const struct machine *machine, unsigned int cpu)
+{
+	for (task_id_t id = 0; id < SCHEDULE_TASKS; id++) {
+		const struct actor *task = &machine->tasks[id];
+
+		if (task->sched == SCHED_RUNNABLE && task->cpu == cpu &&
+		    task->scope == SCOPE_TARGET)
+			return true;
+	}
+	return false;
+}
+
+static void pull(struct machine *machine, unsigned int cpu, struct actor *task)
+{
+	struct event event = { .type = EV_MIGRATE };
+
+	if (!task || task->cpu == cpu)
+		return;
+	event.migrate = (struct ev_migrate){ task->id, machine->current[task->cpu]->id, task->cpu,
+					     cpu };
+	if (is_recorded(machine, task))
+		send(machine, cpu, machine->current[cpu], event);
+	task->cpu = cpu;
+}
+
+static void send_subject(struct machine *machine, unsigned int cpu, struct actor *task)
+{
+	if (task->file || syscall_of(task) == SYSCALL_NONE)
+		return;
+	task->file = 1 + roll(machine, 200);
+	send(machine, cpu, task, (struct event){ .type = EV_SUBJECT, .subject.file = task->file });
+}
+
 static void send_switch(struct machine *machine, unsigned int cpu, const struct actor *prev,
 			const struct actor *next)
 {
-	const bool wanted = is_recorded(machine, prev) || is_recorded(machine, next);
+	const bool wanted = is_recorded(machine, prev) || is_recorded(machine, next) ||
+			    has_queued_target(machine, cpu);
 	const struct ev_switch change = {
 		.next = wanted ? next->id : TASK_NONE,
 		.prev_switches = prev->switches,
@@ -212,7 +252,8 @@ static void send_switch(struct machine *machine, unsigned int cpu, const struct 
 		.prev_syscall = syscall_of(prev),
 		.next_syscall = syscall_of(next),
 		.state = prev->sched,
-		.flags = (in_mode(prev, MODE_TRAP) ? SWITCH_PREV_FAULT : 0) |
+		.flags = (prev->sched == SCHED_BLOCKED ? SWITCH_IOWAIT : 0) |
+			 (in_mode(prev, MODE_TRAP) ? SWITCH_PREV_FAULT : 0) |
 			 (in_mode(next, MODE_TRAP) ? SWITCH_NEXT_FAULT : 0),
 	};
 
@@ -229,6 +270,9 @@ static void switch_away(struct machine *machine, unsigned int cpu, enum sched_st
 
 	if (next == prev)
 		return;
+	pull(machine, cpu, next);
+	if (state == SCHED_SLEEP || state == SCHED_BLOCKED)
+		send_subject(machine, cpu, prev);
 	prev->sched = state;
 	prev->switches++;
 	if (state == SCHED_DEAD && is_recorded(machine, prev))
@@ -253,16 +297,16 @@ static void wake(struct machine *machine, unsigned int cpu)
 	task->waker = (struct waker){ .task = actor->id };
 	if (in_interrupt(actor) || TASK_IS_IDLE(actor->id))
 		task->waker = (struct waker){ .context = CONTEXT_IRQ, .number = roll(machine, 9) };
-	event.waking = (struct ev_waking){
-		.target = task->id,
-		.number = task->waker.number,
-		.target_cpu = cpu,
-		.context = task->waker.context,
-	};
+	event.waking = (struct ev_waking){ .target = task->id,
+					   .number = task->waker.number,
+					   .target_cpu = cpu,
+					   .context = task->waker.context };
 	if (is_recorded(machine, task))
 		send(machine, cpu, actor, event);
-	if (task->sched != SCHED_ON_CPU)
-		end_wait(machine, task);
+	if (task->sched == SCHED_ON_CPU)
+		return;
+	task->cpu = cpu;
+	end_wait(machine, task);
 }
 
 /* A task that was woken on its CPU goes to sleep all the same, or hears of it in time. */
@@ -315,6 +359,8 @@ static void leave(struct machine *machine, unsigned int cpu)
 	if (!mode)
 		return;
 	send(machine, cpu, actor, story__mode_exit(mode->kind, mode->number));
+	if (mode->kind == MODE_SYSCALL)
+		actor->file = 0;
 	actor->depth--;
 }
 
@@ -326,6 +372,7 @@ static void fork_task(struct machine *machine, unsigned int cpu)
 	if (machine->next_id == SCHEDULE_TASKS)
 		return;
 	child = add_task(machine, maker->scope);
+	child->cpu = cpu;
 	if (roll(machine, 2))
 		child->group = maker->group;
 	if (is_recorded(machine, child))
@@ -344,6 +391,7 @@ static void exit_task(struct machine *machine, unsigned int cpu)
 	}
 	task->exiting = true;
 	task->depth = 0;
+	task->file = 0;
 	send(machine, cpu, task, (struct event){ .type = EV_EXIT });
 }
 
@@ -394,6 +442,48 @@ static void lose(struct machine *machine)
 	}
 }
 
+static void issue_request(struct machine *machine, unsigned int cpu)
+{
+	const struct actor *owner = pick(machine, 1 << SCHED_ON_CPU | 1 << SCHED_BLOCKED);
+	struct event event = { .type = EV_BLOCK_ISSUE };
+
+	if (!owner || !is_recorded(machine, owner) || is_closing(machine))
+		return;
+	event.block_issue = (struct ev_block_issue){ machine->schedule->requests.count, 0, 512,
+						     owner->id };
+	event.block_issue.device = DEVICE_ID(8, roll(machine, 2));
+	event.block_issue.op = roll(machine, BLOCK_OPS);
+	ASSERT_EQ(0, vec__push(&machine->schedule->requests,
+			       (struct true_request){ event.block_issue, machine->now_ns }));
+	send(machine, cpu, machine->current[cpu], event);
+}
+
+static void complete_requests(struct machine *machine, unsigned int cpu)
+{
+	vec__for_each(&machine->schedule->requests, request) {
+		const struct ev_block_done done = { request->issue.request, request->issue.device };
+
+		if (request->done_ns || (!is_closing(machine) && roll(machine, 3)))
+			continue;
+		request->done_ns = machine->now_ns;
+		send(machine, cpu, machine->current[cpu],
+		     (struct event){ .type = EV_BLOCK_DONE, .block_done = done });
+	}
+}
+
+/* What any CPU may do on the side, whatever it runs. */
+static void do_chores(struct machine *machine, unsigned int cpu)
+{
+	const unsigned int choice = roll(machine, 32);
+
+	if (choice == 0)
+		issue_request(machine, cpu);
+	else if (choice == 1)
+		complete_requests(machine, cpu);
+	else if (choice == 2)
+		pull(machine, cpu, pick(machine, 1 << SCHED_RUNNABLE));
+}
+
 static void step(struct machine *machine)
 {
 	const unsigned int cpu = roll(machine, SCHEDULE_CPUS), choice = roll(machine, 16);
@@ -401,6 +491,7 @@ static void step(struct machine *machine)
 
 	if (!roll(machine, 150) && !is_closing(machine))
 		lose(machine);
+	do_chores(machine, cpu);
 	if (actor->woken)
 		finish_race(machine, cpu);
 	else if (choice < 3)
@@ -447,5 +538,6 @@ void schedule__delete(struct schedule *schedule)
 {
 	vec__free(&schedule->events);
 	vec__free(&schedule->waits);
+	vec__free(&schedule->requests);
 	free(schedule);
 }

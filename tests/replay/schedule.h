@@ -22,14 +22,23 @@ struct true_wait {
 	struct waker waker;
 };
 
-/* By its end, every task has exited and been freed. */
+struct true_request {
+	struct ev_block_issue issue;
+	uint64_t issue_ns, done_ns;
+};
+
+/* By its end, every task has exited and been freed, and every request is done. */
 struct schedule {
 	struct capture_info info;
 	VEC(struct event) events;
 	VEC(struct true_wait) waits;
+	VEC(struct true_request) requests; /* by serial */
 	/* Each nanosecond's enum state. Strangers are NOT_ALIVE throughout. */
 	uint8_t task_states[SCHEDULE_TASKS][SCHEDULE_NS];
 	uint8_t cpu_states[SCHEDULE_CPUS][SCHEDULE_NS];
+	task_id_t cpu_tasks[SCHEDULE_CPUS][SCHEDULE_NS];
+	uint8_t task_cpus[SCHEDULE_TASKS][SCHEDULE_NS];
+	uint8_t task_files[SCHEDULE_TASKS][SCHEDULE_NS]; /* the subject of its syscall, or 0 */
 };
 
 struct schedule *schedule__new(const struct schedule_opts *opts);

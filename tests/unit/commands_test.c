@@ -116,6 +116,82 @@ TEST(by_cpu_irq_and_latency)
 	EXPECT_EQ(SCRIPT_AT(290), row__int(waits, "max_at_ns"));
 }
 
+TEST(by_io_gives_each_disk_and_operation)
+{
+	json_t *rows, *write, *flush;
+
+	script__write(SCRIPT_IO);
+	rows = WEFT_ROWS("report", "--by", "io");
+	write = rows__find_str(rows, "device", "nvme0n1");
+	EXPECT_STREQ("write", row__str(write, "op"));
+	EXPECT_EQ(2, row__int(write, "count"));
+	EXPECT_EQ(4608, row__int(write, "bytes"));
+	EXPECT_EQ(1, row__int(write, "errors"));
+	EXPECT_EQ(US(250), row__int(write, "total_ns"));
+	EXPECT_EQ(SCRIPT_AT(610), row__int(write, "max_at_ns"));
+	EXPECT_EQ(101, row__int(write, "max_tid"));
+	EXPECT_EQ(2, row__int(write, "max_depth"));
+	EXPECT_EQ(US(200), row__int(write, "device_iowait_ns"));
+	flush = rows__find_str(rows, "device", "8:16");
+	EXPECT_TRUE(row__is_null(flush, "max_task"));
+	EXPECT_EQ(512, rows__sum(WEFT_ROWS("report", "--by", "io", "--comm", "cc"), "bytes"));
+	EXPECT_EQ(0, rows__sum(WEFT_ROWS("report", "--by", "io", "--from", "616us"), "bytes"));
+}
+
+TEST(the_worst_case_names_its_cause)
+{
+	json_t *fsync, *waits;
+
+	script__write(SCRIPT_IO);
+	fsync = rows__find_str(WEFT_ROWS("report", "--by", "syscall"), "name", "fsync");
+	EXPECT_STREQ("fsync(/data/journal)", row__str(fsync, "max_call"));
+	EXPECT_EQ(101, row__int(fsync, "max_tid"));
+	waits = rows__only(WEFT_ROWS("report", "--by", "latency", "--tid", "101"));
+	EXPECT_STREQ("stranger", row__str(waits, "holder_comm"));
+	EXPECT_EQ(103, row__int(waits, "holder_tid"));
+	EXPECT_EQ(US(30), row__int(waits, "holder_ns"));
+	EXPECT_EQ(75, row__int(waits, "holder_percent"));
+	waits = rows__only(WEFT_ROWS("report", "--by", "latency", "--from", "1us", "--to", "835us",
+				     "--tid", "101"));
+	EXPECT_STREQ("cc", row__str(waits, "holder_comm"));
+	waits = rows__only(
+		WEFT_ROWS("report", "--by", "latency", "--from", "800us", "--to", "835us"));
+	EXPECT_STREQ("idle", row__str(waits, "holder_comm"));
+	EXPECT_TRUE(row__is_null(waits, "holder_task"));
+	EXPECT_CONTAINS("20% blocked in fsync(/data/journal) on nvme0n1", WEFT_OK("report")->out);
+}
+
+TEST(a_histogram_has_each_power_of_two_between_its_ends)
+{
+	json_t *write;
+
+	script__write(SCRIPT_IO);
+	write = rows__find_str(WEFT_ROWS("report", "--by", "io", "--histogram"), "op", "write");
+	EXPECT_EQ(3, rows__count(row__get(write, "histogram")));
+	EXPECT_EQ(65536,
+		  row__int(rows__find_int(row__get(write, "histogram"), "count", 0), "from_ns"));
+	EXPECT_EQ(262144, row__int(rows__at(row__get(write, "histogram"), 2), "to_ns"));
+	rows__for_each(row, WEFT_ROWS("report", "--by", "syscall", "--histogram"))
+		EXPECT_EQ(row__int(row, "count"), rows__sum(row__get(row, "histogram"), "count"));
+	EXPECT_CONTAINS("\n    16.4us .. 32.8us             1 ███",
+			WEFT_OK("report", "--by", "latency", "--histogram")->out);
+	EXPECT_FALSE(strstr(WEFT_OK("report", "--by", "latency", "--csv")->out, "histogram"));
+}
+
+TEST(ps_shows_namespaces_and_cgroups_where_they_differ)
+{
+	json_t *init;
+
+	script__write(SCRIPT_PLAIN);
+	EXPECT_FALSE(strstr(WEFT_OK("ps")->out, "NSPID") || strstr(WEFT_OK("ps")->out, "</"));
+	script__write(SCRIPT_IO);
+	init = rows__find_str(WEFT_ROWS("ps"), "comm", "init");
+	EXPECT_EQ(1, row__int(init, "ns_pid"));
+	EXPECT_STREQ("/box", row__str(init, "cgroup"));
+	EXPECT_CONTAINS("\n    104       1   950us  50.0us  alive      └─ </box> init\n",
+			WEFT_OK("ps")->out);
+}
+
 TEST(a_range_clips_durations_and_counts_where_they_start)
 {
 	json_t *calls;
@@ -153,6 +229,7 @@ TEST(loss_is_told_and_gives_no_sample)
 	EXPECT_CONTAINS("lost 7 events", WEFT_OK("ps")->err);
 	EXPECT_STREQ("", WEFT_OK("ps", "--to", "600us")->err);
 	EXPECT_CONTAINS("LOST 7 events", WEFT_OK("report")->out);
+	EXPECT_CONTAINS("The kernel hid 2 switches", WEFT_OK("report")->out);
 
 	script__write(SCRIPT_UNCOUNTED_LOSS);
 	EXPECT_CONTAINS("lost some events", WEFT_OK("ps")->err);
@@ -185,7 +262,7 @@ TEST(the_summary_groups_and_folds)
 	out = WEFT_OK("report")->out;
 	EXPECT_CONTAINS("The kernel lacked: this,that", out);
 	EXPECT_CONTAINS("used 20.0us of CPU time (2.0% of one CPU)", out);
-	EXPECT_CONTAINS("16% asleep (wait4)", out);
+	EXPECT_CONTAINS("16% asleep in wait4", out);
 	EXPECT_CONTAINS("\njob x5 ", out);
 	EXPECT_CONTAINS("\n+ 20 idle threads, 0 on a CPU: daemon\n", out);
 	EXPECT_CONTAINS("\ndaemon x20 ", WEFT_OK("report", "--comm", "daemon")->out);
@@ -235,6 +312,7 @@ TEST(each_mistake_gets_one_clear_message)
 		{ "weft xyzzy", 2, "'weft --help' lists them" },
 		{ "weft report --by nothing", 2, "Choose from: thread, cpu" },
 		{ "weft report --by", 2, "--by needs a value" },
+		{ "weft report --by cpu --histogram", 2, "--histogram needs --by" },
 		{ "weft ps --by thread", 2, "unknown option '--by'" },
 		{ "weft ps -xy", 2, "unknown option '-x'" },
 		{ "weft ps a b", 2, "one capture" },

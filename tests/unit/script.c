@@ -14,6 +14,10 @@ enum {
 enum {
 	READ = 0,
 	WAIT4 = 61,
+	FSYNC = 74,
+	JOURNAL = 1,
+	BOX = 2,
+	NVME = DEVICE_ID(259, 0),
 	UNNAMED = 500,
 	READ_32 = SYSCALL_ID(ABI_32, 3),
 	TIMER = 236
@@ -41,6 +45,7 @@ static void add(const struct script *script, struct event event)
 static struct ev_task describe(task_id_t task, enum sched_state state)
 {
 	return (struct ev_task){
+		.cgroup = 1,
 		.child = task,
 		.group = task,
 		.pid = 100 + task,
@@ -90,6 +95,33 @@ static void add_crowd(const struct script *s)
 	}
 }
 
+/* sh is in iowait from 620 to 820, and then waits 10 behind an idle CPU and 30 behind a stranger. */
+static void add_io(const struct script *s)
+{
+	const task_id_t idle = TASK_IDLE(0);
+	struct ev_task boxed = describe(CROWD, SCHED_SLEEP);
+
+	ADD(s, 600, SH, EV_SYSCALL_ENTER, .syscall_enter = { FSYNC });
+	ADD(s, 610, SH, EV_BLOCK_ISSUE, .block_issue = { 1, NVME, 4096, SH, BLOCK_WRITE });
+	ADD(s, 615, SH, EV_BLOCK_ISSUE, .block_issue = { 2, NVME, 512, CC, BLOCK_WRITE });
+	ADD(s, 620, SH, EV_SUBJECT, .subject = { .file = JOURNAL });
+	ADD(s, 620, SH, EV_SWITCH,
+	    .sched_switch = { idle, 2, 0, FSYNC, SYSCALL_NONE, SCHED_BLOCKED, SWITCH_IOWAIT });
+	ADD(s, 655, idle, EV_BLOCK_DONE, .block_done = { 2, NVME, true });
+	ADD(s, 700, idle, EV_BLOCK_ISSUE,
+	    .block_issue = { 3, DEVICE_ID(8, 16), 0, 0, BLOCK_FLUSH });
+	ADD(s, 820, idle, EV_BLOCK_DONE, .block_done = { 1, NVME });
+	ADD(s, 820, idle, EV_WAKING, .waking = { SH, NVME, .context = CONTEXT_IRQ });
+	ADD(s, 830, idle, EV_SWITCH,
+	    .sched_switch = { STRANGER, 1, 0, SYSCALL_NONE, SYSCALL_NONE, SCHED_RUNNABLE });
+	ADD(s, 860, STRANGER, EV_SWITCH,
+	    .sched_switch = { SH, 1, 2, SYSCALL_NONE, FSYNC, SCHED_SLEEP });
+	ADD(s, 900, SH, EV_SYSCALL_EXIT, .syscall_exit = { 0, FSYNC });
+	boxed.ns_pid = boxed.ns_tid = 1;
+	boxed.cgroup = BOX;
+	ADD(s, 950, SH, EV_FORK, .info = boxed, TEXT("init"));
+}
+
 static void add_events(const struct script *s, enum script_twist twist)
 {
 	ADD(s, 0, SH, EV_TASK, .info = describe(SH, SCHED_ON_CPU), TEXT("sh"));
@@ -110,6 +142,8 @@ static void add_events(const struct script *s, enum script_twist twist)
 	}
 	if (twist == SCRIPT_CROWD)
 		add_crowd(s);
+	if (twist == SCRIPT_IO)
+		add_io(s);
 }
 
 static void add_names(struct capture_writer *writer)
@@ -119,6 +153,11 @@ static void add_names(struct capture_writer *writer)
 	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, READ, "read"));
 	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, READ_32, "read"));
 	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, WAIT4, "wait4"));
+	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, FSYNC, "fsync"));
+	ASSERT_EQ(0, names__set(&names, NAME_FILE, JOURNAL, "/data/journal"));
+	ASSERT_EQ(0, names__set(&names, NAME_DEVICE, NVME, "nvme0n1"));
+	ASSERT_EQ(0, names__set(&names, NAME_CGROUP, 1, "/"));
+	ASSERT_EQ(0, names__set(&names, NAME_CGROUP, BOX, "/box"));
 	ASSERT_EQ(0, names__set(&names, NAME_VECTOR, TIMER, "local_timer"));
 	ASSERT_EQ(0, capture_writer__add_names(writer, &names));
 	names__clear(&names);
@@ -130,13 +169,14 @@ void script__write(enum script_twist twist)
 		.start_ns = SCRIPT_AT(0),
 		.end_ns = SCRIPT_AT(1000),
 		.cpus = 1,
-		.families = twist == SCRIPT_SCHED_ONLY ?
-				    FAMILY_SCHED :
-				    FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP | FAMILY_SYSCALL,
+		.families = twist == SCRIPT_SCHED_ONLY ? FAMILY_SCHED :
+							 FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP |
+								 FAMILY_SYSCALL | FAMILY_BLOCK,
 		.whole_machine = true,
 		.target = "sh " ODD_NAME,
 		.missing = "this,that",
 		.attempted = INFO_UNKNOWN,
+		.unseen_switches = 2,
 		.recorder_cpu_ns = US(20),
 	};
 	const struct capture_writer_opts opts = {

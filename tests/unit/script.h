@@ -15,6 +15,7 @@ enum script_twist {
 	SCRIPT_LOSS, /* from 610 to 660, within a read that lasts from 600 to 700 */
 	SCRIPT_UNCOUNTED_LOSS,
 	SCRIPT_CROWD, /* 5 more children named job, and 20 that sleep, named daemon */
+	SCRIPT_IO,    /* sh in fsync(/data/journal) from 600 to 900, and a child in a container */
 };
 
 /*

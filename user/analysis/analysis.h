@@ -2,6 +2,7 @@
 #ifndef WEFT_ANALYSIS_ANALYSIS_H
 #define WEFT_ANALYSIS_ANALYSIS_H
 
+#include "analysis/durations.h"
 #include "analysis/replay.h"
 #include "base/table.h"
 
@@ -10,9 +11,12 @@ int analyze_events(struct replay *replay, struct sink *sink);
 int analyze_tasks(struct replay *replay, struct sink *sink);
 int analyze_threads(struct replay *replay, struct sink *sink);
 int analyze_cpus(struct replay *replay, struct sink *sink);
-int analyze_syscalls(struct replay *replay, struct sink *sink);
-int analyze_irqs(struct replay *replay, struct sink *sink);
-int analyze_latency(struct replay *replay, struct sink *sink);
+
+/* Those whose rows are about durations. */
+int analyze_syscalls(struct replay *replay, const struct duration_opts *opts, struct sink *sink);
+int analyze_irqs(struct replay *replay, const struct duration_opts *opts, struct sink *sink);
+int analyze_latency(struct replay *replay, const struct duration_opts *opts, struct sink *sink);
+int analyze_io(struct replay *replay, const struct duration_opts *opts, struct sink *sink);
 
 /* The tasks as people read them. Commands are cut to end within that many columns, unless 0. */
 int analyze_process_tree(struct replay *replay, unsigned int width, struct sink *sink);

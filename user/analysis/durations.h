@@ -23,6 +23,15 @@ struct occurrence {
 	((struct occurrence){ (span)->start_ns, (span)->end_ns, (span)->began, \
 			      (span)->cut_by_loss })
 
+/* Whether it would be the new maximum, for a caller that keeps more about that one. */
+static inline bool durations__is_longest(const struct durations *durations,
+					 struct occurrence occurrence)
+{
+	return occurrence.began && !occurrence.cut_by_loss &&
+	       (!durations->samples.count ||
+		occurrence.end_ns - occurrence.start_ns > durations->samples.max);
+}
+
 int durations__add(struct durations *durations, struct occurrence occurrence);
 void durations__clear(struct durations *durations);
 
@@ -46,5 +55,30 @@ struct duration_stats durations__stats(struct durations *durations);
 		cell__if((stats)->sampled, (stats)->p99_ns),                                      \
 		cell__if((stats)->sampled, (stats)->max_ns),                                      \
 		cell__if((stats)->sampled, (stats)->max_at_ns)
+
+struct duration_opts {
+	bool histogram;
+};
+
+/* From [0, 1) to [2^62, 2^63), and the rest. */
+#define LOG2_BUCKETS 65
+
+/* What a histogram's cell points at. */
+struct histogram_cells {
+	struct cell buckets[LOG2_BUCKETS];
+	struct cell fields[LOG2_BUCKETS][BAR_FIELDS];
+};
+
+/* The powers of two from the shortest sample to the longest. */
+struct cell durations__histogram(const struct durations *durations, struct histogram_cells *cells);
+
+#define HISTOGRAM_COLUMN                                                          \
+	{                                                                         \
+		"histogram", NULL, VALUE_LIST, COLUMN_CHART, .item = &record_item \
+	}
+
+/* A table of columns that end in HISTOGRAM_COLUMN, which it has only on request. */
+#define DURATION_TABLE(name, columns, opts) \
+	((struct table){ (name), (columns), ARRAY_SIZE(columns) - !(opts)->histogram })
 
 #endif

@@ -29,6 +29,11 @@ const char *number_label(const struct names *names, enum name_kind kind, uint64_
 
 	if (name)
 		return name;
+	if (kind == NAME_DEVICE) {
+		snprintf(spare->text, sizeof(spare->text), "%" PRIu64 ":%" PRIu64,
+			 number / DEVICE_ID(1, 0), number % DEVICE_ID(1, 0));
+		return spare->text;
+	}
 	if (kind == NAME_SYSCALL) {
 		number %= SYSCALL_ID(ABI_32, 0);
 		if (number == SYSCALL_INVALID)
@@ -36,6 +41,32 @@ const char *number_label(const struct names *names, enum name_kind kind, uint64_
 	}
 	snprintf(spare->text, sizeof(spare->text), "%s_%" PRIu64, kinds[kind], number);
 	return spare->text;
+}
+
+const char *subject_label(const struct names *names, const struct ev_subject *subject,
+			  struct short_text *spare)
+{
+	if (subject->file)
+		return names__find(names, NAME_FILE, subject->file);
+	if (!subject->futex)
+		return NULL;
+	snprintf(spare->text, sizeof(spare->text), "%#" PRIx64, (uint64_t)subject->futex);
+	return spare->text;
+}
+
+void call__describe(const struct call *call, const struct names *names, size_t path_max,
+		    struct strbuf *out)
+{
+	struct short_text spare;
+	const char *subject, *tail;
+
+	strbuf__puts(out, number_label(names, NAME_SYSCALL, call->syscall, &spare));
+	subject = tail = subject_label(names, &call->subject, &spare);
+	if (!subject)
+		return;
+	while (strlen(tail) > path_max && strchr(tail + 1, '/'))
+		tail = strchr(tail + 1, '/');
+	strbuf__printf(out, "(%s%s)", tail == subject ? "" : "...", tail);
 }
 
 const char *family__name(enum family family)

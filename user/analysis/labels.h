@@ -2,6 +2,7 @@
 #ifndef WEFT_ANALYSIS_LABELS_H
 #define WEFT_ANALYSIS_LABELS_H
 
+#include "base/strbuf.h"
 #include "base/table.h"
 #include "base/units.h"
 #include "capture/names.h"
@@ -30,9 +31,36 @@ struct task_label task_label__of(const struct task *task);
 	cell__number((label)->id), cell__unless((label)->pid, 0), cell__unless((label)->tid, 0), \
 		cell__text((label)->named ? (label)->comm : NULL)
 
+/* The task that a row's longest duration belongs to. A label of all zeros is none. */
+#define WORST_TASK_COLUMNS                                                         \
+	{ "max_task", NULL, VALUE_NUMBER }, { "max_tid", "BY TID", VALUE_NUMBER }, \
+	{                                                                          \
+		"max_comm", NULL, VALUE_TEXT                                       \
+	}
+#define WORST_TASK_CELLS(label)                                              \
+	cell__unless((label)->id, TASK_NONE), cell__unless((label)->tid, 0), \
+		cell__text((label)->named ? (label)->comm : NULL)
+
 /* The capture's name for a number, or else one such as syscall_500, which is kept in spare. */
 const char *number_label(const struct names *names, enum name_kind kind, uint64_t number,
 			 struct short_text *spare);
+
+/* A path, a kind of file or the address of a futex, which is kept in spare; or NULL for none. */
+const char *subject_label(const struct names *names, const struct ev_subject *subject,
+			  struct short_text *spare);
+
+/* A syscall and what it is about. */
+struct call {
+	uint32_t syscall; /* SYSCALL_ID() */
+	struct ev_subject subject;
+};
+
+/*
+ * Appends fsync(/data/journal), or fsync alone if there is no subject. A path that is longer than
+ * path_max loses its first directories.
+ */
+void call__describe(const struct call *call, const struct names *names, size_t path_max,
+		    struct strbuf *out);
 
 /* Returns NULL for a family that this version does not know. */
 const char *family__name(enum family family);

@@ -15,12 +15,15 @@ struct mode_row {
 	struct short_text spare_name;
 	uint64_t errors;
 	struct durations durations;
+	struct task_label worst_task;
+	struct ev_subject worst_subject;
 };
 
 struct modes {
 	const struct replay *replay;
 	struct hashmap by_number;    /* kind and number to row */
 	VEC(struct mode_row *) rows; /* owns them */
+	struct strbuf text;	     /* for the row that is being emitted */
 };
 
 static const struct column syscall_columns[] = {
@@ -28,8 +31,11 @@ static const struct column syscall_columns[] = {
 	{ "count", "COUNT", VALUE_COUNT },
 	{ "errors", "ERRORS", VALUE_COUNT },
 	DURATION_COLUMNS,
+	WORST_TASK_COLUMNS,
+	{ "max_subject", NULL, VALUE_TEXT },
+	{ "max_call", "IN", VALUE_TEXT, COLUMN_SPARSE },
+	HISTOGRAM_COLUMN,
 };
-static const struct table syscall_table = { TABLE("syscalls", syscall_columns) };
 
 static const struct column irq_columns[] = {
 	{ "kind", "KIND", VALUE_TEXT },
@@ -37,8 +43,8 @@ static const struct column irq_columns[] = {
 	{ "name", "NAME", VALUE_TEXT },
 	{ "count", "COUNT", VALUE_COUNT },
 	DURATION_COLUMNS,
+	HISTOGRAM_COLUMN,
 };
-static const struct table irq_table = { TABLE("irqs", irq_columns) };
 
 static const enum name_kind name_kinds[MODE_KINDS] = {
 	[MODE_SYSCALL] = NAME_SYSCALL, [MODE_TRAP] = NAME_TRAP,	    [MODE_SOFTIRQ] = NAME_SOFTIRQ,
@@ -101,6 +107,10 @@ static int add_span(struct modes *modes, const struct task *task, const struct m
 	if (!row)
 		return -ENOMEM;
 	row->errors += span->began && has_failed(span);
+	if (durations__is_longest(&row->durations, OCCURRENCE(span))) {
+		row->worst_task = task_label__of(task);
+		row->worst_subject = span->subject;
+	}
 	return durations__add(&row->durations, OCCURRENCE(span));
 }
 
@@ -124,17 +134,33 @@ static int by_total(const void *left, const void *right)
 								       COMPARE(a->number, b->number);
 }
 
-static int emit_syscall(struct mode_row *row, struct sink *sink)
+static const char *worst_call(struct modes *modes, const struct mode_row *row)
+{
+	const struct call call = { row->number, row->worst_subject };
+
+	modes->text.size = 0;
+	call__describe(&call, modes->replay->names, SIZE_MAX, &modes->text);
+	return strbuf__text(&modes->text);
+}
+
+static int emit_syscall(struct modes *modes, struct mode_row *row, struct sink *sink)
 {
 	const struct duration_stats stats = durations__stats(&row->durations);
+	struct histogram_cells buckets;
+	struct short_text spare;
+	const char *subject = subject_label(modes->replay->names, &row->worst_subject, &spare);
 	const struct cell cells[] = {
 		cell__text(row->name),
 		cell__number(row->durations.count),
 		cell__number(row->errors),
 		DURATION_CELLS(&stats),
+		WORST_TASK_CELLS(&row->worst_task),
+		cell__text(subject),
+		cell__text(subject ? worst_call(modes, row) : NULL),
+		durations__histogram(&row->durations, &buckets),
 	};
 
-	return sink__row(sink, cells);
+	return modes->text.err ?: sink__row(sink, cells);
 }
 
 /* Of any other trap the kernel shows only that it happened. */
@@ -143,16 +169,18 @@ static bool is_timed(const struct mode_row *row)
 	return row->kind != MODE_TRAP || row->number == TRAP_PAGE_FAULT;
 }
 
-static int emit_irq(struct mode_row *row, struct sink *sink)
+static int emit_irq(struct modes *modes UNUSED, struct mode_row *row, struct sink *sink)
 {
 	const struct duration_stats stats = is_timed(row) ? durations__stats(&row->durations) :
 							    (struct duration_stats){ 0 };
+	struct histogram_cells buckets;
 	const struct cell cells[] = {
 		cell__text(mode_kind__name(row->kind)),
 		cell__number(row->number),
 		cell__text(row->name),
 		cell__number(row->durations.count),
 		DURATION_CELLS(&stats),
+		is_timed(row) ? durations__histogram(&row->durations, &buckets) : CELL_NULL,
 	};
 
 	return sink__row(sink, cells);
@@ -160,7 +188,8 @@ static int emit_irq(struct mode_row *row, struct sink *sink)
 
 static int analyze_modes(struct replay *replay, const struct model_observer *observer,
 			 const struct table *table,
-			 int (*emit)(struct mode_row *row, struct sink *sink), struct sink *sink)
+			 int (*emit)(struct modes *modes, struct mode_row *row, struct sink *sink),
+			 struct sink *sink)
 {
 	struct modes modes = { .replay = replay };
 	int err = replay__select(replay);
@@ -169,28 +198,31 @@ static int analyze_modes(struct replay *replay, const struct model_observer *obs
 	err = err ?: sink__begin(sink, table);
 	vec__sort(&modes.rows, by_total);
 	vec__for_each(&modes.rows, row) {
-		err = err ?: emit(*row, sink);
+		err = err ?: emit(&modes, *row, sink);
 		durations__clear(&(*row)->durations);
 		free(*row);
 	}
+	strbuf__free(&modes.text);
 	vec__free(&modes.rows);
 	hashmap__clear(&modes.by_number, NULL);
 	return err ?: sink__end(sink);
 }
 
-int analyze_syscalls(struct replay *replay, struct sink *sink)
+int analyze_syscalls(struct replay *replay, const struct duration_opts *opts, struct sink *sink)
 {
 	static const struct model_observer observer = { .mode_span = on_syscall };
+	const struct table table = DURATION_TABLE("syscalls", syscall_columns, opts);
 
 	replay__expect(replay, FAMILY_SYSCALL);
-	return analyze_modes(replay, &observer, &syscall_table, emit_syscall, sink);
+	return analyze_modes(replay, &observer, &table, emit_syscall, sink);
 }
 
-int analyze_irqs(struct replay *replay, struct sink *sink)
+int analyze_irqs(struct replay *replay, const struct duration_opts *opts, struct sink *sink)
 {
 	static const struct model_observer observer = { .mode_span = on_interruption };
+	const struct table table = DURATION_TABLE("irqs", irq_columns, opts);
 
 	replay__expect(replay, FAMILY_IRQ);
 	replay__expect(replay, FAMILY_TRAP);
-	return analyze_modes(replay, &observer, &irq_table, emit_irq, sink);
+	return analyze_modes(replay, &observer, &table, emit_irq, sink);
 }

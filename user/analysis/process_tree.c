@@ -9,6 +9,7 @@
 /* Deeper levels are drawn at this one, so that a long chain of forks stays on the screen. */
 #define DEPTH_MAX      16
 #define COMMAND_COLUMN 36
+#define ID_WIDTH       7
 
 struct life {
 	uint64_t start_ns; /* 0 if it began before the capture */
@@ -29,6 +30,8 @@ struct tree {
 	const struct replay *replay;
 	struct sink *sink;
 	unsigned int columns;
+	bool namespaces;    /* some task has other ids in its own namespace */
+	bool cgroups;	    /* not all tasks are in the same one */
 	struct node *nodes; /* one for each task is enough */
 	size_t count;
 	struct hashmap processes; /* the serial of any thread to the node */
@@ -36,13 +39,14 @@ struct tree {
 };
 
 static const struct column columns[] = {
-	{ "id", "PID", VALUE_NUMBER, .width = 7 },
+	{ "id", "PID", VALUE_NUMBER, .width = ID_WIDTH },
+	{ "ns_id", "NSPID", VALUE_NUMBER, .width = ID_WIDTH },
 	{ "start_ns", "START", VALUE_DURATION, .width = 7 },
 	{ "life_ns", "LIFE", VALUE_DURATION, .width = 7 },
 	{ "status", " STATUS", VALUE_TEXT, .width = 11 },
 	{ "command", "COMMAND", VALUE_TEXT },
 };
-static const struct table table = { TABLE("process_tree", columns), .layout = LAYOUT_STREAM };
+#define NS_ID_COLUMN 1
 
 static void life__add(struct life *life, const struct task_row *row)
 {
@@ -64,6 +68,22 @@ static int by_process(const void *left, const void *right)
 		return COMPARE(a->process, b->process) ?: COMPARE(a->thread, b->thread);
 	return (a->thread ? strcmp(a->label.comm, b->label.comm) : 0) ?:
 		       COMPARE(b->label.id, a->label.id);
+}
+
+static bool has_own_ids(const struct task_row *row)
+{
+	return row->ns_tid && row->ns_tid != row->label.tid;
+}
+
+static void survey(struct tree *tree, const struct task_list *list)
+{
+	uint64_t cgroup = 0;
+
+	vec__for_each(&list->rows, row) {
+		cgroup = cgroup ?: row->cgroup;
+		tree->cgroups |= row->cgroup && row->cgroup != cgroup;
+		tree->namespaces |= has_own_ids(row);
+	}
 }
 
 static int add_nodes(struct tree *tree, const struct task_list *list)
@@ -131,6 +151,17 @@ static void add_command(struct strbuf *line, const struct task_row *row)
 		strbuf__puts(line, " ...");
 }
 
+/* A cgroup is named where it begins: those beneath are in it too, unless they name another. */
+static void add_cgroup(struct tree *tree, const struct node *node)
+{
+	const uint64_t cgroup = node->row->cgroup;
+	struct short_text spare;
+
+	if (tree->cgroups && cgroup && (!node->parent || node->parent->row->cgroup != cgroup))
+		strbuf__printf(&tree->line, "<%s> ",
+			       number_label(tree->replay->names, NAME_CGROUP, cgroup, &spare));
+}
+
 /* The leading space parts it from the number before it. */
 static struct short_text status_of(const struct task_row *row)
 {
@@ -159,6 +190,8 @@ static int emit(const struct tree *tree, const struct node *node, const char *co
 			CELL_NULL :
 			cell__unless(node->threads ? node->row->label.tid : node->row->label.pid,
 				     0),
+		cell__if(node->threads <= 1 && has_own_ids(node->row),
+			 node->threads ? node->row->ns_tid : node->row->ns_pid),
 		cell__if(life->start_ns, life->start_ns - origin),
 		cell__number(MIN(life->end_ns, tree->replay->to_ns) - MAX(life->start_ns, origin)),
 		cell__text(status.text),
@@ -171,6 +204,7 @@ static int emit(const struct tree *tree, const struct node *node, const char *co
 /* goes_on tells for each level above the node whether more is to come at that level. */
 static int print_node(struct tree *tree, struct node *node, const bool *goes_on, size_t depth)
 {
+	const unsigned int margin = COMMAND_COLUMN + (tree->namespaces ? ID_WIDTH + 1 : 0);
 	struct strbuf *line = &tree->line;
 
 	node->printed = true;
@@ -179,6 +213,7 @@ static int print_node(struct tree *tree, struct node *node, const bool *goes_on,
 		strbuf__puts(line, goes_on[level] ? "│  " : "   ");
 	if (depth)
 		strbuf__puts(line, node->next_sibling ? "├─ " : "└─ ");
+	add_cgroup(tree, node);
 	if (node->threads)
 		strbuf__printf(line, "{%s}", node->row->label.comm);
 	else
@@ -186,8 +221,7 @@ static int print_node(struct tree *tree, struct node *node, const bool *goes_on,
 	if (node->threads > 1)
 		strbuf__printf(line, " %s threads", format_count(node->threads).text);
 	escape__terminal_within(&tree->cut_line, strbuf__text(line),
-				tree->columns > COMMAND_COLUMN ? tree->columns - COMMAND_COLUMN :
-								 SIZE_MAX);
+				tree->columns > margin ? tree->columns - margin : SIZE_MAX);
 	return emit(tree, node, strbuf__text(&tree->cut_line)) ?: line->err ?: tree->cut_line.err;
 }
 
@@ -218,8 +252,14 @@ static int print_subtree(struct tree *tree, struct node *node)
 
 static int print_tree(struct tree *tree)
 {
-	int err = sink__begin(tree->sink, &table);
+	struct column shown[ARRAY_SIZE(columns)];
+	const struct table table = { TABLE("process_tree", shown), .layout = LAYOUT_STREAM };
+	int err;
 
+	memcpy(shown, columns, sizeof(shown));
+	if (!tree->namespaces)
+		shown[NS_ID_COLUMN].title = NULL;
+	err = sink__begin(tree->sink, &table);
 	for (size_t i = 0; !err && i < tree->count; i++) {
 		if (!tree->nodes[i].parent)
 			err = print_subtree(tree, &tree->nodes[i]);
@@ -246,6 +286,7 @@ int analyze_process_tree(struct replay *replay, unsigned int width, struct sink 
 	if (err)
 		goto out;
 	find_parents(&tree, &list);
+	survey(&tree, &list);
 	err = print_tree(&tree);
 out:
 	strbuf__free(&tree.line);

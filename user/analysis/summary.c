@@ -28,8 +28,8 @@ static void group__add(struct thread_group *group, struct thread_group other)
 	group->count += other.count;
 	for (enum state state = 0; state < STATES; state++)
 		group->times.ns[state] += other.times.ns[state];
-	wait_vote__add(&group->sleeps, other.sleeps);
-	wait_vote__add(&group->blocks, other.blocks);
+	wait_votes__add(&group->sleeps, &other.sleeps);
+	wait_votes__add(&group->blocks, &other.blocks);
 }
 
 static void fold(struct folded_threads *folded, const struct thread_group *group)
@@ -120,6 +120,8 @@ int summary__collect(struct summary *summary, struct replay *replay)
 				group_threads(&list, &threads, replay);
 
 	*summary = (struct summary){ 0 };
+	vec__for_each(&threads.rows, row)
+		summary->waited_for_disk |= row->waited_for_disk;
 	vec__for_each(&list.groups, group)
 		group__add(&summary->all, *group);
 	vec__for_each(&list.groups, group) {

@@ -12,7 +12,7 @@ struct thread_group {
 	struct task_label label; /* of the first */
 	size_t count;
 	struct state_times times;
-	struct wait_vote sleeps, blocks;
+	struct wait_votes sleeps, blocks;
 };
 
 /* Threads that get no line. */
@@ -29,6 +29,7 @@ struct summary {
 	size_t line_count;
 	struct folded_threads lesser; /* found no room */
 	struct folded_threads idle;
+	bool waited_for_disk;
 };
 
 int summary__collect(struct summary *summary, struct replay *replay);

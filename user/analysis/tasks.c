@@ -16,15 +16,18 @@ static const struct column name_columns[] = {
 	{ "exec", "exec", VALUE_BOOL },
 };
 static const struct table name_table = { TABLE("names", name_columns) };
-static const struct column name_item = { .type = VALUE_RECORD };
 
 /* For programs: people get the process tree. */
 static const struct column columns[] = {
 	TASK_LABEL_COLUMNS,
 	{ "ppid", NULL, VALUE_NUMBER },
+	{ "ns_pid", NULL, VALUE_NUMBER },
+	{ "ns_tid", NULL, VALUE_NUMBER },
+	{ "cgroup", NULL, VALUE_TEXT },
+	{ "cgroup_id", NULL, VALUE_NUMBER },
 	{ "parent", NULL, VALUE_NUMBER },
 	{ "kthread", NULL, VALUE_BOOL },
-	{ "names", NULL, VALUE_LIST, .item = &name_item },
+	{ "names", NULL, VALUE_LIST, .item = &record_item },
 	{ "start_ns", NULL, VALUE_TIME },
 	{ "exit_ns", NULL, VALUE_TIME },
 	{ "dead_ns", NULL, VALUE_TIME },
@@ -61,6 +64,9 @@ static int on_task_done(void *ctx, const struct task *task)
 		.parent = task->parent,
 		.process = process->id ?: task->id,
 		.ppid = task->ppid,
+		.ns_pid = task->ns_pid,
+		.ns_tid = task->ns_tid,
+		.cgroup = task->cgroup,
 		.described = task->described,
 		.kthread = task->kthread,
 		.thread = task->thread,
@@ -140,11 +146,16 @@ static int nested__fill(struct nested *nested, const struct task_row *row)
 	return 0;
 }
 
-static int emit(const struct task_row *row, const struct nested *nested, struct sink *sink)
+static int emit(const struct names *names, const struct task_row *row, const struct nested *nested,
+		struct sink *sink)
 {
 	const struct cell cells[] = {
 		TASK_LABEL_CELLS(&row->label),
 		cell__unless(row->ppid, 0),
+		cell__unless(row->ns_pid, 0),
+		cell__unless(row->ns_tid, 0),
+		cell__text(names__find(names, NAME_CGROUP, row->cgroup)),
+		cell__unless(row->cgroup, 0),
 		cell__unless(row->parent, TASK_NONE),
 		cell__if(row->described, row->kthread),
 		cell__list(nested->names.items, row->name_count),
@@ -170,7 +181,7 @@ int analyze_tasks(struct replay *replay, struct sink *sink)
 
 	vec__for_each(&list.rows, row) {
 		err = err ?: nested__fill(&nested, row);
-		err = err ?: emit(row, &nested, sink);
+		err = err ?: emit(replay->names, row, &nested, sink);
 	}
 	vec__free(&nested.names);
 	vec__free(&nested.name_fields);

@@ -10,7 +10,8 @@ struct task_row {
 	struct task_label label;
 	task_id_t parent;
 	task_id_t process; /* the serial of its first known thread */
-	uint32_t ppid;
+	uint32_t ppid, ns_pid, ns_tid;
+	uint64_t cgroup;
 	bool described, kthread, thread, args_cut;
 	struct ev_exit exit;
 	uint64_t start_ns, exit_ns, dead_ns, free_ns;

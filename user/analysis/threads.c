@@ -27,14 +27,40 @@ static const struct column columns[] = {
 };
 static const struct table table = { TABLE("threads", columns) };
 
-void wait_vote__add(struct wait_vote *vote, struct wait_vote other)
+static bool is_same_place(const struct wait_place *a, const struct wait_place *b)
 {
-	if (vote->place == other.place)
-		vote->lead_ns += other.lead_ns;
-	else if (vote->lead_ns >= other.lead_ns)
-		vote->lead_ns -= other.lead_ns;
+	return a->call.syscall == b->call.syscall && a->call.subject.file == b->call.subject.file &&
+	       a->call.subject.futex == b->call.subject.futex && a->device == b->device;
+}
+
+static void wait_vote__add(struct wait_vote *vote, const struct wait_vote *other)
+{
+	if (is_same_place(&vote->place, &other->place))
+		vote->lead_ns += other->lead_ns;
+	else if (vote->lead_ns >= other->lead_ns)
+		vote->lead_ns -= other->lead_ns;
 	else
-		*vote = (struct wait_vote){ other.lead_ns - vote->lead_ns, other.place };
+		*vote = (struct wait_vote){ other->lead_ns - vote->lead_ns, other->place };
+}
+
+void wait_votes__add(struct wait_votes *votes, const struct wait_votes *other)
+{
+	wait_vote__add(&votes->call, &other->call);
+	wait_vote__add(&votes->syscall, &other->syscall);
+	wait_vote__add(&votes->device, &other->device);
+}
+
+struct wait_place wait_votes__majority(const struct wait_votes *votes, uint64_t waited_ns)
+{
+	struct wait_place place = { .call.syscall = SYSCALL_NONE };
+
+	if (votes->call.lead_ns > waited_ns / 2)
+		place.call = votes->call.place.call;
+	else if (votes->syscall.lead_ns > waited_ns / 2)
+		place.call = votes->syscall.place.call;
+	if (votes->device.lead_ns > waited_ns / 2)
+		place.device = votes->device.place.device;
+	return place;
 }
 
 static struct thread_row *row_of(struct collector *collector, const struct task *task)
@@ -76,7 +102,7 @@ static int on_mode_span(void *ctx, const struct task *task, const struct mode_sp
 	return 0;
 }
 
-static uint32_t wait_place(const struct task *task)
+static uint32_t waits_in(const struct task *task)
 {
 	const struct mode *mode;
 
@@ -88,6 +114,19 @@ static uint32_t wait_place(const struct task *task)
 	return mode->kind == MODE_SYSCALL ? mode->number : SYSCALL_NONE;
 }
 
+static void vote(struct wait_votes *votes, const struct task *task, const struct span *span)
+{
+	const uint64_t length = span->end_ns - span->start_ns;
+	const uint32_t syscall = waits_in(task);
+	const struct wait_votes wait = {
+		.call = { length, { .call = { syscall, span->subject } } },
+		.syscall = { length, { .call = { syscall } } },
+		.device = { length, { .device = span->device } },
+	};
+
+	wait_votes__add(votes, &wait);
+}
+
 static int on_task_span(void *ctx, const struct task *task, const struct span *span)
 {
 	struct thread_row *row = row_of(ctx, task);
@@ -95,10 +134,9 @@ static int on_task_span(void *ctx, const struct task *task, const struct span *s
 	if (!row)
 		return -ENOMEM;
 	state_times__add(&row->times, span);
+	row->waited_for_disk |= !!span->device;
 	if (span->state == STATE_SLEEP || span->state == STATE_BLOCKED)
-		wait_vote__add(span->state == STATE_SLEEP ? &row->sleeps : &row->blocks,
-			       (struct wait_vote){ span->end_ns - span->start_ns,
-						   wait_place(task) });
+		vote(span->state == STATE_SLEEP ? &row->sleeps : &row->blocks, task, span);
 	return 0;
 }
 

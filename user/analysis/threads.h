@@ -6,24 +6,38 @@
 #include "analysis/replay.h"
 #include "analysis/times.h"
 
+#define WAIT_IN_FAULT (SYSCALL_NONE + 1)
+
+/* What a wait was in, and for. */
+struct wait_place {
+	struct call call; /* its syscall may also be SYSCALL_NONE or WAIT_IN_FAULT */
+	uint32_t device;
+};
+
 /*
  * Where a thread mostly waits, by the vote of Boyer and Moore: each wait adds to the lead of its
  * place or takes from that of another. The thread waited there for at least as long as the lead.
  */
 struct wait_vote {
 	uint64_t lead_ns;
-	uint32_t place; /* a SYSCALL_ID(), SYSCALL_NONE or WAIT_IN_FAULT */
+	struct wait_place place;
 };
 
-#define WAIT_IN_FAULT (SYSCALL_NONE + 1)
+/* Waits that differ in their subjects may still agree on the syscall, or on the disk. */
+struct wait_votes {
+	struct wait_vote call, syscall, device;
+};
 
-void wait_vote__add(struct wait_vote *vote, struct wait_vote other);
+void wait_votes__add(struct wait_votes *votes, const struct wait_votes *other);
+
+/* As much of a place as most of the waiting is sure to have had. */
+struct wait_place wait_votes__majority(const struct wait_votes *votes, uint64_t waited_ns);
 
 struct thread_row {
 	struct task_label label;
-	bool faults_recorded;
+	bool faults_recorded, waited_for_disk;
 	struct state_times times;
-	struct wait_vote sleeps, blocks;
+	struct wait_votes sleeps, blocks;
 	uint64_t voluntary, involuntary;
 	uint64_t faults, minor_faults, major_faults;
 };

@@ -1,6 +1,7 @@
 #include "base/table.h"
 
 const struct column text_item = { .type = VALUE_TEXT };
+const struct column record_item = { .type = VALUE_RECORD };
 
 int sink__begin(struct sink *sink, const struct table *table)
 {

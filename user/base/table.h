@@ -28,6 +28,16 @@ enum value_type {
 enum column_flag {
 	COLUMN_SPARSE = 1 << 0, /* people need not see it if it holds only zeros and nulls */
 	COLUMN_SPREAD = 1 << 1, /* a record whose keys stand beside the row's own, where they can */
+	COLUMN_CHART =
+		1 << 2, /* a list of bars, which people see drawn beneath its row of a grid */
+};
+
+/* The fields of a bar's record. */
+enum bar_field {
+	BAR_FROM,
+	BAR_TO,
+	BAR_COUNT,
+	BAR_FIELDS,
 };
 
 struct column {
@@ -105,8 +115,8 @@ static inline struct cell cell__record(const struct table *table, const struct c
 	return (struct cell){ .known = true, .items = items, .table = table };
 }
 
-/* The item of a list of strings. */
-extern const struct column text_item;
+/* The item of a list of strings, and of one of records. */
+extern const struct column text_item, record_item;
 
 /*
  * Takes tables, one after the other: begin, the rows, end. The table lasts until its end, the cells

@@ -168,7 +168,7 @@ static int parse_arguments(const struct reading_command *command, void *ctx, int
 		return log_error(-EINVAL, "%s reads one capture, but got both '%s' and '%s'",
 				 argv[0], argv[optind], argv[optind + 1]);
 	args->replay.path = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
-	return err;
+	return err || args->help || !command->check ? err : command->check(ctx);
 }
 
 static int print_help(const struct reading_command *command)

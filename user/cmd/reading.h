@@ -25,6 +25,8 @@ struct reading_command {
 	const struct option *options;
 	const char *options_help;
 	int (*parse)(void *ctx, int option, const char *value);
+	/* Optional. Reports options that are missing or do not go together, as -EINVAL. */
+	int (*check)(void *ctx);
 
 	int (*run)(void *ctx, struct reading *reading);
 };

@@ -5,24 +5,34 @@
 #include "cmd/reading.h"
 #include "output/overview.h"
 
+enum {
+	OPT_BY = OPT_OWN,
+	OPT_HISTOGRAM,
+};
+
+/* Has one of the two functions. */
 struct report {
 	const char *name;
 	int (*analyze)(struct replay *replay, struct sink *sink);
+	int (*measure)(struct replay *replay, const struct duration_opts *opts, struct sink *sink);
 };
 
 static const struct report reports[] = {
-	{ "thread", analyze_threads },	 { "cpu", analyze_cpus },
-	{ "syscall", analyze_syscalls }, { "irq", analyze_irqs },
-	{ "latency", analyze_latency },
+	{ "thread", analyze_threads },
+	{ "cpu", analyze_cpus },
+	{ "syscall", .measure = analyze_syscalls },
+	{ "irq", .measure = analyze_irqs },
+	{ "latency", .measure = analyze_latency },
+	{ "io", .measure = analyze_io },
 };
 
 struct report_args {
 	const struct report *by;
+	struct duration_opts durations;
 };
 
-static int parse(void *ctx, int option UNUSED, const char *value)
+static int parse_table(struct report_args *args, const char *value)
 {
-	struct report_args *args = ctx;
 	struct strbuf names = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(reports); i++) {
@@ -39,11 +49,32 @@ static int parse(void *ctx, int option UNUSED, const char *value)
 	return -EINVAL;
 }
 
+static int parse(void *ctx, int option, const char *value)
+{
+	struct report_args *args = ctx;
+
+	if (option == OPT_BY)
+		return parse_table(args, value);
+	args->durations.histogram = true;
+	return 0;
+}
+
+static int check(void *ctx)
+{
+	const struct report_args *args = ctx;
+
+	if (args->durations.histogram && !(args->by && args->by->measure))
+		return log_error(-EINVAL, "--histogram needs --by syscall, irq, latency or io");
+	return 0;
+}
+
 static int run(void *ctx, struct reading *reading)
 {
 	const struct report_args *args = ctx;
 	struct summary summary;
 
+	if (args->by && args->by->measure)
+		return args->by->measure(&reading->replay, &args->durations, reading->sink);
 	if (args->by)
 		return args->by->analyze(&reading->replay, reading->sink);
 	if (reading->format != PRINT_TEXT)
@@ -55,12 +86,13 @@ static int run(void *ctx, struct reading *reading)
 int cmd_report(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "by", required_argument, NULL, OPT_OWN },
+		{ "by", required_argument, NULL, OPT_BY },
+		{ "histogram", no_argument, NULL, OPT_HISTOGRAM },
 		{ 0 },
 	};
 	static const struct reading_command command = {
 		.synopsis =
-			"weft report [--by TABLE] [OPTION...] [FILE]\n\n"
+			"weft report [--by TABLE [--histogram]] [OPTION...] [FILE]\n\n"
 			"Shows where the time went. Without --by that is a summary on one screen, or\n"
 			"with --json or --csv the table by thread.",
 		.options = options,
@@ -69,11 +101,15 @@ int cmd_report(int argc, char **argv)
 			"  --by cpu         each CPU's time in each state\n"
 			"  --by syscall     count, errors and duration of each syscall\n"
 			"  --by irq         count and duration of each irq, vector, softirq and trap\n"
-			"  --by latency     each thread's waits for a CPU\n",
+			"  --by latency     each thread's waits for a CPU, and who held it in the longest\n"
+			"  --by io          count, size and duration of each disk's reads, writes and flushes\n"
+			"  --histogram      with the last four: how each row's durations are spread\n",
 		.examples = "  weft report\n"
 			    "  weft report --by syscall --comm 'redis*'\n"
+			    "  weft report --by latency --histogram --tid 412\n"
 			    "  weft report --by thread --from 1.5s --to 2s --csv build.data\n",
 		.parse = parse,
+		.check = check,
 		.run = run,
 	};
 	struct report_args args = { 0 };

@@ -10,6 +10,7 @@ static void report(struct model *model, const struct cpu *cpu, struct waiter *wa
 	const struct hold hold = {
 		.start_ns = MAX(waiter->since_ns, model->from_ns),
 		.end_ns = model->now_ns,
+		.wait_ns = MAX(waiter->task->since_ns, model->from_ns),
 		.holder = holder,
 		.cpu = cpu - model->cpus,
 	};

@@ -56,6 +56,7 @@ struct request_span {
 struct hold {
 	uint64_t start_ns;
 	uint64_t end_ns;
+	uint64_t wait_ns; /* where the span of the whole wait starts */
 	const struct task *holder;
 	unsigned int cpu;
 };
@@ -76,8 +77,8 @@ struct model_observer {
 	int (*request_span)(void *ctx, const struct request *request,
 			    const struct request_span *span);
 	/*
-	 * Holds tile the waiter's next span as far as the holders are known. They are void if that
-	 * span turns out to be unknown, and not runnable.
+	 * Holds tile a runnable span as far as the holders are known, and come before it. If the wait
+	 * proves to be a mistake, no runnable span from their wait_ns follows.
 	 */
 	int (*held)(void *ctx, const struct task *waiter, const struct hold *hold);
 	/* The last call for a task of any scope: it was released, or the range has ended. */

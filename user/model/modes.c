@@ -173,8 +173,10 @@ struct task *modes__syscall_exit(struct model *model, const struct event *event)
 
 	if (!is_alive(task) || loss__hides_modes(model, task))
 		return task;
-	if (!in_syscall(task))
+	if (!in_syscall(task)) {
 		abandon(model, task, 0);
+		drop_subject(task);
+	}
 	task->modes_known = true;
 	leave(model, task, in_syscall(task), event);
 	return task;
@@ -185,7 +187,8 @@ struct task *modes__subject(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__find(model, event->task);
 
-	if (is_alive(task) && (in_syscall(task) || !task->modes_known))
+	if (is_alive(task) && (in_syscall(task) || !task->modes_known) &&
+	    !loss__hides_modes(model, task))
 		task->subject = event->subject;
 	return task;
 }

@@ -7,6 +7,7 @@
 
 #define LABEL_WIDTH    10
 #define TEXT_WIDTH     (SCREEN_COLUMNS - LABEL_WIDTH)
+#define PATH_WIDTH     16
 #define NUMBERS_WIDTH  27 /* of a thread's line: the three figures, and the gap after them */
 #define UNTOLD_PERCENT 10 /* of a thread's time: this much is worth a second line */
 
@@ -127,6 +128,11 @@ static void describe_trust(struct page *page)
 	if (unknown)
 		say(page, "%s of the threads' time is unknown (%s).", format_duration(unknown).text,
 		    format_share(unknown, state_times__total(times)).text);
+	if (unknown && info->unseen_switches && info->unseen_switches != INFO_UNKNOWN)
+		say(page,
+		    "The kernel hid %s switch%s from tracing; the span before each is unknown.",
+		    format_count(info->unseen_switches).text,
+		    info->unseen_switches == 1 ? "" : "es");
 	if (replay->totals->late)
 		say(page, "%s event%s arrived late, with a time that is later than the true one.",
 		    format_count(replay->totals->late).text, plural(replay->totals->late));
@@ -137,18 +143,21 @@ static void describe_trust(struct page *page)
 		    format_share(info->recorder_cpu_ns, info->end_ns - info->start_ns).text);
 }
 
-/* Names the place only if most of the waiting is sure to have been there. */
-static void add_place(struct page *page, const struct wait_vote *vote, uint64_t waited_ns)
+static void add_place(struct page *page, const struct wait_votes *votes, uint64_t waited_ns)
 {
+	const struct wait_place place = wait_votes__majority(votes, waited_ns);
+	const struct names *names = page->replay->names;
 	struct short_text spare;
 
-	if (vote->place == SYSCALL_NONE || vote->lead_ns <= waited_ns / 2)
-		return;
-	strbuf__printf(&page->scratch, " (%s)",
-		       vote->place == WAIT_IN_FAULT ?
-			       "page fault" :
-			       number_label(page->replay->names, NAME_SYSCALL, vote->place,
-					    &spare));
+	if (place.call.syscall == WAIT_IN_FAULT) {
+		strbuf__puts(&page->scratch, " in page faults");
+	} else if (place.call.syscall != SYSCALL_NONE) {
+		strbuf__puts(&page->scratch, " in ");
+		call__describe(&place.call, names, PATH_WIDTH, &page->scratch);
+	}
+	if (place.device)
+		strbuf__printf(&page->scratch, " on %s",
+			       number_label(names, NAME_DEVICE, place.device, &spare));
 }
 
 /* Moves the largest states from left to the scratch text, as many as fit and reach 1%. */
@@ -307,6 +316,7 @@ struct suggestion {
 	const struct thread_group *subject; /* or NULL */
 	const char *purpose;
 	enum family needs;
+	bool useless;
 };
 
 /* Returns the columns that it took. */
@@ -335,6 +345,7 @@ static void suggest(struct page *page)
 		{ "report --by syscall", summary->line_count ? summary->lines : NULL,
 		  "the busiest, by syscall", FAMILY_SYSCALL },
 		{ "report --by latency", NULL, "the waits for a CPU", FAMILY_SCHED },
+		{ "report --by io", NULL, "the disks", FAMILY_BLOCK, !summary->waited_for_disk },
 		{ "ps", NULL, "who started what" },
 	};
 	size_t width = 0, purpose_width = 0;
@@ -350,7 +361,7 @@ static void suggest(struct page *page)
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
 		size_t used;
 
-		if (all[i].needs & ~replay->info->families)
+		if (all[i].useless || all[i].needs & ~replay->info->families)
 			continue;
 		strbuf__puts(&page->out, "  ");
 		used = add_command(&page->out, replay->opts, &all[i]);

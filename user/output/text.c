@@ -7,6 +7,7 @@
 #include "output/format.h"
 
 #define NULL_TEXT "-"
+#define BAR_WIDTH 40
 
 static void add_value(struct strbuf *out, const struct column *column, const struct cell *cell,
 		      uint64_t origin_ns);
@@ -165,11 +166,43 @@ static void card_row(struct printer *printer, const struct cell *cells)
 	}
 }
 
+static void add_bar(struct strbuf *out, const struct cell *bar, uint64_t most, uint64_t origin_ns)
+{
+	static const size_t widths[BAR_FIELDS] = { 10, 6, 13 };
+	const uint64_t count = bar->items[BAR_COUNT].number;
+	/* The rare cases are the ones that people look for, so each gets a mark. */
+	const size_t length = count ? MAX((size_t)((double)count / (double)most * BAR_WIDTH), 1U) :
+				      0;
+
+	for (enum bar_field field = 0; field < BAR_FIELDS; field++) {
+		const size_t start = out->size;
+
+		add_value(out, &bar->table->columns[field], &bar->items[field], origin_ns);
+		align(out, start, &bar->table->columns[field], widths[field]);
+		strbuf__puts(out, field == BAR_FROM ? " .. " : " ");
+	}
+	for (size_t i = 0; i < length; i++)
+		strbuf__puts(out, "█");
+	end_line(out);
+}
+
+static void add_chart(struct strbuf *out, const struct cell *bars, uint64_t origin_ns)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < bars->count; i++)
+		most = MAX(most, bars->items[i].items[BAR_COUNT].number);
+	for (size_t i = 0; i < bars->count; i++)
+		add_bar(out, &bars->items[i], most, origin_ns);
+}
+
 /* A grid is held, each cell as a string, until its widths are known. */
 static void grid_row(struct printer *printer, const struct cell *cells)
 {
 	for (size_t i = 0; i < printer->table->column_count; i++) {
-		if (printer->table->columns[i].title)
+		if (printer->table->columns[i].flags & COLUMN_CHART)
+			add_chart(&printer->held, &cells[i], printer->opts.origin_ns);
+		else if (printer->table->columns[i].title)
 			add_value(&printer->held, &printer->table->columns[i], &cells[i],
 				  printer->opts.origin_ns);
 		strbuf__putc(&printer->held, '\0');
@@ -186,7 +219,7 @@ static size_t grid_measure(const struct printer *printer, struct grid_column *gr
 {
 	const struct table *table = printer->table;
 	const char *text = printer->held.data;
-	size_t total = 0;
+	size_t total = 0, last = 0;
 
 	for (uint64_t row = 0; row < printer->rows; row++) {
 		for (size_t i = 0; i < table->column_count; i++) {
@@ -205,10 +238,11 @@ static size_t grid_measure(const struct printer *printer, struct grid_column *gr
 		if (grid[i].shown) {
 			grid[i].width = MAX(grid[i].width, strlen(column->title));
 			total += grid[i].width + 2;
+			last = i;
 		}
 	}
 	/* A last column of text may be long, and wraps whatever is saved here. */
-	if (!is_numeric(table->columns[table->column_count - 1].type))
+	if (!is_numeric(table->columns[last].type))
 		return 2;
 	return total - 2 <= SCREEN_COLUMNS ? 2 : 1;
 }
@@ -228,11 +262,33 @@ static void grid_cell(struct printer *printer, const struct grid_column *grid, s
 		end_line(out);
 }
 
+static void grid_titles(struct printer *printer, const struct grid_column *grid, size_t gap)
+{
+	for (size_t i = 0; i < printer->table->column_count; i++)
+		grid_cell(printer, grid, i, printer->table->columns[i].title ?: "", gap);
+}
+
+/* Prints the held row that starts at text, and returns where the next one does. */
+static const char *grid_line(struct printer *printer, const struct grid_column *grid,
+			     const char *text, size_t gap)
+{
+	const char *chart = "";
+
+	for (size_t i = 0; i < printer->table->column_count; i++, text += strlen(text) + 1) {
+		grid_cell(printer, grid, i, text, gap);
+		if (printer->table->columns[i].flags & COLUMN_CHART)
+			chart = text;
+	}
+	strbuf__puts(&printer->out, chart);
+	return text;
+}
+
 static int grid_print(struct printer *printer)
 {
 	const struct table *table = printer->table;
 	struct grid_column *grid = calloc(table->column_count, sizeof(*grid));
 	const char *text = printer->held.data;
+	bool charts = false;
 	size_t gap;
 	int err = 0;
 
@@ -240,10 +296,13 @@ static int grid_print(struct printer *printer)
 		return -ENOMEM;
 	gap = grid_measure(printer, grid);
 	for (size_t i = 0; i < table->column_count; i++)
-		grid_cell(printer, grid, i, table->columns[i].title ?: "", gap);
+		charts |= !!(table->columns[i].flags & COLUMN_CHART);
 	for (uint64_t row = 0; !err && row < printer->rows; row++) {
-		for (size_t i = 0; i < table->column_count; i++, text += strlen(text) + 1)
-			grid_cell(printer, grid, i, text, gap);
+		if (row && charts)
+			strbuf__putc(&printer->out, '\n');
+		if (!row || charts)
+			grid_titles(printer, grid, gap);
+		text = grid_line(printer, grid, text, gap);
 		err = printer__drain(printer);
 	}
 	free(grid);
