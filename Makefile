@@ -2,7 +2,7 @@
 # make demo       install what is missing, record a bundled workload and print its report
 # make test       install what is missing and run every test (see docs/testing.md)
 # make lint       check style, warnings and the direction of includes
-# make bench      measure what recording costs, beside perf
+# make bench      measure seeking, and what recording costs beside perf
 # make format     rewrite the C sources in the project's style
 #
 # Sources are found by wildcard. V=1 prints each command.

@@ -22,6 +22,10 @@ $(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT)
 	$(call say,LINK)
 	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) -ljansson $(LIBS)
 
+$(OUT)/tests/bench/generate: $(OUT)/obj/tests/bench/generate.o $(LIBRARY)
+	$(call say,LINK)
+	$(Q)$(LINK) $^ $(LIBS)
+
 # Workloads are what gets traced, so they are never sanitized.
 $(OUT)/tests/workloads/%_32: WORKLOAD_FLAGS := -m32 -static
 $(OUT)/tests/workloads/syscalls_32: tests/workloads/syscalls.c
@@ -61,5 +65,6 @@ demo:
 
 bench:
 	$(Q)scripts/install-packages build bench
-	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong
+	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong $(OUT)/tests/bench/generate
+	$(Q)tests/bench/seek
 	$(Q)tests/bench/overhead

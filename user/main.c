@@ -23,6 +23,7 @@ static const struct command commands[] = {
 	{ "record", cmd_record, "record a command or the whole machine (needs root)" },
 	{ "report", cmd_report, "show where the time went" },
 	{ "ps", cmd_ps, "show the tree of processes, with lifetimes, arguments and exit status" },
+	{ "state", cmd_state, "show what each CPU, task and disk was doing at one instant" },
 	{ "dump", cmd_dump, "print every event" },
 	{ "info", cmd_info, "show what a capture holds, and whether it is whole" },
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },

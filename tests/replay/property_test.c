@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "harness/models.h"
 #include "replay/schedule.h"
 
 #define SEEDS 200
@@ -382,7 +383,7 @@ static struct event nonsense(uint64_t time, uint64_t *seed)
 	return event;
 }
 
-TEST(nonsense_never_breaks_the_tiling)
+TEST(nonsense_breaks_neither_the_tiling_nor_a_checkpoint)
 {
 	for (uint64_t round = 1; round <= 10 * SEEDS; round++) {
 		struct capture_info info = { .start_ns = AT(0), .cpus = SCHEDULE_CPUS };
@@ -404,5 +405,14 @@ TEST(nonsense_never_breaks_the_tiling)
 			audit.to_ns = AT(100 + random_below(&seed, info.end_ns - AT(100)));
 		}
 		replay(&audit, events, ARRAY_SIZE(events));
+
+		/* As a reader would give them. Every type comes up, so every field is tried. */
+		time = AT(0);
+		for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+			event__confine(&events[i], time, info.end_ns);
+			time = events[i].time;
+		}
+		models__expect_restorable(&info, events, ARRAY_SIZE(events),
+					  random_below(&seed, ARRAY_SIZE(events)));
 	}
 }

@@ -69,6 +69,17 @@ void call__describe(const struct call *call, const struct names *names, size_t p
 	strbuf__printf(out, "(%s%s)", tail == subject ? "" : "...", tail);
 }
 
+enum name_kind mode_kind__names(enum mode_kind kind)
+{
+	static const enum name_kind name_kinds[MODE_KINDS] = {
+		[MODE_SYSCALL] = NAME_SYSCALL, [MODE_TRAP] = NAME_TRAP,
+		[MODE_SOFTIRQ] = NAME_SOFTIRQ, [MODE_IRQ] = NAME_IRQ,
+		[MODE_VECTOR] = NAME_VECTOR,
+	};
+
+	return name_kinds[kind];
+}
+
 const char *family__name(enum family family)
 {
 	switch (family) {

@@ -62,6 +62,9 @@ struct call {
 void call__describe(const struct call *call, const struct names *names, size_t path_max,
 		    struct strbuf *out);
 
+/* Where the numbers of such modes have their names. */
+enum name_kind mode_kind__names(enum mode_kind kind);
+
 /* Returns NULL for a family that this version does not know. */
 const char *family__name(enum family family);
 

@@ -46,11 +46,6 @@ static const struct column irq_columns[] = {
 	HISTOGRAM_COLUMN,
 };
 
-static const enum name_kind name_kinds[MODE_KINDS] = {
-	[MODE_SYSCALL] = NAME_SYSCALL, [MODE_TRAP] = NAME_TRAP,	    [MODE_SOFTIRQ] = NAME_SOFTIRQ,
-	[MODE_IRQ] = NAME_IRQ,	       [MODE_VECTOR] = NAME_VECTOR,
-};
-
 static struct mode_row *add_row(struct modes *modes, enum mode_kind kind, uint32_t number)
 {
 	struct mode_row *row = calloc(1, sizeof(*row));
@@ -61,7 +56,8 @@ static struct mode_row *add_row(struct modes *modes, enum mode_kind kind, uint32
 	}
 	row->kind = kind;
 	row->number = number;
-	row->name = number_label(modes->replay->names, name_kinds[kind], number, &row->spare_name);
+	row->name = number_label(modes->replay->names, mode_kind__names(kind), number,
+				 &row->spare_name);
 	return row;
 }
 

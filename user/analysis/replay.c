@@ -6,9 +6,10 @@
 #include "analysis/labels.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "model/checkpoint.h"
 
-static int resolve(const struct replay *replay, const char *option, const struct time_arg *time,
-		   uint64_t *ns)
+int replay__resolve(const struct replay *replay, const char *option, const struct time_arg *time,
+		    uint64_t *ns)
 {
 	const uint64_t start = replay->info->start_ns, end = replay->info->end_ns;
 	const uint64_t offset = time->absolute ? time->ns - start : time->ns;
@@ -32,8 +33,8 @@ static int resolve_range(struct replay *replay)
 
 	replay->from_ns = replay->info->start_ns;
 	replay->to_ns = replay->info->end_ns;
-	err = resolve(replay, "--from", from, &replay->from_ns) ?:
-		      resolve(replay, "--to", to, &replay->to_ns);
+	err = replay__resolve(replay, "--from", from, &replay->from_ns) ?:
+		      replay__resolve(replay, "--to", to, &replay->to_ns);
 	if (!err && (from->text || to->text) && replay->from_ns >= replay->to_ns)
 		return log_error(-EDOM, "the range is empty: --from (%s) must be before --to (%s)",
 				 from->text ?: "the capture's start",
@@ -47,7 +48,8 @@ int replay__open(struct replay *replay, const struct replay_opts *opts)
 
 	*replay = (struct replay){ .opts = opts,
 				   .filtered = !task_filter__is_empty(&opts->filter) };
-	err = capture_reader__open(opts->path, &replay->reader);
+	err = opts->verify ? capture_reader__open(opts->path, &replay->reader) :
+			     capture_reader__open_lazily(opts->path, &replay->reader);
 	if (err)
 		return err;
 	replay->info = capture_reader__info(replay->reader);
@@ -81,24 +83,86 @@ static int feed(struct capture_reader *reader, struct model *model)
 	return MIN(status, 0);
 }
 
-static int run_pass(struct replay *replay, const struct model_observer *observer, void *ctx)
+size_t replay__checkpoints(const struct replay *replay)
 {
-	const struct model_opts opts = {
-		.info = replay->info,
-		.from_ns = replay->opts->from.text ? replay->from_ns : 0,
-		.to_ns = replay->opts->to.text ? replay->to_ns : 0,
-	};
-	struct model *model;
-	int err = replay->rewind ? capture_reader__rewind(replay->reader) : 0;
+	return capture_reader__checkpoints(replay->reader);
+}
 
-	err = err ?: model__new(&opts, &model);
+uint64_t replay__checkpoint_time(const struct replay *replay, size_t index)
+{
+	return capture_reader__checkpoint_time(replay->reader, index);
+}
+
+static size_t checkpoints_until(const struct replay *replay, uint64_t time_ns)
+{
+	size_t low = 0, high = replay__checkpoints(replay);
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (replay__checkpoint_time(replay, middle) <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int restore(struct replay *replay, size_t index, const struct model_opts *opts,
+		   struct model **model)
+{
+	char *checkpoint;
+	size_t size;
+	int err = capture_reader__seek(replay->reader, index, &checkpoint, &size);
+
+	if (!err)
+		err = model__restore(opts, checkpoint, size, model);
+	free(checkpoint);
+	return err;
+}
+
+/* Makes a model, and takes the reader to the events that it needs next. */
+static int start_model(struct replay *replay, const struct model_opts *opts, struct model **model)
+{
+	const size_t usable = checkpoints_until(replay, opts->from_ns);
+	int err = 0;
+
+	for (size_t left = usable; left && err != -ENOTSUP; left--) {
+		err = restore(replay, left - 1, opts, model);
+		if (err != -EBADMSG && err != -ENOTSUP)
+			return err;
+		if (!replay->passed_checkpoint)
+			log_info("%s has a checkpoint that is %s; replaying from further back",
+				 replay->opts->path,
+				 err == -ENOTSUP ? "of another version of weft" : "damaged");
+		replay->passed_checkpoint = true;
+	}
+	err = usable || replay->rewind ? capture_reader__rewind(replay->reader) : 0;
+	return err ?: model__new(opts, model);
+}
+
+/* A replay of part of the capture. It ends in look, if there is one, with all its spans open. */
+struct pass {
+	uint64_t from_ns, to_ns;
+	const struct model_observer *observer;
+	int (*look)(void *ctx, const struct model *model);
+	void *ctx;
+};
+
+static int run_pass(struct replay *replay, const struct pass *pass)
+{
+	const struct model_opts opts = { replay->info, pass->from_ns, pass->to_ns };
+	struct model *model = NULL;
+	int err = start_model(replay, &opts, &model);
+
 	if (err)
 		return err;
 	replay->rewind = true;
 	replay->model = model;
-	err = model__observe(model, observer, ctx);
+	err = pass->observer ? model__observe(model, pass->observer, pass->ctx) : 0;
 	err = err ?: feed(replay->reader, model);
-	err = err ?: model__finish(model);
+	if (!err)
+		err = pass->look ? pass->look(pass->ctx, model) : model__finish(model);
 	replay->has_loss = model__has_loss(model);
 	replay->lost = model__lost(model);
 	replay->model = NULL;
@@ -106,12 +170,20 @@ static int run_pass(struct replay *replay, const struct model_observer *observer
 	return err;
 }
 
-int replay__run(struct replay *replay, const struct model_observer *observer, void *ctx)
+int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
+		     const struct model_observer *observer, void *ctx)
 {
-	const int err = run_pass(replay, observer, ctx);
+	return run_pass(replay, &(struct pass){ from_ns, to_ns, observer, .ctx = ctx });
+}
 
-	if (err)
-		return err;
+static int run_range(struct replay *replay, const struct model_observer *observer, void *ctx)
+{
+	return replay__run_part(replay, replay->from_ns, replay->opts->to.text ? replay->to_ns : 0,
+				observer, ctx);
+}
+
+static void warn_of_pass(const struct replay *replay)
+{
 	if (replay->has_loss)
 		log_warning("lost %s event%s in this range: counts may be low, and the time that "
 			    "is in doubt is unknown",
@@ -119,7 +191,25 @@ int replay__run(struct replay *replay, const struct model_observer *observer, vo
 			    plural(replay->lost));
 	if (replay->filtered && !replay->matched)
 		log_warning("no task in this range matches the filter; 'weft ps' lists the tasks");
-	return 0;
+}
+
+int replay__run(struct replay *replay, const struct model_observer *observer, void *ctx)
+{
+	const int err = run_range(replay, observer, ctx);
+
+	if (!err)
+		warn_of_pass(replay);
+	return err;
+}
+
+int replay__inspect(struct replay *replay, uint64_t time_ns,
+		    int (*look)(void *ctx, const struct model *model), void *ctx)
+{
+	const int err = run_pass(replay, &(struct pass){ time_ns, time_ns + 1, NULL, look, ctx });
+
+	if (!err)
+		warn_of_pass(replay);
+	return err;
 }
 
 static bool passes(struct replay *replay, const struct task *task)
@@ -147,7 +237,7 @@ int replay__select(struct replay *replay)
 {
 	static const struct model_observer selector = { .task_done = select_task };
 
-	return replay->filtered ? run_pass(replay, &selector, replay) : 0;
+	return replay->filtered ? run_range(replay, &selector, replay) : 0;
 }
 
 void replay__drop_filter(struct replay *replay)

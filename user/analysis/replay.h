@@ -17,6 +17,7 @@ struct replay_opts {
 	const char *path;
 	struct time_arg from, to;
 	struct task_filter filter;
+	bool verify; /* look for damage in the whole file, and not only in what is replayed */
 };
 
 /* Only replay.c writes to one. */
@@ -33,6 +34,7 @@ struct replay {
 	struct capture_reader *reader;
 	bool filtered;
 	bool rewind;		 /* the reader has been read from */
+	bool passed_checkpoint;	 /* one could not be used, and the user has been told */
 	bool matched;		 /* some task has passed the filter */
 	struct hashmap selected; /* by serial */
 };
@@ -43,6 +45,27 @@ void replay__close(struct replay *replay);
 
 /* Shows the range to the observer. Warns if it holds loss, or if no task passed the filter. */
 int replay__run(struct replay *replay, const struct model_observer *observer, void *ctx);
+
+/*
+ * Shows any part of the capture to the observer, through a model of its own, and warns of nothing.
+ * The part lacks to_ns, unless that is 0 for the capture's end. It costs least if it begins at a
+ * checkpoint's time. has_loss and lost are then those of the part. As in any range, a span that is
+ * open at the end keeps its state, even if a later event would have made all of it unknown.
+ */
+int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
+		     const struct model_observer *observer, void *ctx);
+
+/* The times of the checkpoints, which never fall as the index rises. A capture may have none. */
+size_t replay__checkpoints(const struct replay *replay);
+uint64_t replay__checkpoint_time(const struct replay *replay, size_t index);
+
+/* Calls look with the model as the events up to and at a time leave it. Warns as a run does. */
+int replay__inspect(struct replay *replay, uint64_t time_ns,
+		    int (*look)(void *ctx, const struct model *model), void *ctx);
+
+/* Leaves ns alone if no time was given. Reports one that is outside the capture. */
+int replay__resolve(const struct replay *replay, const char *option, const struct time_arg *time,
+		    uint64_t *ns);
 
 /*
  * A filter goes by the last ids and name that a task has in the range. An analysis that has a row

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/util.h"
+
 #define FIRST_CAPACITY 16
 
 /* The slot that holds the key, or the free one where it belongs. */
@@ -88,6 +90,24 @@ void hashmap__clear(struct hashmap *map, void (*free_value)(void *value))
 	}
 	free(map->slots);
 	*map = (struct hashmap){ 0 };
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t *hashmap__sorted_keys(const struct hashmap *map)
+{
+	uint64_t *keys = calloc(map->count + 1, sizeof(*keys));
+	size_t count = 0;
+
+	if (!keys)
+		return NULL;
+	hashmap__for_each(map, entry)
+		keys[count++] = entry->key;
+	qsort(keys, count, sizeof(*keys), compare_keys);
+	return keys;
 }
 
 struct hashmap_entry *hashmap__next(const struct hashmap *map, const struct hashmap_entry *after)

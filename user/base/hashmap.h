@@ -53,6 +53,9 @@ void *hashmap__remove(struct hashmap *map, uint64_t key);
 /* Empties the map, and passes each value to free_value unless that is NULL. */
 void hashmap__clear(struct hashmap *map, void (*free_value)(void *value));
 
+/* As many keys as the map has, the least first, for free(). NULL is out of memory. */
+uint64_t *hashmap__sorted_keys(const struct hashmap *map);
+
 struct hashmap_entry *hashmap__next(const struct hashmap *map, const struct hashmap_entry *after);
 
 /* Declares entry, in no particular order. The map must not change meanwhile. */

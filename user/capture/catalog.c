@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "capture/chunk_index.h"
 #include "capture/metadata.h"
 
 struct scan {
@@ -13,6 +14,7 @@ struct scan {
 	/* What the chunks so far add up to, as the next header should say too. */
 	uint32_t sequence;
 	uint64_t preceding;
+	uint64_t latest;
 	uint64_t watermark;
 
 	uint64_t seen_until; /* the latest time that any chunk speaks of */
@@ -28,19 +30,27 @@ static void note_damage(struct scan *scan, uint64_t offset)
 }
 
 /* Events of any class may be missing. Their count goes to one, so that counts still add up. */
+static void make_losses(uint64_t from, uint64_t to, uint64_t count,
+			struct event losses[LOSS_CLASSES])
+{
+	for (unsigned int i = 0; i < LOSS_CLASSES; i++) {
+		losses[i] = (struct event){ .time = from, .cpu = CPU_NONE, .type = EV_LOSS };
+		losses[i].loss.span_ns = MAX(from, to) - from;
+		losses[i].loss.count = i == LOSS_MODE ? count : 0;
+		losses[i].loss.class = (uint8_t)i;
+	}
+}
+
 static int add_loss(struct scan *scan, uint64_t from, uint64_t to, uint64_t count)
 {
-	scan->damaged_events += count;
-	scan->catalog->totals.lost += count;
-	for (int class = 0; class < LOSS_CLASSES; class ++) {
-		struct event event = { .time = from, .cpu = CPU_NONE, .type = EV_LOSS };
+	struct catalog *catalog = scan->catalog;
 
-		event.loss.span_ns = MAX(from, to) - from;
-		event.loss.count = class == LOSS_MODE ? count : 0;
-		event.loss.class = (uint8_t) class;
-		if (vec__push(&scan->catalog->losses, event))
-			return -ENOMEM;
-	}
+	if (vec__reserve(&catalog->losses, LOSS_CLASSES))
+		return -ENOMEM;
+	make_losses(from, to, count, &catalog->losses.items[catalog->losses.count]);
+	catalog->losses.count += LOSS_CLASSES;
+	catalog->totals.lost += count;
+	scan->damaged_events += count;
 	return 0;
 }
 
@@ -54,8 +64,9 @@ static int follow_header(struct scan *scan, const struct chunk_header *header)
 			       header->preceding - MIN(header->preceding, scan->preceding));
 	scan->sequence = header->sequence + (header->kind == CHUNK_EVENTS);
 	scan->preceding = header->preceding + header->events + header->lost;
+	scan->latest = MAX(scan->latest, MAX(header->latest, header->max_time));
 	scan->watermark = MAX(scan->watermark, header->watermark);
-	scan->seen_until = MAX(scan->seen_until, MAX(header->latest, header->max_time));
+	scan->seen_until = MAX(scan->seen_until, scan->latest);
 	if (header->watermark != UINT64_MAX)
 		scan->seen_until = MAX(scan->seen_until, header->watermark);
 	return err;
@@ -74,10 +85,22 @@ static int take_metadata(struct scan *scan, uint64_t offset, const struct chunk_
 	return chunk_file__blame(scan->file, offset, err);
 }
 
+static int take_checkpoint(struct scan *scan, uint64_t offset)
+{
+	struct catalog *catalog = scan->catalog;
+	const struct checkpoint_place place = { offset, scan->latest + 1,
+						catalog->streams[0].places.count };
+
+	return place.time ? vec__push(&catalog->checkpoints, place) : 0;
+}
+
 static int take_chunk(struct scan *scan, uint64_t offset, const struct chunk_header *header)
 {
 	struct catalog *catalog = scan->catalog;
-	const int intact = chunk_file__read(scan->file, offset, header);
+	const bool needed = header->kind == CHUNK_INFO || header->kind == CHUNK_NAMES;
+	const int intact = catalog->unchecked && !needed ?
+				   1 :
+				   chunk_file__read(scan->file, offset, header);
 
 	if (intact < 0)
 		return intact;
@@ -97,8 +120,16 @@ static int take_chunk(struct scan *scan, uint64_t offset, const struct chunk_hea
 		catalog->totals.events += header->events;
 		catalog->totals.lost += header->lost;
 		return vec__push(&catalog->streams[header->stream].places,
-				 (struct chunk_place){ offset, header->min_time });
+				 (struct chunk_place){ offset, header->min_time, header->max_time,
+						       header->lost, header->events });
+	case CHUNK_CHECKPOINT:
+		catalog->totals.checkpoints++;
+		catalog->totals.checkpoint_bytes += sizeof(*header) + header->packed_size;
+		return take_checkpoint(scan, offset);
 	case CHUNK_END:
+		if (header->index_offset)
+			catalog->totals.checkpoint_bytes += offset -
+							    MIN(header->index_offset, offset);
 		catalog->totals.truncated = false;
 		return 0;
 	default:
@@ -127,6 +158,33 @@ static int scan_chunks(struct scan *scan)
 			return err;
 	}
 	return 0;
+}
+
+/* Takes the headers from the index, and leaves the payloads of events for when they are read. */
+static int scan_index(struct scan *scan, const struct chunk_index *index)
+{
+	uint64_t offset = sizeof(struct file_header);
+	int err = 0;
+
+	scan->catalog->unchecked = true;
+	for (size_t i = 0; !err && i < index->count; i++) {
+		const struct chunk_header *header = &index->headers[i];
+
+		err = follow_header(scan, header) ?: take_chunk(scan, offset, header);
+		offset += sizeof(*header) + header->packed_size;
+	}
+	return err ?: take_chunk(scan, scan->file->size - sizeof(index->end), &index->end);
+}
+
+static int scan_file(struct scan *scan, enum catalog_source source)
+{
+	struct chunk_index index = { 0 };
+	int status = source == CATALOG_FROM_INDEX ? chunk_index__load(&index, scan->file) : 0;
+
+	if (status >= 0)
+		status = status ? scan_index(scan, &index) : scan_chunks(scan);
+	free(index.headers);
+	return status;
 }
 
 static void spread_min_times(struct chunk_list *list)
@@ -162,7 +220,7 @@ static int settle_end(struct scan *scan)
 	return add_loss(scan, trusted, info->end_ns, 0);
 }
 
-int catalog__build(struct catalog *catalog, struct chunk_file *file)
+int catalog__build(struct catalog *catalog, struct chunk_file *file, enum catalog_source source)
 {
 	struct scan scan = { .catalog = catalog, .file = file };
 	int err;
@@ -179,7 +237,7 @@ int catalog__build(struct catalog *catalog, struct chunk_file *file)
 		return -ENOMEM;
 	catalog->stream_count = file->header.streams;
 
-	err = scan_chunks(&scan);
+	err = scan_file(&scan, source);
 	if (err)
 		return err;
 	if (catalog->info.start_ns == INFO_UNKNOWN)
@@ -195,7 +253,24 @@ int catalog__build(struct catalog *catalog, struct chunk_file *file)
 			    format_count(scan.damaged_events).text);
 	for (unsigned int i = 0; i < catalog->stream_count; i++)
 		spread_min_times(&catalog->streams[i]);
-	return settle_end(&scan);
+	err = settle_end(&scan);
+	if (!catalog__is_plain(catalog))
+		vec__free(&catalog->checkpoints);
+	return err;
+}
+
+void catalog__write_off(struct catalog *catalog, const struct chunk_file *file,
+			struct chunk_place *place, struct event losses[LOSS_CLASSES])
+{
+	make_losses(place->min_time, place->max_time, place->events + place->lost, losses);
+	if (place->damaged)
+		return;
+	place->damaged = true;
+	catalog->totals.events -= place->events;
+	catalog->totals.lost += place->events;
+	log_warning("%s is damaged in the chunk at byte %" PRIu64
+		    "; the rest is read, and %s events count as lost",
+		    file->path, place->offset, format_count(place->events + place->lost).text);
 }
 
 void catalog__clear(struct catalog *catalog)
@@ -204,6 +279,7 @@ void catalog__clear(struct catalog *catalog)
 		vec__free(&catalog->streams[i].places);
 	free(catalog->streams);
 	vec__free(&catalog->losses);
+	vec__free(&catalog->checkpoints);
 	names__clear(&catalog->names);
 	capture_info__clear(&catalog->info);
 }

@@ -34,6 +34,8 @@ enum chunk_kind {
 	CHUNK_EVENTS = 3,
 	CHUNK_WATERMARK = 4,
 	CHUNK_END = 5,
+	CHUNK_CHECKPOINT = 6,
+	CHUNK_INDEX = 7,
 };
 
 struct chunk_header {
@@ -49,7 +51,10 @@ struct chunk_header {
 	uint64_t lost;
 	uint64_t min_time;
 	uint64_t max_time; /* with the spans of loss events */
-	uint64_t disorder; /* the most that an event is behind an earlier one */
+	union {
+		uint64_t disorder;     /* the most that an event is behind an earlier one */
+		uint64_t index_offset; /* CHUNK_END: of the index, or 0 */
+	};
 	uint32_t late;
 
 	/* Of the whole file so far, so that a reader can tell what a damaged stretch held. */

@@ -146,6 +146,25 @@ int chunk_file__expand(struct chunk_file *file, const struct chunk_header *heade
 	return size == header->size ? 0 : -EBADMSG;
 }
 
+int chunk_file__load(struct chunk_file *file, uint64_t offset, enum chunk_kind kind,
+		     struct chunk_header *header, char **payload)
+{
+	int status;
+
+	*payload = NULL;
+	if (offset > file->size || file->size - offset < sizeof(*header))
+		return 0;
+	status = read_at(file, offset, header, sizeof(*header));
+	if (status || !chunk_header__is_valid(header) || header->kind != kind ||
+	    header->packed_size > file->size - offset - sizeof(*header))
+		return status;
+	status = chunk_file__read(file, offset, header);
+	if (status <= 0 || (!header->packed_size && !header->size))
+		return status;
+	status = chunk_file__expand(file, header, payload);
+	return status == -EBADMSG ? 0 : status ?: 1;
+}
+
 int chunk_file__blame(const struct chunk_file *file, uint64_t offset, int err)
 {
 	if (err != -EBADMSG)

@@ -29,6 +29,13 @@ int chunk_file__read(struct chunk_file *file, uint64_t offset, const struct chun
 /* Decompresses the payload that was read last. The caller frees it, also after a failure. */
 int chunk_file__expand(struct chunk_file *file, const struct chunk_header *header, char **payload);
 
+/*
+ * Reads and decompresses the chunk of a kind at offset. Returns 1, 0 if no such chunk is there
+ * intact, or an error. The caller frees the payload in each case.
+ */
+int chunk_file__load(struct chunk_file *file, uint64_t offset, enum chunk_kind kind,
+		     struct chunk_header *header, char **payload);
+
 /* Passes err on, and reports -EBADMSG: a chunk that has the right checksums and makes no sense. */
 int chunk_file__blame(const struct chunk_file *file, uint64_t offset, int err);
 

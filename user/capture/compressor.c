@@ -73,6 +73,11 @@ static ZSTD_EndDirective after_part(const struct iovec *parts, size_t count, siz
 	return ZSTD_e_continue;
 }
 
+bool compressor__takes(size_t size)
+{
+	return ZSTD_compressBound(size) <= CHUNK_SIZE_MAX;
+}
+
 int compressor__run(struct compressor *compressor, const struct iovec *parts, size_t count,
 		    struct chunk_header *header, const void **packed)
 {
@@ -80,7 +85,7 @@ int compressor__run(struct compressor *compressor, const struct iovec *parts, si
 
 	for (size_t i = 0; i < count; i++)
 		size += parts[i].iov_len;
-	if (ZSTD_compressBound(size) > CHUNK_SIZE_MAX)
+	if (!compressor__takes(size))
 		return -E2BIG;
 
 	compressor->packed.count = 0;

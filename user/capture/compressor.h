@@ -12,6 +12,9 @@ struct compressor;
 struct compressor *compressor__new(void);
 void compressor__delete(struct compressor *compressor);
 
+/* Whether a chunk can hold a payload of this size. */
+bool compressor__takes(size_t size);
+
 /*
  * Joins the parts, sets the header's sizes and payload_crc, and points packed at the result, which
  * lasts until the next call. Returns 0, -ENOMEM, or -E2BIG if that is more than a chunk may hold.

@@ -36,7 +36,9 @@ struct capture_totals {
 	uint64_t lost;
 	uint64_t late; /* arrived behind their stream's watermark */
 	uint64_t bytes;
-	uint32_t version; /* of the format */
+	uint64_t checkpoints;
+	uint64_t checkpoint_bytes; /* with the index */
+	uint32_t version;	   /* of the format */
 	bool sealed;
 	bool truncated; /* has no end marker */
 };

@@ -34,18 +34,24 @@ static void close_chunk(struct stream_position *position)
 	position->payload = NULL;
 }
 
-static int open_chunk(struct chunk_file *file, struct stream_position *position)
+/* Returns how many events it put in the batch: none, unless they stand for a damaged chunk. */
+static ssize_t open_chunk(struct capture_reader *reader, struct stream_position *position,
+			  struct chunk_place *place)
 {
 	struct chunk_header header;
-	uint64_t offset = position->offset;
-	int intact = chunk_file__find(file, &offset, &header);
+	const int intact = chunk_file__load(&reader->file, place->offset, CHUNK_EVENTS, &header,
+					    &position->payload);
 
-	if (intact > 0)
-		intact = offset == position->offset ? chunk_file__read(file, offset, &header) : 0;
-	if (intact <= 0)
-		return intact ?: -EBADMSG;
-	return chunk_file__expand(file, &header, &position->payload) ?:
-		       unpacker__new(&header, position->payload, &position->unpacker);
+	position->offset = place->offset;
+	if (intact > 0 && position->payload)
+		return unpacker__new(&header, position->payload, &position->unpacker);
+	close_chunk(position);
+	if (intact < 0)
+		return intact;
+	if (!reader->catalog.unchecked)
+		return -EBADMSG;
+	catalog__write_off(&reader->catalog, &reader->file, place, reader->batch);
+	return LOSS_CLASSES;
 }
 
 /* Fills the batch with a stream's next events, as they were written. Returns 0 at its end. */
@@ -61,8 +67,8 @@ static ssize_t read_stream(struct capture_reader *reader, unsigned int stream)
 			if (!count)
 				close_chunk(position);
 		} else if (position->next_chunk < list->places.count) {
-			position->offset = list->places.items[position->next_chunk++].offset;
-			count = open_chunk(&reader->file, position);
+			count = open_chunk(reader, position,
+					   &list->places.items[position->next_chunk++]);
 		} else {
 			return 0;
 		}
@@ -131,12 +137,10 @@ static int start_reading(struct capture_reader *reader)
 	reader->positions = calloc(catalog->stream_count, sizeof(*reader->positions));
 	if (!reader->positions)
 		return -ENOMEM;
-	if (catalog->totals.sealed && catalog->stream_count == 1 && !catalog->losses.count)
-		return 0;
-	return start_merge(reader);
+	return catalog__is_plain(catalog) ? 0 : start_merge(reader);
 }
 
-int capture_reader__open(const char *path, struct capture_reader **reader)
+static int open_reader(const char *path, enum catalog_source source, struct capture_reader **reader)
 {
 	struct capture_reader *made = calloc(1, sizeof(*made));
 	int err;
@@ -145,7 +149,7 @@ int capture_reader__open(const char *path, struct capture_reader **reader)
 		return -ENOMEM;
 	err = chunk_file__open(&made->file, path);
 	if (!err)
-		err = catalog__build(&made->catalog, &made->file);
+		err = catalog__build(&made->catalog, &made->file, source);
 	if (!err)
 		err = start_reading(made);
 	if (err) {
@@ -154,6 +158,16 @@ int capture_reader__open(const char *path, struct capture_reader **reader)
 	}
 	*reader = made;
 	return 0;
+}
+
+int capture_reader__open(const char *path, struct capture_reader **reader)
+{
+	return open_reader(path, CATALOG_FROM_CHUNKS, reader);
+}
+
+int capture_reader__open_lazily(const char *path, struct capture_reader **reader)
+{
+	return open_reader(path, CATALOG_FROM_INDEX, reader);
 }
 
 static void stop_reading(struct capture_reader *reader)
@@ -170,6 +184,35 @@ int capture_reader__rewind(struct capture_reader *reader)
 {
 	stop_reading(reader);
 	return start_reading(reader);
+}
+
+size_t capture_reader__checkpoints(const struct capture_reader *reader)
+{
+	return reader->catalog.checkpoints.count;
+}
+
+uint64_t capture_reader__checkpoint_time(const struct capture_reader *reader, size_t index)
+{
+	return reader->catalog.checkpoints.items[index].time;
+}
+
+int capture_reader__seek(struct capture_reader *reader, size_t index, char **checkpoint,
+			 size_t *size)
+{
+	const struct checkpoint_place *place = &reader->catalog.checkpoints.items[index];
+	struct chunk_header header;
+	const int intact = chunk_file__load(&reader->file, place->offset, CHUNK_CHECKPOINT, &header,
+					    checkpoint);
+
+	if (intact < 0)
+		return intact;
+	if (!intact || !*checkpoint || header.latest + 1 != place->time)
+		return -EBADMSG;
+	*size = header.size;
+	close_chunk(&reader->positions[0]);
+	reader->positions[0].next_chunk = place->next_chunk;
+	reader->last_time = reader->catalog.info.start_ns;
+	return 0;
 }
 
 void capture_reader__close(struct capture_reader *reader)

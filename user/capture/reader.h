@@ -11,6 +11,11 @@ struct capture_reader;
 
 /* Says why a file cannot be read, and warns if it is cut short or damaged. */
 int capture_reader__open(const char *path, struct capture_reader **reader);
+/*
+ * The same, but reads little of a file that has an index. Damage to its events is then found when
+ * they are read: that warns, gives loss events in their place, and corrects the totals.
+ */
+int capture_reader__open_lazily(const char *path, struct capture_reader **reader);
 void capture_reader__close(struct capture_reader *reader);
 
 /* All three are whole from the start, and stay the reader's. */
@@ -27,5 +32,19 @@ ssize_t capture_reader__read(struct capture_reader *reader, const struct event *
 
 /* Starts again from the first event. After a failure the reader can only be closed. */
 int capture_reader__rewind(struct capture_reader *reader);
+
+/*
+ * A checkpoint stands for all events before it in the file. Those, and the spans of any loss among
+ * them, lie before its time; so may some that follow it. Times never fall as the index rises.
+ */
+size_t capture_reader__checkpoints(const struct capture_reader *reader);
+uint64_t capture_reader__checkpoint_time(const struct capture_reader *reader, size_t index);
+
+/*
+ * Gives a checkpoint, and goes on from the events after it. The caller frees it, also after a
+ * failure. -EBADMSG says that it is damaged: that is not reported, and the reader has not moved.
+ */
+int capture_reader__seek(struct capture_reader *reader, size_t index, char **checkpoint,
+			 size_t *size);
 
 #endif

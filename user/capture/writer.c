@@ -18,6 +18,13 @@
 #define RAW_CHUNK_RECORDS    (16 * 1024)
 #define SEALED_CHUNK_RECORDS (64 * 1024)
 
+/*
+ * A checkpoint is at most a 25th of the bytes since the one before. Its size is known only once it
+ * is made, so the next try waits for enough bytes that a model which has grown a little still fits.
+ */
+#define CHECKPOINT_SPACING     25
+#define CHECKPOINT_TRY_SPACING 30
+
 struct capture_stream {
 	struct capture_writer *writer;
 	struct packer *packer; /* NULL while the stream is idle */
@@ -48,6 +55,11 @@ struct capture_writer {
 	uint64_t watermark;
 	uint64_t round;
 	unsigned int streams_in_round;
+
+	/* Of a sealed file. */
+	VEC(struct chunk_header) index;
+	uint64_t checkpoint_end; /* the offset after the last one */
+	uint64_t checkpoint_due; /* the size of the file at which to try the next */
 };
 
 static int first_error(const struct capture_writer *writer)
@@ -121,6 +133,8 @@ static int append_chunk(struct capture_writer *writer, struct chunk_header *head
 	header->watermark = writer->watermark;
 	header->crc = chunk_header__checksum(header);
 
+	if (writer->opts.sealed && vec__push(&writer->index, *header))
+		return fail(writer, -ENOMEM);
 	writer->sequence += header->kind == CHUNK_EVENTS;
 	writer->preceding += header->events + header->lost;
 	writer->latest = MAX(writer->latest, header->max_time);
@@ -147,6 +161,17 @@ static void return_compressor(struct capture_writer *writer, struct compressor *
 	pthread_mutex_unlock(&writer->pool_lock);
 }
 
+/* Sets the time for the next try, and returns whether this one is to be written. */
+static bool admit_checkpoint(struct capture_writer *writer, uint64_t size)
+{
+	const bool fits = size * CHECKPOINT_SPACING <= writer->bytes - writer->checkpoint_end;
+
+	if (fits)
+		writer->checkpoint_end = writer->bytes + size;
+	writer->checkpoint_due = writer->checkpoint_end + size * CHECKPOINT_TRY_SPACING;
+	return fits;
+}
+
 static int write_chunk(struct capture_writer *writer, struct chunk_header *header,
 		       const struct iovec *parts, size_t count)
 {
@@ -161,7 +186,9 @@ static int write_chunk(struct capture_writer *writer, struct chunk_header *heade
 		pthread_mutex_lock(&writer->lock);
 		if (header->kind == CHUNK_EVENTS)
 			take_watermark(writer, &writer->streams[header->stream]);
-		err = append_chunk(writer, header, packed);
+		if (header->kind != CHUNK_CHECKPOINT ||
+		    admit_checkpoint(writer, sizeof(*header) + header->packed_size))
+			err = append_chunk(writer, header, packed);
 		pthread_mutex_unlock(&writer->lock);
 	}
 	return_compressor(writer, compressor);
@@ -225,6 +252,7 @@ void capture_writer__delete(struct capture_writer *writer)
 	vec__for_each(&writer->pool, compressor)
 		compressor__delete(*compressor);
 	vec__free(&writer->pool);
+	vec__free(&writer->index);
 	pthread_mutex_destroy(&writer->pool_lock);
 	pthread_mutex_destroy(&writer->lock);
 	free(writer->streams);
@@ -267,6 +295,34 @@ int capture_writer__add_names(struct capture_writer *writer, const struct names 
 	return write_metadata(writer, NULL, names);
 }
 
+bool capture_writer__wants_checkpoint(const struct capture_writer *writer)
+{
+	return !writer->streams[0].has_events && writer->opts.sealed &&
+	       writer->bytes >= writer->checkpoint_due;
+}
+
+int capture_writer__add_checkpoint(struct capture_writer *writer, const void *data, size_t size)
+{
+	if (!compressor__takes(size)) {
+		writer->checkpoint_due = writer->bytes + size * CHECKPOINT_TRY_SPACING;
+		return 0;
+	}
+	return write_chunk(writer, &(struct chunk_header){ .kind = CHUNK_CHECKPOINT },
+			   &(struct iovec){ (void *)data, size }, 1);
+}
+
+/* With one chunk of events there is nothing to skip. A reader can do without an index. */
+static int write_index(struct capture_writer *writer, struct chunk_header *end)
+{
+	const struct iovec headers = { writer->index.items,
+				       writer->index.count * sizeof(*writer->index.items) };
+
+	if (!writer->opts.sealed || writer->sequence < 2 || !compressor__takes(headers.iov_len))
+		return 0;
+	end->index_offset = writer->bytes;
+	return write_chunk(writer, &(struct chunk_header){ .kind = CHUNK_INDEX }, &headers, 1);
+}
+
 int capture_writer__finish(struct capture_writer *writer, const struct capture_info *info)
 {
 	struct chunk_header end = { .kind = CHUNK_END, .late = MIN(writer->opts.late, UINT32_MAX) };
@@ -278,6 +334,8 @@ int capture_writer__finish(struct capture_writer *writer, const struct capture_i
 	writer->watermark = UINT64_MAX;
 	if (!err)
 		err = capture_writer__add_info(writer, info);
+	if (!err)
+		err = write_index(writer, &end);
 	if (!err)
 		err = append_chunk(writer, &end, NULL);
 	flock(writer->opts.fd, LOCK_UN);

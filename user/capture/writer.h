@@ -29,7 +29,15 @@ void capture_writer__delete(struct capture_writer *writer);
 int capture_writer__add_info(struct capture_writer *writer, const struct capture_info *info);
 int capture_writer__add_names(struct capture_writer *writer, const struct names *names);
 
-/* Flushes every stream, and writes the final info and the end marker. */
+/*
+ * A sealed file takes checkpoints between its chunks, as often as their share of its size allows.
+ * Ask after each event. One that is then added stands for all events so far; the writer does not
+ * look into it, and leaves it out if it is too big after all.
+ */
+bool capture_writer__wants_checkpoint(const struct capture_writer *writer);
+int capture_writer__add_checkpoint(struct capture_writer *writer, const void *data, size_t size);
+
+/* Flushes every stream, and writes the final info, a sealed file's index, and the end marker. */
 int capture_writer__finish(struct capture_writer *writer, const struct capture_info *info);
 
 /* Any thread may ask. */

@@ -16,6 +16,7 @@ int cmd_info(int argc, char **argv)
 			"are always those of the whole capture.",
 		.examples = "  weft info\n"
 			    "  weft info --json build.data | jq .lost\n",
+		.verify = true,
 		.run = run,
 	};
 

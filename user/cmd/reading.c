@@ -48,7 +48,7 @@ struct arguments {
 	bool help;
 };
 
-static int parse_time(const char *option, const char *text, struct time_arg *time)
+int reading__parse_time(const char *option, const char *text, struct time_arg *time)
 {
 	*time = (struct time_arg){ .text = text, .absolute = text[0] == '@' };
 	if (time->absolute ? parse_number(text + 1, UINT64_MAX, &time->ns) :
@@ -111,9 +111,9 @@ static int parse_common(struct arguments *args, int option, const char *value)
 
 	switch (option) {
 	case OPT_FROM:
-		return parse_time("--from", value, &opts->from);
+		return reading__parse_time("--from", value, &opts->from);
 	case OPT_TO:
-		return parse_time("--to", value, &opts->to);
+		return reading__parse_time("--to", value, &opts->to);
 	case OPT_PID:
 		return parse_ids("--pid", value, &opts->filter.pids);
 	case OPT_TID:
@@ -168,6 +168,7 @@ static int parse_arguments(const struct reading_command *command, void *ctx, int
 		return log_error(-EINVAL, "%s reads one capture, but got both '%s' and '%s'",
 				 argv[0], argv[optind], argv[optind + 1]);
 	args->replay.path = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
+	args->replay.verify = command->verify;
 	return err || args->help || !command->check ? err : command->check(ctx);
 }
 

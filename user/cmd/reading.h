@@ -28,8 +28,12 @@ struct reading_command {
 	/* Optional. Reports options that are missing or do not go together, as -EINVAL. */
 	int (*check)(void *ctx);
 
+	bool verify; /* see struct replay_opts */
 	int (*run)(void *ctx, struct reading *reading);
 };
+
+/* Reports a text that is no TIME. */
+int reading__parse_time(const char *option, const char *text, struct time_arg *time);
 
 /* Returns the exit status. */
 int reading_command__main(const struct reading_command *command, void *ctx, int argc, char **argv);

@@ -31,6 +31,7 @@ struct cpu {
 	bool began;
 	uint64_t since_ns;
 	struct loss_ends loss;
+	uint64_t raised_ns[SOFTIRQS]; /* when each softirq that has yet to run was raised; or 0 */
 	struct task idle;
 	VEC(struct waiter) waiters; /* derived: see holders__start() */
 };
@@ -215,7 +216,10 @@ struct mode_hint {
 };
 
 event_handler modes__syscall_enter, modes__syscall_exit, modes__fault_enter, modes__fault_exit,
-	modes__trap, modes__subject, modes__interrupt_enter, modes__interrupt_exit;
+	modes__trap, modes__subject, modes__interrupt_enter, modes__interrupt_exit,
+	modes__softirq_raise;
+/* The runs of the softirqs that are pending on the CPU may go unseen. */
+void modes__forget_raised(struct cpu *cpu);
 /* In these, the caller updates the task's span. */
 void modes__close(struct model *model, struct task *task, unsigned int depth);
 void modes__forget(struct model *model, struct task *task);

@@ -31,13 +31,16 @@ static void lose_on_cpus(struct model *model, const struct event *event, uint64_
 
 	extend(&model->loss, event->loss.class, end_ns);
 	for (unsigned int i = 0; i < model->cpu_count; i++) {
-		if (everywhere || i == event->cpu)
-			extend(&model->cpus[i].loss, event->loss.class, end_ns);
+		if (!everywhere && i != event->cpu)
+			continue;
+		extend(&model->cpus[i].loss, event->loss.class, end_ns);
+		if (event->loss.class == LOSS_MODE || !model->info->whole_machine)
+			modes__forget_raised(&model->cpus[i]);
 	}
 	for (unsigned int i = 0; i < model->cpu_count; i++)
 		forget_hidden(model, &model->cpus[i].idle);
-	hashmap__for_each(&model->tasks, entry)
-		forget_hidden(model, entry->value);
+	/* In order, so that observers cannot tell a restored table from one that grew. */
+	tasks__visit(model, forget_hidden);
 }
 
 struct task *loss__apply(struct model *model, const struct event *event)

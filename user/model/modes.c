@@ -1,4 +1,6 @@
 /* Each task's stack of syscalls, traps and interrupts. */
+#include <string.h>
+
 #include "model/internal.h"
 
 static bool is_interrupt(enum mode_kind kind)
@@ -246,12 +248,33 @@ static enum mode_kind interrupt_kind(const struct event *event)
 	return MODE_SOFTIRQ;
 }
 
+void modes__forget_raised(struct cpu *cpu)
+{
+	memset(cpu->raised_ns, 0, sizeof(cpu->raised_ns));
+}
+
+struct task *modes__softirq_raise(struct model *model, const struct event *event)
+{
+	struct task *task = sched__actor(model, event);
+	struct cpu *cpu = model__cpu(model, event->cpu);
+	const uint32_t number = event->irq.number;
+
+	if (cpu && number < SOFTIRQS && !cpu->raised_ns[number] &&
+	    model->now_ns >= cpu->loss.mode_ns &&
+	    (model->info->whole_machine || (cpu->current && model__follows(model, cpu->current))))
+		cpu->raised_ns[number] = model->now_ns;
+	return task;
+}
+
 struct task *modes__interrupt_enter(struct model *model, const struct event *event)
 {
 	const enum mode_kind kind = interrupt_kind(event);
 	struct task *task = sched__actor(model, event);
+	struct cpu *cpu = model__cpu(model, event->cpu);
 	unsigned int depth;
 
+	if (kind == MODE_SOFTIRQ && cpu && event->irq.number < SOFTIRQS)
+		cpu->raised_ns[event->irq.number] = 0;
 	if (!is_alive(task))
 		return task;
 	/* An interrupt does not interrupt itself. */

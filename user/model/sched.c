@@ -25,6 +25,9 @@ static void leave_cpu(struct model *model, struct task *task)
 		return;
 	holders__credit(model, cpu, task);
 	cpu->current = NULL;
+	/* Only the softirqs that land on a target are recorded. */
+	if (!model->info->whole_machine)
+		modes__forget_raised(cpu);
 	spans__vacate(model, cpu);
 	task->sched = SCHED_UNKNOWN;
 	task->seen_ns = model->now_ns;

@@ -39,6 +39,7 @@ enum mode_kind {
 const char *mode_kind__name(enum mode_kind kind);
 
 #define TRAP_PAGE_FAULT 14
+#define SOFTIRQS	10 /* NR_SOFTIRQS */
 #define MODE_DEPTH	8
 
 /* Something that a task has entered and not yet left. With none, it is in user mode. */

@@ -78,25 +78,15 @@ void tasks__release(struct model *model, struct task *task)
 	free(task);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	const task_id_t left = *(const task_id_t *)a, right = *(const task_id_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 void tasks__visit(struct model *model, void (*visit)(struct model *model, struct task *task))
 {
-	task_id_t *ids = calloc(model->tasks.count + 1, sizeof(*ids));
-	size_t count = 0;
+	uint64_t *ids = hashmap__sorted_keys(&model->tasks);
+	const size_t count = model->tasks.count;
 
 	if (!ids) {
 		model__check(model, -ENOMEM);
 		return;
 	}
-	hashmap__for_each(&model->tasks, entry)
-		ids[count++] = entry->key;
-	qsort(ids, count, sizeof(*ids), compare_ids);
 	for (size_t i = 0; i < count; i++)
 		visit(model, tasks__find(model, ids[i]));
 	free(ids);

@@ -10,6 +10,7 @@ struct printer {
 	const struct format *format;
 	const struct table *table;
 	uint64_t rows;	    /* of this table, before the current one */
+	unsigned int grids; /* printed so far */
 	struct strbuf out;  /* not yet written */
 	struct strbuf held; /* the format's own; empty when a table begins */
 };

@@ -330,6 +330,8 @@ static int text_end(struct printer *printer)
 {
 	if (printer->table->layout != LAYOUT_GRID || !printer->rows)
 		return 0;
+	if (printer->grids++)
+		strbuf__putc(&printer->out, '\n');
 	return printer->held.err ?: grid_print(printer);
 }
 

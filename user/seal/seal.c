@@ -12,6 +12,7 @@
 #include "capture/file.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
+#include "model/checkpoint.h"
 
 /* To replace a file that is still being written would throw away the rest of the recording. */
 static int check_finished(const char *path)
@@ -45,28 +46,65 @@ static int copy_owner_and_mode(const struct new_file *file)
 	return 0;
 }
 
-static int copy_events(struct capture_reader *reader, struct capture_stream *stream,
+struct sealer {
+	struct capture_writer *writer;
+	struct model *model;
+	struct strbuf checkpoint;
+	uint64_t left; /* events of the input that have not been copied */
+};
+
+static int add_checkpoint(struct sealer *sealer)
+{
+	struct strbuf *checkpoint = &sealer->checkpoint;
+
+	checkpoint->size = 0;
+	return model__save(sealer->model, checkpoint) ?:
+		       capture_writer__add_checkpoint(sealer->writer, checkpoint->data,
+						      checkpoint->size);
+}
+
+/* The model catches up with the writer at each checkpoint, and at the end of the batch. */
+static int copy_batch(struct sealer *sealer, const struct event *events, size_t count)
+{
+	struct capture_stream *stream = capture_writer__stream(sealer->writer, 0);
+	size_t applied = 0;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < count; i++) {
+		sealer->left -= events[i].type != EV_LOSS;
+		err = capture_stream__add(stream, &events[i]);
+		if (err || !capture_writer__wants_checkpoint(sealer->writer))
+			continue;
+		err = model__apply(sealer->model, events + applied, i + 1 - applied) ?:
+			      add_checkpoint(sealer);
+		applied = i + 1;
+	}
+	return err ?: model__apply(sealer->model, events + applied, count - applied);
+}
+
+static int copy_events(struct capture_reader *reader, struct capture_writer *writer,
 		       const char *path)
 {
-	uint64_t left = capture_reader__totals(reader)->events;
-	const struct event *events;
-	ssize_t count;
+	const struct model_opts opts = { .info = capture_reader__info(reader) };
+	struct sealer sealer = { .writer = writer, .left = capture_reader__totals(reader)->events };
+	int err = model__new(&opts, &sealer.model);
 
-	while ((count = capture_reader__read(reader, &events)) > 0) {
-		for (ssize_t i = 0; i < count; i++) {
-			const int err = capture_stream__add(stream, &events[i]);
+	while (!err) {
+		const struct event *events;
+		const ssize_t count = capture_reader__read(reader, &events);
 
-			if (err)
-				return err;
-			left -= events[i].type != EV_LOSS;
-		}
+		err = count > 0 ? copy_batch(&sealer, events, (size_t)count) : (int)count;
+		if (!count)
+			break;
 	}
-	if (!count && left)
+	model__delete(sealer.model);
+	strbuf__free(&sealer.checkpoint);
+	if (!err && sealer.left)
 		return log_error(
 			-ENOTSUP,
 			"%s holds %s events of types that this weft does not know. Seal it with a newer weft.",
-			path, format_count(left).text);
-	return (int)count;
+			path, format_count(sealer.left).text);
+	return err;
 }
 
 static int write_sealed(struct capture_reader *reader, const struct new_file *file, uint64_t *bytes)
@@ -88,7 +126,7 @@ static int write_sealed(struct capture_reader *reader, const struct new_file *fi
 	if (!err)
 		err = capture_writer__add_names(writer, capture_reader__names(reader));
 	if (!err)
-		err = copy_events(reader, capture_writer__stream(writer, 0), file->path);
+		err = copy_events(reader, writer, file->path);
 	if (!err)
 		err = capture_writer__finish(writer, info);
 	if (!err && fsync(file->fd))

@@ -1,0 +1,292 @@
+/*
+ * Structs are compared as bytes, so a field that a checkpoint forgets shows here without being
+ * named. Only what they point at is followed by hand; a new pointer differs until it is.
+ */
+#include "harness/models.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "harness/command.h"
+#include "model/checkpoint.h"
+#include "model/internal.h"
+
+#if __has_builtin(__builtin_clear_padding)
+#define CLEAR_PADDING(object) __builtin_clear_padding(&(object))
+#else
+#define CLEAR_PADDING(object) SKIP("this compiler cannot clear the padding of %s", #object)
+#endif
+
+#define SAME(a, b)                                           \
+	do {                                                 \
+		__typeof__(a) left = (a), right = (b);       \
+                                                             \
+		CLEAR_PADDING(left);                         \
+		CLEAR_PADDING(right);                        \
+		same_bytes(#a, &left, &right, sizeof(left)); \
+	} while (0)
+
+#define IGNORE(a, b, field) \
+	(memset(&(a).field, 0, sizeof((a).field)), memset(&(b).field, 0, sizeof((b).field)))
+
+static void same_bytes(const char *what, const void *a, const void *b, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (((const char *)a)[i] != ((const char *)b)[i])
+			FAIL("the restored %s differs at offset %zu", what, i);
+	}
+}
+
+/* What one model shares, the other must share too. The counts of refs show the converse. */
+static void same_sharing(struct hashmap *twins, void *a, void *b)
+{
+	ASSERT_EQ(!a, !b);
+	if (a && !hashmap__find(twins, (uintptr_t)a))
+		ASSERT_EQ(0, hashmap__set(twins, (uintptr_t)a, b));
+	ASSERT_EQ(hashmap__find(twins, (uintptr_t)a), b);
+}
+
+static void same_spaces(struct hashmap *twins, struct address_space *a, struct address_space *b)
+{
+	same_sharing(twins, a, b);
+	if (a && b)
+		SAME(*a, *b);
+}
+
+static void same_processes(struct hashmap *twins, struct process *a, struct process *b)
+{
+	struct process process, twin;
+
+	same_sharing(twins, a, b);
+	if (!a || !b)
+		return;
+	process = *a;
+	twin = *b;
+	IGNORE(process, twin, command);
+	IGNORE(process, twin, space);
+	SAME(process, twin);
+	same_bytes("command", a->command, b->command, a->command_size);
+	same_spaces(twins, a->space, b->space);
+}
+
+static void same_tasks(struct hashmap *twins, struct task task, struct task twin)
+{
+	ASSERT_EQ(task.names.count, twin.names.count);
+	for (size_t i = 0; i < task.names.count; i++)
+		SAME(task.names.items[i], twin.names.items[i]);
+	same_processes(twins, task.process, twin.process);
+	same_spaces(twins, task.space, twin.space);
+	IGNORE(task, twin, names);
+	IGNORE(task, twin, process);
+	IGNORE(task, twin, space);
+	for (unsigned int i = task.depth; i < MODE_DEPTH; i++)
+		IGNORE(task, twin, modes[i]);
+	SAME(task, twin);
+}
+
+static void same_cpus(struct hashmap *twins, struct cpu cpu, struct cpu twin)
+{
+	ASSERT_EQ(cpu.current ? cpu.current->id : 0, twin.current ? twin.current->id : 0);
+	ASSERT_EQ(cpu.waiters.count, twin.waiters.count);
+	same_tasks(twins, cpu.idle, twin.idle);
+	IGNORE(cpu, twin, current);
+	IGNORE(cpu, twin, idle);
+	IGNORE(cpu, twin, waiters);
+	SAME(cpu, twin);
+}
+
+static void *twin_of(const struct hashmap_entry *entry, const struct hashmap *map,
+		     const struct hashmap *twin_map)
+{
+	void *twin = hashmap__find(twin_map, entry->key);
+
+	ASSERT_TRUE(twin && map->count == twin_map->count);
+	return twin;
+}
+
+#define TWIN(type, map) ((type *)twin_of(entry, &model.map, &twin.map))
+
+static void same_models(struct model model, struct model twin)
+{
+	struct hashmap twins = { 0 };
+
+	for (unsigned int i = 0; i < model.cpu_count; i++)
+		same_cpus(&twins, model.cpus[i], twin.cpus[i]);
+	hashmap__for_each(&model.tasks, entry)
+		same_tasks(&twins, *(struct task *)entry->value, *TWIN(struct task, tasks));
+	hashmap__for_each(&model.processes, entry)
+		same_processes(&twins, entry->value, TWIN(struct process, processes));
+	hashmap__for_each(&model.devices, entry)
+		SAME(*(struct device *)entry->value, *TWIN(struct device, devices));
+	hashmap__for_each(&model.requests, entry)
+		SAME(*(struct request *)entry->value, *TWIN(struct request, requests));
+	hashmap__clear(&twins, NULL);
+
+#define IGNORE_SLOTS(map) (IGNORE(model, twin, map.slots), IGNORE(model, twin, map.capacity))
+	IGNORE_SLOTS(tasks);
+	IGNORE_SLOTS(processes);
+	IGNORE_SLOTS(devices);
+	IGNORE_SLOTS(requests);
+	IGNORE(model, twin, cpus);
+	IGNORE(model, twin, listeners);
+	SAME(model, twin);
+}
+
+/* Checksums of all that an observer was told. The holds of one instant come in any order. */
+struct digest {
+	uint64_t calls;
+	uint64_t holds;
+};
+
+#define MIX(sum, object)                                                 \
+	do {                                                             \
+		CLEAR_PADDING(object);                                   \
+		(sum) = crc32_z(sum, (void *)&(object), sizeof(object)); \
+	} while (0)
+
+static int note(void *ctx, uint64_t number)
+{
+	MIX(((struct digest *)ctx)->calls, number);
+	return 0;
+}
+
+static int on_cpu_span(void *ctx, unsigned int cpu, const struct span *span)
+{
+	struct waker waker = span->waker ? *span->waker : (struct waker){ 0 };
+	struct digest *digest = ctx;
+	struct span copy = *span;
+
+	copy.waker = NULL;
+	MIX(digest->calls, copy);
+	MIX(digest->calls, waker);
+	return note(ctx, cpu);
+}
+
+static int on_task_span(void *ctx, const struct task *task, const struct span *span)
+{
+	return on_cpu_span(ctx, task->id, span);
+}
+
+static int on_mode_span(void *ctx, const struct task *task, const struct mode_span *span)
+{
+	struct mode_span copy = *span;
+
+	MIX(((struct digest *)ctx)->calls, copy);
+	return note(ctx, task->id);
+}
+
+static int on_request_span(void *ctx, const struct request *request,
+			   const struct request_span *span)
+{
+	struct request_span copy = *span;
+
+	MIX(((struct digest *)ctx)->calls, copy);
+	return note(ctx, request->id);
+}
+
+static int on_held(void *ctx, const struct task *waiter, const struct hold *hold)
+{
+	uint64_t facts[] = { waiter->id, hold->holder->id, hold->start_ns, hold->end_ns,
+			     hold->cpu };
+	uint64_t sum = 0;
+
+	MIX(sum, facts);
+	((struct digest *)ctx)->holds += sum;
+	return 0;
+}
+
+static int on_task_done(void *ctx, const struct task *task)
+{
+	return note(ctx, task->id);
+}
+
+static int on_event(void *ctx, const struct event *event, const struct task *task)
+{
+	return note(ctx, event->time + (task ? task->id : 0));
+}
+
+static const struct model_observer digester = {
+	.event = on_event,
+	.task_span = on_task_span,
+	.cpu_span = on_cpu_span,
+	.mode_span = on_mode_span,
+	.request_span = on_request_span,
+	.held = on_held,
+	.task_done = on_task_done,
+};
+
+/* As seal does it: from a model that has no range and no observer. */
+static struct model *save_and_restore(const struct model_opts *opts, const struct event *events,
+				      size_t count)
+{
+	struct strbuf checkpoint = { 0 };
+	struct model *model;
+
+	ASSERT_EQ(0, model__new(&(struct model_opts){ opts->info }, &model));
+	ASSERT_EQ(0, model__apply(model, events, count));
+	ASSERT_EQ(0, model__save(model, &checkpoint));
+	model__delete(model);
+	ASSERT_EQ(0, model__restore(opts, checkpoint.data, checkpoint.size, &model));
+	strbuf__free(&checkpoint);
+	return model;
+}
+
+void models__expect_restorable(const struct capture_info *info, const struct event *events,
+			       size_t count, size_t first)
+{
+	const size_t stops[] = { first, first, (first + count) / 2, count };
+	struct model_opts opts = { info, info->start_ns + 1 };
+	struct digest digests[2] = { 0 };
+	struct model *models[2];
+
+	for (size_t i = 0; i < first; i++)
+		opts.from_ns = MAX(opts.from_ns, time_after(event__end(&events[i]), 1));
+	/* No range can begin after a loss that has no end. */
+	if (opts.from_ns > info->end_ns)
+		return;
+	ASSERT_EQ(0, model__new(&opts, &models[0]));
+	models[1] = save_and_restore(&opts, events, first);
+	for (int m = 0; m < 2; m++)
+		ASSERT_EQ(0, model__observe(models[m], &digester, &digests[m]));
+	ASSERT_EQ(0, model__apply(models[0], events, first));
+	for (size_t i = 1; i < ARRAY_SIZE(stops); i++) {
+		for (int m = 0; m < 2; m++)
+			ASSERT_EQ(0, model__apply(models[m], events + stops[i - 1],
+						  stops[i] - stops[i - 1]));
+		same_models(*models[0], *models[1]);
+	}
+	for (int m = 0; m < 2; m++) {
+		ASSERT_EQ(0, model__finish(models[m]));
+		model__delete(models[m]);
+	}
+	SAME(digests[0], digests[1]);
+}
+
+static void same_output(const struct command *raw, const struct command *sealed)
+{
+	ASSERT_STREQ(raw->out, sealed->out);
+	ASSERT_STREQ(raw->err, sealed->err);
+}
+
+void models__expect_same_answers(const char *raw, const char *sealed, uint64_t from_ns,
+				 uint64_t to_ns)
+{
+	static const char *const commands[][2] = {
+		{ "report", "--by=thread" },  { "report", "--by=cpu" },
+		{ "report", "--by=syscall" }, { "report", "--by=irq" },
+		{ "report", "--by=latency" }, { "ps", "--comm=*" },
+		{ "dump", "--json" },
+	};
+	const char *from = test__format("%" PRIu64 "ns", from_ns);
+	const char *to = test__format("%" PRIu64 "ns", to_ns);
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		const char *name = commands[i][0], *option = commands[i][1];
+
+		same_output(WEFT_OK(name, option, "--json", "--from", from, "--to", to, raw),
+			    WEFT_OK(name, option, "--json", "--from", from, "--to", to, sealed));
+	}
+	same_output(WEFT_OK("state", "--json", "--at", from, raw),
+		    WEFT_OK("state", "--json", "--at", from, sealed));
+}
