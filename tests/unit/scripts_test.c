@@ -54,6 +54,7 @@ TEST(includes_point_one_way)
 	EXPECT_TRUE(may_include("record", "<bpf/libbpf.h>"));
 	EXPECT_FALSE(may_include("model", "\"analysis/threads.h\""));
 	EXPECT_FALSE(may_include("capture", "\"symbols/elf.h\""));
+	EXPECT_FALSE(may_include("seal", "\"output/printer.h\""));
 	EXPECT_FALSE(may_include("base", "\"../cmd/cmd.h\""));
 	EXPECT_FALSE(may_include("cmd", "<bpf/libbpf.h>"));
 	EXPECT_FALSE(may_include("stray", "<stdio.h>"));
