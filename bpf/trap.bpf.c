@@ -20,6 +20,9 @@ static __always_inline void enter_fault(struct cpu_state *cpu, struct ev_fault_e
 {
 	RECORD(ev_fault_enter) record;
 
+	/* Faults do not nest. The kernel's copies try again by the byte after one has failed. */
+	if (unlikely(cpu->in_fault))
+		trap__leave_fault(cpu, FAULT_FAILED);
 	cpu->in_fault = 1;
 	record__init(&record, EV_FAULT_ENTER, cpu->task, bpf_ktime_get_ns());
 	record.payload.address = fault.address;
