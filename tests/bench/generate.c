@@ -65,7 +65,7 @@ static int describe(struct machine *machine, task_id_t task)
 static task_id_t pick_sleeper(const struct machine *machine)
 {
 	for (;;) {
-		const task_id_t task = 1 + lrand48() % machine->tasks;
+		const task_id_t task = 1 + (task_id_t)(drand48() * machine->tasks);
 		bool running = false;
 
 		for (int cpu = 0; cpu < CPUS; cpu++)

@@ -19,11 +19,11 @@
 #define SEALED_CHUNK_RECORDS (64 * 1024)
 
 /*
- * A checkpoint is at most a 25th of the bytes since the one before. Its size is known only once it
+ * A checkpoint is at most a 22nd of the bytes since the one before. Its size is known only once it
  * is made, so the next try waits for enough bytes that a model which has grown a little still fits.
  */
-#define CHECKPOINT_SPACING     25
-#define CHECKPOINT_TRY_SPACING 30
+#define CHECKPOINT_SPACING     22
+#define CHECKPOINT_TRY_SPACING 23
 
 struct capture_stream {
 	struct capture_writer *writer;
