@@ -2,22 +2,12 @@
 #ifndef WEFT_UNWIND_UNWINDER_H
 #define WEFT_UNWIND_UNWINDER_H
 
-#include "capture/event.h"
 #include "symbols/binaries.h"
+#include "unwind/copy.h"
 #include "unwind/space.h"
 
 /* Has the frame rules of each binary, which all processes share. */
 struct unwinder;
-
-struct stack_copy {
-	struct stack_copy_head head;
-	const char *bytes; /* not aligned */
-	uint32_t size;
-	bool cut;
-};
-
-/* Borrows the copy from a raw stack. Returns false if it has none, or its sizes do not add up. */
-bool stack_copy__from_event(struct stack_copy *copy, const struct event *event);
 
 struct user_stack {
 	unsigned int count;
@@ -32,6 +22,10 @@ void unwinder__delete(struct unwinder *unwinder);
 /* Loads the rules that it lacks, and leaves to libunwind what they cannot say. */
 int unwinder__walk(struct unwinder *unwinder, struct unwind_space *space,
 		   const struct stack_copy *copy, struct user_stack *stack);
+
+/* The same, but libunwind takes each step that .eh_frame describes. Slow: it checks the rules. */
+int unwinder__walk_reference(struct unwinder *unwinder, struct unwind_space *space,
+			     const struct stack_copy *copy, struct user_stack *stack);
 
 /*
  * Opens no file, and never waits for one. Returns false unless the rules that are loaded give just

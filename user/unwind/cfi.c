@@ -1,0 +1,264 @@
+#include "unwind/cfi.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "base/vec.h"
+
+struct fde_range {
+	uint64_t start, end;
+	uint64_t offset;
+};
+
+/* A .debug_frame. Opening one inflates all debug information, so that waits until it is needed. */
+struct debug_frame {
+	bool tried;
+	Dwarf *dwarf;
+};
+
+struct cfi {
+	struct binary *binary;
+	Elf *elf;
+	GElf_Ehdr header;
+	bool is_go;
+	Dwarf_CFI *eh_frame;
+	struct debug_frame own, separate;
+	VEC(struct fde_range) ranges; /* of .eh_frame, once libunwind needs one; by start */
+};
+
+/* The next section whose name matches a pattern. */
+static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, const char *pattern, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section))) {
+		const char *name;
+
+		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+			continue;
+		name = elf_strptr(elf, names, header->sh_name);
+		if (name && !fnmatch(pattern, name, 0))
+			return section;
+	}
+	return NULL;
+}
+
+static bool has_section(Elf *elf, const char *pattern)
+{
+	GElf_Shdr header;
+
+	return next_section(elf, NULL, pattern, &header);
+}
+
+int cfi__new(struct binary *binary, struct cfi **cfi)
+{
+	struct cfi *new = calloc(1, sizeof(*new));
+
+	if (!new)
+		return -ENOMEM;
+	new->binary = binary;
+	new->elf = binary__elf(binary);
+	if (gelf_getehdr(new->elf, &new->header)) {
+		new->is_go = has_section(new->elf, ".go.buildinfo");
+		new->eh_frame = dwarf_getcfi_elf(new->elf);
+	}
+	*cfi = new;
+	return 0;
+}
+
+void cfi__delete(struct cfi *cfi)
+{
+	if (!cfi)
+		return;
+	dwarf_cfi_end(cfi->eh_frame);
+	dwarf_end(cfi->own.dwarf);
+	dwarf_end(cfi->separate.dwarf);
+	vec__free(&cfi->ranges);
+	free(cfi);
+}
+
+static Dwarf_CFI *open_debug_frame(struct debug_frame *frame, Elf *elf)
+{
+	if (!frame->tried && elf &&
+	    (has_section(elf, ".debug_frame") || has_section(elf, ".zdebug_frame")))
+		frame->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	frame->tried = true;
+	return dwarf_getcfi(frame->dwarf);
+}
+
+static bool table_rule(Dwarf_CFI *table, uint64_t address, struct rule *rule)
+{
+	Dwarf_Frame *frame;
+
+	if (dwarf_cfi_addrframe(table, address, &frame))
+		return false;
+	rule__from_frame(rule, frame, address);
+	free(frame);
+	return true;
+}
+
+static bool debug_frame_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
+{
+	if (!table_rule(open_debug_frame(&cfi->own, cfi->elf), address, rule) &&
+	    !table_rule(open_debug_frame(&cfi->separate, binary__debug_elf(cfi->binary)), address,
+			rule))
+		return false;
+	/* libunwind reads this section only for its own process. */
+	if (rule->kind == RULE_LIBUNWIND)
+		rule__set_end(rule, END_NO_CFI);
+	return true;
+}
+
+/* Go's CFI marks neither where a stack starts nor the functions that move to another one. */
+static bool go_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
+{
+	static const struct {
+		const char *name;
+		enum stack_end end;
+	} ends[] = {
+		{ "runtime.goexit", END_ROOT },		 { "runtime.rt0_go", END_ROOT },
+		{ "runtime.mstart", END_ROOT },		 { "runtime.mcall", END_ROOT },
+		{ "runtime.morestack", END_ROOT },	 { "runtime.systemstack", END_TRUNCATED },
+		{ "runtime.asmcgocall", END_TRUNCATED }, { "runtime.nanotime1", END_TRUNCATED },
+		{ "time.now", END_TRUNCATED },
+	};
+	struct location location;
+
+	if (!cfi->is_go || binary__find_function(cfi->binary, address, &location) ||
+	    !location.function)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		const size_t length = strlen(ends[i].name);
+
+		if (strncmp(location.function, ends[i].name, length) ||
+		    (location.function[length] && strcmp(location.function + length, ".abi0")))
+			continue;
+		rule__set_end(rule, ends[i].end);
+		return true;
+	}
+	return false;
+}
+
+static bool in_sections(Elf *elf, const char *pattern, uint64_t address)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = next_section(elf, section, pattern, &header))) {
+		if (address - header.sh_addr < header.sh_size)
+			return true;
+	}
+	return false;
+}
+
+/* For an instruction that has no CFI, and is about to run. */
+static bool instruction_rule(struct cfi *cfi, const struct code *code, uint64_t address,
+			     struct rule *rule)
+{
+	if (in_sections(cfi->elf, ".plt*", address) || in_sections(cfi->elf, ".iplt", address))
+		return code__plt_rule(code, rule);
+	return code__frameless_rule(code, rule);
+}
+
+static bool known_rule(struct cfi *cfi, struct frame_place place, uint64_t address,
+		       struct rule *rule)
+{
+	struct code code = { .at = place.offset + place.started };
+
+	code.image = (const unsigned char *)elf_rawfile(cfi->elf, &code.size);
+	/* No call comes before it, so the tables would answer for whatever does. */
+	if (code__signal_return_rule(&code, rule))
+		return true;
+	code.at = place.offset;
+	if (go_rule(cfi, address, rule) || table_rule(cfi->eh_frame, address, rule) ||
+	    code__clone_rule(&code, rule) || debug_frame_rule(cfi, address, rule))
+		return true;
+	if (address == cfi->header.e_entry && !place.started) {
+		rule__set_end(rule, END_ROOT);
+		return true;
+	}
+	return !place.started && instruction_rule(cfi, &code, address, rule);
+}
+
+void cfi__find_rule(struct cfi *cfi, struct frame_place place, struct rule *rule)
+{
+	uint64_t address;
+
+	if (cfi->header.e_machine != UNWIND_MACHINE ||
+	    !binary__address(cfi->binary, place.offset, &address))
+		rule__set_end(rule, END_NO_CFI);
+	else if (!known_rule(cfi, place, address, rule))
+		*rule = (struct rule){ .kind = cfi->is_go ? RULE_GO : RULE_POINTER };
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	return COMPARE(((const struct fde_range *)a)->start, ((const struct fde_range *)b)->start);
+}
+
+/*
+ * The file's own index may be missing or damaged. This takes each range to be relative and of 32
+ * bits, as compilers write it; libunwind reads it again, and refuses an entry where that is wrong.
+ */
+static int index_fdes(struct cfi *cfi, Elf_Data *data, uint64_t section_address)
+{
+	Dwarf_CFI_Entry entry;
+
+	for (Dwarf_Off offset = 0, next;
+	     !dwarf_next_cfi(cfi->header.e_ident, data, true, offset, &next, &entry);
+	     offset = next) {
+		struct fde_range range = { .offset = offset };
+		int32_t fields[2];
+
+		if (dwarf_cfi_cie_p(&entry) ||
+		    entry.fde.end - entry.fde.start < (long)sizeof(fields))
+			continue;
+		memcpy(fields, entry.fde.start, sizeof(fields));
+		range.start = section_address + (entry.fde.start - (uint8_t *)data->d_buf) +
+			      fields[0];
+		range.end = range.start + (uint32_t)fields[1];
+		if (vec__push(&cfi->ranges, range)) {
+			vec__free(&cfi->ranges);
+			return -ENOMEM;
+		}
+	}
+	vec__sort(&cfi->ranges, compare_ranges);
+	return 0;
+}
+
+static int compare_address_to_range(const void *key, const void *item)
+{
+	const struct fde_range *range = item;
+	const uint64_t address = *(const uint64_t *)key;
+
+	return address < range->start ? -1 : address >= range->end;
+}
+
+int cfi__find_fde(struct cfi *cfi, uint64_t offset, struct fde *fde)
+{
+	const struct fde_range *range;
+	GElf_Shdr header;
+	Elf_Data *data = elf_rawdata(next_section(cfi->elf, NULL, ".eh_frame", &header), NULL);
+
+	if (!data || !binary__address(cfi->binary, offset, &fde->address))
+		return -ENOENT;
+	if (!cfi->ranges.count && index_fdes(cfi, data, header.sh_addr))
+		return -ENOMEM;
+	if (!cfi->ranges.count)
+		return -ENOENT;
+	range = bsearch(&fde->address, cfi->ranges.items, cfi->ranges.count, sizeof(*range),
+			compare_address_to_range);
+	if (!range)
+		return -ENOENT;
+	fde->section = data->d_buf;
+	fde->section_size = data->d_size;
+	fde->section_address = header.sh_addr;
+	fde->offset = range->offset;
+	return 0;
+}
