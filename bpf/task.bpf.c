@@ -183,10 +183,13 @@ __hidden bool cpu__prime(struct cpu_state *cpu, __u16 syscall)
 	const bool idle = !BPF_CORE_READ(task, pid);
 	struct task_info *info;
 
-	if (!control.start_ns)
+	/* Programs are detached one by one, so after the end every switch may go unseen. */
+	if (!control.start_ns || bpf_ktime_get_ns() >= control.stop_ns)
 		return false;
 	info = idle ? NULL : task__find(task, syscall);
-	if (cpu->address && (cpu->scope != SCOPE_STRANGER || task__is_recorded(info)))
+	/* An interrupt may have primed the CPU meanwhile. */
+	if (cpu->address && cpu->address != (__u64)task &&
+	    (cpu->scope != SCOPE_STRANGER || task__is_recorded(info)))
 		__sync_fetch_and_add(&control.unseen_switches, 1);
 	if (!cpu->address && idle && whole_machine())
 		task__dump_idle(number,
