@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "live/live.h"
+#include "live/attach.h"
 
 #define EARLIER "an earlier capture"
 #define NOBODY	65534
@@ -149,5 +149,51 @@ TEST_HOST(wrong_usage_names_the_wrong_word)
 	expect_one_message(WEFT("record", "-d", "soon", "--", "echo", "ran"), WRONG_USAGE, "soon");
 	expect_one_message(WEFT("record", "--buffer", "big", "--", "echo", "ran"), WRONG_USAGE,
 			   "big");
+	expect_earlier_capture_in_place();
+}
+
+TEST_HOST(a_directory_in_place_of_the_old_file_is_refused_before_the_command_runs)
+{
+	write_earlier_capture();
+	ASSERT_EQ(0, mkdir(CAPTURE ".old", 0700));
+	expect_one_message(TRY_RECORD("--", "echo", "ran"), OWN_FAILURE, CAPTURE ".old");
+	EXPECT_STREQ(EARLIER, test__read_file(CAPTURE, NULL));
+}
+
+TEST_HOST(a_target_that_does_not_exist_is_named)
+{
+	/* Above the highest pid_max. */
+	const char *nobody = "4194305";
+	const struct service service = service__start(NULL);
+	const char *thread = attach__id(row__int(service.account, "worker"));
+
+	write_earlier_capture();
+	expect_one_message(TRY_RECORD("-p", nobody), 1, "no process 4194305");
+	expect_one_message(TRY_RECORD("-t", test__format("%s,%s", thread, nobody)), 1,
+			   "no thread 4194305");
+	expect_one_message(TRY_RECORD("-p", thread), 1, test__format("-t %s", thread));
+	expect_one_message(TRY_RECORD("-p", nobody, "--", "echo", "ran"), OWN_FAILURE, nobody);
+	expect_one_message(TRY_RECORD("--cgroup", "no-such.slice"), 1, "no-such.slice");
+	expect_one_message(TRY_RECORD("--cgroup", test__dir()), 1, test__dir());
+	expect_one_message(TRY_RECORD("-p", "nginx"), WRONG_USAGE, "nginx");
+	expect_earlier_capture_in_place();
+}
+
+TEST_HOST(a_time_outside_the_capture_is_refused)
+{
+	RECORD("--", "true");
+	expect_one_message(WEFT("report", "--from", "1000s"), 1, "outside the capture");
+	expect_one_message(WEFT("dump", "--to", "@1"), 1, "outside the capture");
+	expect_one_message(WEFT("state", "--at", "1000s"), 1, "outside the capture");
+	expect_one_message(WEFT("state", "--at", "@1"), 1, "outside the capture");
+}
+
+TEST_HOST(a_shifted_clock_is_refused)
+{
+	live__require_root();
+	write_earlier_capture();
+	expect_one_message(RUN("unshare", "--fork", "--time", "--monotonic", "1000",
+			       test__built("weft"), "record", "--", "echo", "ran"),
+			   OWN_FAILURE, "time namespace");
 	expect_earlier_capture_in_place();
 }

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "live/live.h"
+#include "live/attach.h"
 
 struct terminal {
 	int fd;
@@ -82,4 +82,45 @@ TEST_VM(ctrl_c_ends_a_machine_wide_capture_with_success)
 	terminal__await(&terminal, "events");
 	EXPECT_EQ(0, terminal__interrupt(&terminal));
 	live__expect_whole_capture();
+}
+
+/* Takes out what only sets, saves or restores the window's title. */
+static void drop_titles(char *screen)
+{
+	for (char *at = screen; (at = strchr(at, '\033'));) {
+		const bool sets = !strncmp(at, "\033]2;", 4);
+		const char *last = sets ? strchr(at, '\\') : strchr(at, 't');
+
+		ASSERT_TRUE(last);
+		ASSERT_TRUE(sets || !strncmp(at, "\033[22;2t", 7) || !strncmp(at, "\033[23;2t", 7));
+		memmove(at, last + 1, strlen(last));
+	}
+}
+
+TEST_HOST(with_a_command_the_status_is_in_the_title_and_off_the_screen)
+{
+	const char *const screen = "prompt> ^Cweft: recorded";
+	struct terminal terminal = { 0 };
+
+	terminal__start(&terminal, ARGV("weft", "record", "--", "sh", "-c",
+					"printf 'prompt> '; exec sleep 1000"));
+	terminal__await(&terminal, "prompt> ");
+	terminal__await(&terminal, "\033[22;2t\033]2;weft: recording for");
+	terminal__interrupt(&terminal);
+	EXPECT_CONTAINS("\033[23;2t", terminal.screen);
+	drop_titles(terminal.screen);
+	terminal.screen[strlen(screen)] = '\0';
+	EXPECT_STREQ(screen, terminal.screen);
+}
+
+TEST_HOST(without_a_command_the_status_is_a_line_that_is_erased_at_the_end)
+{
+	const pid_t sleeper = command__start(ARGV("sleep", "1000"))->pid;
+	struct terminal terminal = { 0 };
+
+	terminal__start(&terminal, ARGV("weft", "record", "-p", attach__id(sleeper)));
+	terminal__await(&terminal, "\r\033[Kweft: recording for");
+	EXPECT_EQ(0, terminal__interrupt(&terminal));
+	EXPECT_CONTAINS("\r\033[Kweft: recorded", terminal.screen);
+	EXPECT_FALSE(strstr(terminal.screen, "\033]"));
 }

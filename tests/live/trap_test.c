@@ -1,5 +1,6 @@
 /* Page faults and the other traps. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "live/live.h"
 
@@ -56,4 +57,45 @@ TEST_VM(major_faults_are_told_from_minor_ones)
 	EXPECT_EQ(row__int(account, "major"), rows__count(rows__with_str(exits, "kind", "major")));
 	EXPECT_GT(row__int(rows__only(REPORT("thread")), "blocked_ns"), 0);
 	live__expect_whole_capture();
+}
+
+static void expect_no_trap_time_while_spinning(const struct command *weft)
+{
+	json_t *spins = rows__parse(weft->out);
+
+	EXPECT_EQ(2, rows__count(spins));
+	rows__for_each(spin, spins) {
+		const json_t *thread = rows__only(WEFT_ROWS("report", "--by", "thread", "--from",
+							    live__time(spin, "from_ns"), "--to",
+							    live__time(spin, "to_ns")));
+
+		EXPECT_LT(row__int(thread, "trap_ns"), live__own_cpu_ns(thread) / 10);
+	}
+}
+
+TEST(a_fault_that_fails_or_is_interrupted_does_not_stay_open)
+{
+	expect_no_trap_time_while_spinning(RECORD("--", live__workload("unfinished_faults")));
+}
+
+TEST_HOST(a_failed_fault_ends_also_where_syscalls_are_not_recorded)
+{
+	expect_no_trap_time_while_spinning(
+		RECORD("-e", "sched,trap", "--", live__workload("unfinished_faults")));
+}
+
+/* A host may hand its cores to a program, or keep them in a place of its own. */
+TEST_VM(dumping_core_is_kernel_time)
+{
+	const json_t *killed, *thread;
+
+	EXPECT_EQ(128 + SIGABRT,
+		  TRY_RECORD("--", "sh", "-c", "ulimit -c unlimited; kill -ABRT $$")->status);
+	EXPECT_EQ(0, access("core", F_OK));
+	killed = rows__find_str(WEFT_ROWS("dump"), "type", "killed");
+	thread = rows__only(WEFT_ROWS("report", "--by", "thread", "--from",
+				      live__time(killed, "time_ns"), "--to",
+				      live__time(rows__only(WEFT_ROWS("ps")), "exit_ns")));
+	EXPECT_EQ(0, row__int(thread, "user_ns"));
+	EXPECT_GT(row__int(thread, "kernel_ns"), live__own_cpu_ns(thread) / 2);
 }

@@ -51,6 +51,12 @@ static inline void sleep_ns(long long ns)
 	CHECK(!nanosleep(&span, NULL));
 }
 
+static inline void await_file(const char *path)
+{
+	while (access(path, F_OK))
+		sleep_ns(10 * MS);
+}
+
 /* Uses @ns of CPU time, nearly all of it in user mode. */
 static inline void spin_ns(long long ns)
 {
