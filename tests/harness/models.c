@@ -49,9 +49,18 @@ static void same_sharing(struct hashmap *twins, void *a, void *b)
 
 static void same_spaces(struct hashmap *twins, struct address_space *a, struct address_space *b)
 {
+	struct address_space space, twin;
+
 	same_sharing(twins, a, b);
-	if (a && b)
-		SAME(*a, *b);
+	if (!a || !b)
+		return;
+	space = *a;
+	twin = *b;
+	ASSERT_EQ(space.unwind.mappings.count, twin.unwind.mappings.count);
+	for (size_t i = 0; i < space.unwind.mappings.count; i++)
+		SAME(space.unwind.mappings.items[i], twin.unwind.mappings.items[i]);
+	IGNORE(space, twin, unwind.mappings);
+	SAME(space, twin);
 }
 
 static void same_processes(struct hashmap *twins, struct process *a, struct process *b)

@@ -164,6 +164,7 @@ static int run_pass(struct replay *replay, const struct pass *pass)
 	if (!err)
 		err = pass->look ? pass->look(pass->ctx, model) : model__finish(model);
 	replay->has_loss = model__has_loss(model);
+	replay->lost_only_stacks = model__lost_only_stacks(model);
 	replay->lost = model__lost(model);
 	replay->model = NULL;
 	model__delete(model);
@@ -184,7 +185,12 @@ static int run_range(struct replay *replay, const struct model_observer *observe
 
 static void warn_of_pass(const struct replay *replay)
 {
-	if (replay->has_loss)
+	if (replay->lost_only_stacks)
+		log_warning(
+			"lost %s stack%s or mapping%s in this range: some stacks are missing, but all times are exact",
+			replay->lost ? format_count(replay->lost).text : "some",
+			plural(replay->lost), plural(replay->lost));
+	else if (replay->has_loss)
 		log_warning("lost %s event%s in this range: counts may be low, and the time that "
 			    "is in doubt is unknown",
 			    replay->lost ? format_count(replay->lost).text : "some",

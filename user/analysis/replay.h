@@ -29,6 +29,7 @@ struct replay {
 	uint64_t from_ns, to_ns;
 	const struct model *model; /* during a run */
 	bool has_loss;		   /* in the range, after a run */
+	bool lost_only_stacks;	   /* so that no time is in doubt */
 	uint64_t lost;		   /* as far as it could be counted */
 
 	struct capture_reader *reader;

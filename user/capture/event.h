@@ -93,6 +93,17 @@ uint64_t event__field(const struct event *event, const struct event_field *field
 /* The text's string at an index, or NULL if it has fewer. */
 const char *event__string(const struct event *event, unsigned int index);
 
+/* Stands for any stack that seal has yet to unwind and name. */
+#define STACK_UNSEALED UINT32_MAX
+
+/* Of an EV_STACK or an EV_RAW_STACK. */
+static inline struct ev_stack event__stack(const struct event *event)
+{
+	if (event->type == EV_STACK)
+		return event->stack;
+	return (struct ev_stack){ STACK_UNSEALED, event->raw_stack.reason };
+}
+
 /* The end of a loss event's span, and any other event's time. */
 uint64_t event__end(const struct event *event);
 

@@ -20,13 +20,35 @@ struct walk {
 	struct shared_set processes, spaces;
 };
 
-VISITS(struct address_space, 4);
+VISITS(struct mapping, 32);
+static void visit_mappings(struct codec *codec, struct unwind_space *space)
+{
+	uint64_t end = 0;
+
+	codec__vec(codec, &space->mappings);
+	vec__for_each(&space->mappings, mapping) {
+		codec__assign(codec, mapping->start,
+			      end + codec__pass(codec, mapping->start - end));
+		codec__assign(codec, mapping->end,
+			      mapping->start + codec__pass(codec, mapping->end - mapping->start));
+		codec__number(codec, mapping->offset);
+		codec__number(codec, mapping->binary);
+		codec__require(codec, end <= mapping->start && mapping->start < mapping->end);
+		end = mapping->end;
+	}
+}
+
+/* What libunwind has learnt of it is only a cache. */
+VISITS(struct address_space, 48);
 static void visit_space(struct walk *walk, struct address_space **holder)
 {
 	struct codec *codec = &walk->codec;
 
-	if (!codec__shared(codec, &walk->spaces, *holder))
-		codec__require(codec, *holder);
+	if (codec__shared(codec, &walk->spaces, *holder)) {
+		codec__past(codec, (*holder)->valid_since_ns);
+		visit_mappings(codec, &(*holder)->unwind);
+	}
+	codec__require(codec, *holder);
 }
 
 /* Whether later threads of its group find this process. */
@@ -71,13 +93,23 @@ static void visit_mode(struct codec *codec, struct mode *mode)
 	codec__number(codec, mode->entered);
 }
 
-VISITS(struct waker, 16);
+VISITS(struct waker, 20);
 static void visit_waker(struct codec *codec, struct waker *waker)
 {
 	codec__number(codec, waker->task);
 	codec__below(codec, waker->context, CONTEXT_SOFTIRQ + 1);
 	codec__number(codec, waker->number);
 	codec__number(codec, waker->device);
+	codec__number(codec, waker->stack);
+}
+
+VISITS(struct noted_stack, 16);
+static void visit_stacks(struct codec *codec, struct task *task)
+{
+	codec__number(codec, task->stack);
+	codec__past(codec, task->noted.time_ns);
+	codec__number(codec, task->noted.stack);
+	codec__below(codec, task->noted.reason, STACK_WAKE + 1);
 }
 
 static void visit_identity(struct walk *walk, struct task *task)
@@ -148,6 +180,7 @@ static void visit_activity(struct walk *walk, struct task *task)
 	codec__number(codec, task->switches);
 	codec__number(codec, task->woken);
 	visit_waker(codec, &task->waker);
+	visit_stacks(codec, task);
 	codec__number(codec, task->request_device);
 	codec__number(codec, task->requests);
 	codec__number(codec, task->wait_device);
@@ -164,7 +197,7 @@ static void visit_activity(struct walk *walk, struct task *task)
 		restore_place(walk, task);
 }
 
-VISITS(struct task, 456);
+VISITS(struct task, 480);
 static void visit_task(void *ctx, uint64_t id, void *value)
 {
 	struct walk *walk = ctx;

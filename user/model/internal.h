@@ -60,9 +60,9 @@ struct model {
 	uint64_t lifecycle_loss_ns;
 	uint64_t block_loss_ns;
 	uint64_t lost;
-	bool has_loss;
-	uint64_t dump_ns;  /* of the last state dump */
-	uint64_t sweep_ns; /* when to look for overdue tasks next */
+	uint32_t loss_classes; /* a bit for each that has touched the range */
+	uint64_t dump_ns;      /* of the last state dump */
+	uint64_t sweep_ns;     /* when to look for overdue tasks next */
 
 	/* For each callback, the observers that have it. */
 	struct {
@@ -144,9 +144,19 @@ void tasks__clear(struct model *model);
 int process__fork(struct model *model, struct task *child, const struct task *maker,
 		  const struct ev_task *info);
 int process__join(struct model *model, struct task *task, const struct ev_task *info);
-int process__exec(struct task *task, const char *command, size_t size, const struct ev_exec *exec);
+int process__exec(struct model *model, struct task *task, const char *command, size_t size,
+		  const struct ev_exec *exec);
 int process__set_command(struct process *process, const char *command, size_t size);
 void process__leave(struct model *model, struct task *task);
+event_handler process__map;
+/* Any mapping may have been replaced unseen. */
+void process__forget_mappings(struct model *model);
+
+/* stacks.c */
+
+event_handler stacks__note;
+/* The stack that came for the event which is being applied, or 0. The task may be NULL. */
+uint32_t stacks__take(const struct model *model, struct task *task, enum stack_reason reason);
 
 /* spans.c: states, and the spans that observers see. */
 

@@ -235,7 +235,7 @@ struct task *lifecycle__exec(struct model *model, const struct event *event)
 	task->thread = false;
 	task->kthread = false;
 	take_name(model, task, event);
-	model__check(model, process__exec(task, command, size, &event->exec));
+	model__check(model, process__exec(model, task, command, size, &event->exec));
 	spans__update(model, task);
 	return task;
 }

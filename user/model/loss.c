@@ -48,7 +48,8 @@ struct task *loss__apply(struct model *model, const struct event *event)
 	/* Even an event that was lost in an instant has its nanosecond. */
 	const uint64_t end_ns = time_after(model->now_ns, MAX(event->loss.span_ns, 1));
 
-	model->has_loss |= end_ns > model->from_ns;
+	if (end_ns > model->from_ns)
+		model->loss_classes |= 1U << MIN(event->loss.class, LOSS_CLASSES);
 	if (end_ns > model->from_ns &&
 	    __builtin_add_overflow(model->lost, event->loss.count, &model->lost))
 		model->lost = UINT64_MAX;
@@ -58,5 +59,8 @@ struct task *loss__apply(struct model *model, const struct event *event)
 		model->lifecycle_loss_ns = MAX(model->lifecycle_loss_ns, end_ns);
 	else if (event->loss.class == LOSS_BLOCK)
 		block__lose(model, end_ns);
+	/* A lost exec leaves the old program's mappings in place. */
+	if (event->loss.class == LOSS_MAPPING || event->loss.class == LOSS_LIFECYCLE)
+		process__forget_mappings(model);
 	return NULL;
 }

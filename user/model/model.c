@@ -34,6 +34,9 @@ static event_handler *const handlers[EV_TYPES] = {
 	[EV_SUBJECT] = modes__subject,
 	[EV_BLOCK_ISSUE] = block__issue,
 	[EV_BLOCK_DONE] = block__done,
+	[EV_MAP] = process__map,
+	[EV_RAW_STACK] = stacks__note,
+	[EV_STACK] = stacks__note,
 };
 
 static void init_cpu(const struct model *model, uint16_t number)
@@ -207,5 +210,11 @@ uint64_t model__lost(const struct model *model)
 
 bool model__has_loss(const struct model *model)
 {
-	return model->has_loss;
+	return model->loss_classes;
+}
+
+bool model__lost_only_stacks(const struct model *model)
+{
+	return model->loss_classes &&
+	       !(model->loss_classes & ~(1U << LOSS_STACK | 1U << LOSS_MAPPING));
 }

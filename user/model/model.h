@@ -23,6 +23,7 @@ struct span {
 	bool began;		   /* the change to this state was seen, and within the range */
 	bool cut_by_loss;	   /* its true end is not known */
 	const struct waker *waker; /* who ended a sleep, a block or a stop; or NULL */
+	uint32_t stack;		   /* of a wait, and of the wait for a CPU after it; or 0 */
 
 	/* Only for a sleep or a block. */
 	bool iowait;
@@ -120,5 +121,8 @@ uint64_t model__lost(const struct model *model);
 
 /* Whether any such span came, since damage to a file can hide how many events it cost. */
 bool model__has_loss(const struct model *model);
+
+/* Whether all that they cost is stacks and their names, so that no time is in doubt. */
+bool model__lost_only_stacks(const struct model *model);
 
 #endif

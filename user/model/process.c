@@ -4,19 +4,21 @@
 
 #include "model/internal.h"
 
-static struct address_space *space__new(void)
+static struct address_space *space__new(const struct model *model)
 {
 	struct address_space *space = calloc(1, sizeof(*space));
 
 	if (space)
-		space->refs = 1;
+		*space = (struct address_space){ .refs = 1, .valid_since_ns = model->now_ns };
 	return space;
 }
 
 static void space__put(struct address_space *space)
 {
-	if (space && !--space->refs)
-		free(space);
+	if (!space || --space->refs)
+		return;
+	unwind_space__clear(&space->unwind);
+	free(space);
 }
 
 static void space__assign(struct address_space **holder, struct address_space *space)
@@ -26,9 +28,9 @@ static void space__assign(struct address_space **holder, struct address_space *s
 	*holder = space;
 }
 
-static int use_new_space(struct task *task)
+static int use_new_space(const struct model *model, struct task *task)
 {
-	struct address_space *space = space__new();
+	struct address_space *space = space__new(model);
 
 	if (!space)
 		return -ENOMEM;
@@ -57,7 +59,7 @@ int process__set_command(struct process *process, const char *command, size_t si
 }
 
 /* Gives the task a process of its own, in the given address space or, for NULL, in a new one. */
-static int found_process(struct task *task, struct address_space *space)
+static int found_process(const struct model *model, struct task *task, struct address_space *space)
 {
 	struct process *process = calloc(1, sizeof(*process));
 
@@ -67,7 +69,7 @@ static int found_process(struct task *task, struct address_space *space)
 	process->id = task->id;
 	task->process = process;
 	if (!space)
-		return use_new_space(task);
+		return use_new_space(model, task);
 	space__assign(&process->space, space);
 	space__assign(&task->space, space);
 	return 0;
@@ -101,7 +103,7 @@ int process__join(struct model *model, struct task *task, const struct ev_task *
 	if (!task->process && process)
 		enter_process(task, process);
 	else if (!task->process)
-		err = found_process(task, NULL);
+		err = found_process(model, task, NULL);
 	return err ?: take_group(model, task->process, info);
 }
 
@@ -118,7 +120,10 @@ int process__fork(struct model *model, struct task *child, const struct task *ma
 		return process__join(model, child, info);
 	}
 
-	err = found_process(child, parent && (info->flags & TASK_SHARES_VM) ? maker->space : NULL);
+	err = found_process(model, child,
+			    parent && (info->flags & TASK_SHARES_VM) ? maker->space : NULL);
+	if (!err && parent && child->space != maker->space)
+		err = unwind_space__copy(&child->space->unwind, &maker->space->unwind);
 	if (!err && parent) {
 		child->process->args_cut = parent->args_cut;
 		err = process__set_command(child->process, parent->command, parent->command_size);
@@ -126,9 +131,10 @@ int process__fork(struct model *model, struct task *child, const struct task *ma
 	return err ?: take_group(model, child->process, info);
 }
 
-int process__exec(struct task *task, const char *command, size_t size, const struct ev_exec *exec)
+int process__exec(struct model *model, struct task *task, const char *command, size_t size,
+		  const struct ev_exec *exec)
 {
-	int err = task->process ? use_new_space(task) : found_process(task, NULL);
+	int err = task->process ? use_new_space(model, task) : found_process(model, task, NULL);
 
 	if (err)
 		return err;
@@ -151,4 +157,39 @@ void process__leave(struct model *model, struct task *task)
 	space__put(process->space);
 	free(process->command);
 	free(process);
+}
+
+struct task *process__map(struct model *model, const struct event *event)
+{
+	const struct ev_map *map = &event->map;
+	const struct mapping mapping = { map->start, map->start + map->size, map->offset,
+					 map->binary };
+	struct task *task = tasks__find(model, event->task);
+	int changed;
+
+	if (!task || !task->space || mapping.end <= mapping.start)
+		return task;
+	changed = unwind_space__map(&task->space->unwind, &mapping);
+	model__check(model, changed);
+	if (changed > 0)
+		task->space->valid_since_ns = model->now_ns;
+	return task;
+}
+
+static void space__forget(struct address_space *space, uint64_t now_ns)
+{
+	unwind_space__clear(&space->unwind);
+	space->valid_since_ns = now_ns;
+}
+
+void process__forget_mappings(struct model *model)
+{
+	hashmap__for_each(&model->tasks, entry) {
+		const struct task *task = entry->value;
+
+		if (!task->process)
+			continue;
+		space__forget(task->space, model->now_ns);
+		space__forget(task->process->space, model->now_ns);
+	}
 }

@@ -158,6 +158,7 @@ static void check_count(struct model *model, struct task *task, uint16_t switche
 static void switch_out(struct model *model, struct task *task, const struct ev_switch *change)
 {
 	const struct mode_hint hint = { change->prev_syscall, change->flags & SWITCH_PREV_FAULT };
+	const uint32_t stack = stacks__take(model, task, STACK_BLOCK);
 
 	check_count(model, task, change->prev_switches - 1, hint);
 	if (change->state == SCHED_DEAD && !TASK_IS_IDLE(task->id)) {
@@ -172,6 +173,8 @@ static void switch_out(struct model *model, struct task *task, const struct ev_s
 		modes__settle(model, task, hint);
 	spans__update(model, task);
 
+	if (task->sched != SCHED_UNKNOWN)
+		task->stack = stack;
 	task->iowait = is_wait(task->sched) && (change->flags & SWITCH_IOWAIT);
 	block__tie(task);
 	if (task->woken && is_wait(task->sched))
@@ -255,20 +258,22 @@ static void set_queue(struct model *model, struct task *task, unsigned int cpu, 
 	holders__join(model, task);
 }
 
-static struct waker waker_of(const struct event *event)
+static struct waker waker_of(const struct event *event, uint32_t stack)
 {
 	const struct ev_waking *waking = &event->waking;
 
 	if (waking->context == CONTEXT_TASK)
-		return (struct waker){ .task = event->task, .device = waking->device };
-	return (struct waker){ TASK_NONE, waking->context, waking->number, waking->device };
+		return (struct waker){ .task = event->task,
+				       .device = waking->device,
+				       .stack = stack };
+	return (struct waker){ TASK_NONE, waking->context, waking->number, waking->device, stack };
 }
 
 struct task *sched__waking(struct model *model, const struct event *event)
 {
 	struct task *actor = sched__actor(model, event);
 	struct task *task = find_target(model, event->waking.target);
-	const struct waker waker = waker_of(event);
+	const struct waker waker = waker_of(event, stacks__take(model, actor, STACK_WAKE));
 
 	if (!task || task->sched == SCHED_RUNNABLE || waits_are_hidden(model) ||
 	    event->waking.context > CONTEXT_SOFTIRQ)

@@ -71,6 +71,7 @@ static inline void close_task(struct model *model, struct task *task, struct end
 		.began = task->began,
 		.cut_by_loss = ending.cut_by_loss,
 		.waker = ending.waker,
+		.stack = task->stack,
 	};
 
 	if (span.state == STATE_SLEEP || span.state == STATE_BLOCKED)
@@ -115,6 +116,8 @@ __attribute__((always_inline)) static inline void update(struct model *model, st
 		close_task(model, task, ending);
 		task->state = state;
 		task->began = state != STATE_UNKNOWN;
+		if (state != STATE_RUNNABLE)
+			task->stack = 0;
 		holders__join(model, task);
 	}
 	if (task->sched == SCHED_ON_CPU)
@@ -153,6 +156,7 @@ void spans__doubt(struct model *model, struct task *task)
 	holders__leave(model, task, NULL);
 	task->state = STATE_UNKNOWN;
 	task->began = false;
+	task->stack = 0;
 	if (task->sched == SCHED_ON_CPU) {
 		model->cpus[task->cpu].state = STATE_UNKNOWN;
 		model->cpus[task->cpu].began = false;

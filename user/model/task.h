@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/vec.h"
+#include "unwind/space.h"
 #include "wire.h"
 
 /* The one state that each nanosecond of a task or a CPU has. */
@@ -55,6 +56,14 @@ struct waker {
 	enum context context;
 	uint32_t number;
 	uint32_t device; /* the disk whose completion it was, or 0 */
+	uint32_t stack;	 /* as it woke the task, or 0 */
+};
+
+/* A stack whose switch or waking is yet to come. */
+struct noted_stack {
+	uint64_t time_ns;
+	uint32_t stack;
+	enum stack_reason reason;
 };
 
 struct task_name {
@@ -66,6 +75,8 @@ struct task_name {
 /* Shared by the threads of a process until exec, and with a child made by vfork. */
 struct address_space {
 	unsigned int refs;
+	uint64_t valid_since_ns; /* no address has changed its meaning since */
+	struct unwind_space unwind;
 };
 
 /* What the threads of a process share. */
@@ -110,6 +121,8 @@ struct task {
 	uint16_t switches;
 	bool woken; /* by waker, before it had left its CPU */
 	struct waker waker;
+	uint32_t stack; /* where it left its CPU, until it runs again; or 0 */
+	struct noted_stack noted;
 
 	uint32_t request_device; /* the disk of its latest request */
 	uint32_t requests;	 /* how many it has in flight there */

@@ -118,7 +118,10 @@ static void describe_trust(struct page *page)
 	page->label = "Trust";
 	if (replay->totals->truncated)
 		say(page, "The file was cut short: the end of the recording is missing.");
-	if (replay->lost)
+	if (replay->lost_only_stacks)
+		say(page,
+		    "LOST some stacks or their mappings, but no event that a time depends on.");
+	else if (replay->lost)
 		say(page, "LOST %s event%s, so counts may be low. Record with a larger --buffer.",
 		    format_count(replay->lost).text, plural(replay->lost));
 	else if (replay->has_loss)

@@ -3,9 +3,15 @@
 #define WEFT_SEAL_SEAL_H
 
 #include "capture/info.h"
+#include "symbols/binaries.h"
 
 struct seal_opts {
 	const char *path;
+	struct binaries
+		*binaries;   /* the recorder's, which stay its own; or NULL to look for them */
+	const char *sysroot; /* as in struct binaries_opts */
+	const char *const *debug_dirs; /* likewise */
+	bool lines;		       /* add source lines and inlined frames */
 };
 
 /* Replaces the file only once the new one is whole. Fills in the totals of the result. */

@@ -1,0 +1,36 @@
+/*
+ * Gives each stack to the switch or the waking that it was taken for. Stacks are lost and dropped
+ * apart from other events, so none is evidence of who runs: a capture has the same spans without.
+ */
+#include "model/internal.h"
+
+static bool is_waiting(const struct task *task)
+{
+	return task->state == STATE_SLEEP || task->state == STATE_BLOCKED ||
+	       task->state == STATE_STOPPED;
+}
+
+struct task *stacks__note(struct model *model, const struct event *event)
+{
+	struct task *task = tasks__find(model, event->task);
+	const struct ev_stack taken = event__stack(event);
+
+	if (!task)
+		return NULL;
+	if (taken.reason == STACK_BLOCK || taken.reason == STACK_WAKE)
+		task->noted = (struct noted_stack){ model->now_ns, taken.stack, taken.reason };
+	else if (taken.reason == STACK_ASLEEP && is_waiting(task) && !task->stack)
+		task->stack = taken.stack;
+	return task;
+}
+
+uint32_t stacks__take(const struct model *model, struct task *task, enum stack_reason reason)
+{
+	uint32_t stack;
+
+	if (!task || task->noted.time_ns != model->now_ns || task->noted.reason != reason)
+		return 0;
+	stack = task->noted.stack;
+	task->noted = (struct noted_stack){ 0 };
+	return stack;
+}
