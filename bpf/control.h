@@ -14,7 +14,11 @@ enum subject_kind {
 	SUBJECT_FUTEX,
 };
 
-#define SUBJECT_SYSCALLS 512
+/* A syscall's traits are its subject_kind, and these. */
+#define SUBJECT_MASK	  0x3
+#define TRAIT_TAKES_STACK 0x4
+
+#define SYSCALLS_MAX 512
 
 /* How an id that the user gave makes a task a target. */
 #define WANT_THREAD  (1 << 0)
@@ -26,10 +30,13 @@ struct config {
 	__u32 families;
 	__u32 wake_bytes;	    /* wake the drain each time a CPU has written this much */
 	__u32 lifecycle_wake_bytes; /* and while the lifecycle ring holds this much */
+	__u32 stack_wake_bytes;	    /* as wake_bytes, for the ring of stacks */
+	__u32 stack_bytes;	    /* the most that is copied of one */
 	__u8 others_scope;	    /* enum scope of the tasks outside the target */
 	__u8 keep_args;
-	__u8 wants_ids;				     /* the map of wanted ids is in use */
-	__u8 subjects[ABI_32 + 1][SUBJECT_SYSCALLS]; /* enum subject_kind */
+	__u8 wants_ids;	    /* the map of wanted ids is in use */
+	__u8 stack_reasons; /* bit n for enum stack_reason n */
+	__u8 syscall_traits[ABI_32 + 1][SYSCALLS_MAX];
 };
 
 struct control {
@@ -47,6 +54,8 @@ struct control {
 	__u32 last_serial CACHE_LINE;
 	__u32 last_request;
 	__u32 last_file;
+	__u32 binaries;
+	__u32 shared_losses; /* records that did not fit in the lifecycle ring */
 	__u32 unseen_switches;
 	__u32 living;	/* targets that have not begun to exit */
 	__u32 unfreed;	/* targets that have, and are not yet freed */
@@ -60,6 +69,20 @@ struct loss_count {
 	__u64 from_ns;
 	__u64 until_ns;
 };
+
+/*
+ * A stack's record is put together here, since a ring gives no room of a size that is not constant.
+ * The header has no size. The recorder adds room for the copy, and a page more for the verifier.
+ */
+struct stack_scratch {
+	__u64 busy;
+	struct wire_origin origin;
+	struct wire_header header;
+	struct ev_raw_stack payload;
+	char text[KERNEL_FRAMES_MAX * sizeof(__u64) + sizeof(struct stack_copy_head)];
+};
+
+#define STACK_SCRATCH_PER_CPU 2 /* after one for the snapshot */
 
 #define STAGE_SIZE	 4096
 #define STAGE_RECORD_MAX 64
@@ -90,6 +113,7 @@ struct cpu_state {
 	__u16 staged[LOSS_MODE + 1]; /* records, by class */
 	__u64 staged_since_ns;
 	__u32 unsignalled_bytes;
+	__u32 unsignalled_stack_bytes;
 
 	__u64 attempted;
 	struct loss_count lost[LOSS_CLASSES];

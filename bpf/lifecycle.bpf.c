@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 
 #include "lifecycle.h"
+#include "mapping.h"
 #include "ring.h"
 #include "trap.h"
 #include "x86.h"
@@ -26,12 +27,27 @@ __hidden void lifecycle__send_bare(enum event_type type, task_id_t id, __u64 now
 	ring__send_lifecycle(&record.origin, sizeof(record));
 }
 
+/* What a C library may have put on a new stack for the child to take off. */
+#define CLONE_ARGUMENTS 16
+
+/* A child that was given no stack of its own goes on where its maker is. */
+static __always_inline __u64 stack_top_of_child(const struct task_struct *child)
+{
+	const struct pt_regs *regs = user_regs(child);
+	const __u64 sp = BPF_CORE_READ(regs, sp);
+	const struct task_info *maker = task__lookup(bpf_get_current_task_btf());
+
+	if (sp != current_user_regs()->sp)
+		return sp + CLONE_ARGUMENTS;
+	return maker ? maker->stack_top : 0;
+}
+
 /* Unlike sched_process_fork, this also sees the workers of io_uring. */
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_newtask, struct task_struct *child, __u64 clone_flags)
 {
 	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
-	const struct task_info *info;
+	struct task_info *info;
 	struct task_record record;
 	enum scope scope;
 	task_id_t maker;
@@ -50,6 +66,9 @@ int BPF_PROG(on_newtask, struct task_struct *child, __u64 clone_flags)
 	if (!info)
 		return 0;
 
+	info->fresh = 1;
+	if (records_mappings())
+		info->stack_top = stack_top_of_child(child);
 	task__describe(child, info, &record);
 	record.header.time = bpf_ktime_get_ns();
 	record.header.task = maker;
@@ -92,7 +111,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm
 {
 	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
 	const __u64 now = bpf_ktime_get_ns();
-	const struct task_info *info;
+	struct task_info *info;
 	exec_record_t *record;
 	const __u32 zero = 0;
 	__u32 size;
@@ -106,6 +125,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm
 	if (!info)
 		return 0;
 
+	info->fresh = 1;
+	info->stack_top = 0;
 	record->payload = (struct ev_exec){ task__tid(task), task__ns_tid(task), 0 };
 	size = read_string(record->text, COMM_SIZE, task->comm);
 	if (info->scope != SCOPE_STRANGER)
@@ -117,6 +138,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm
 	size += sizeof(record->header) + sizeof(record->payload);
 	record->header = (struct wire_header){ now, info->id, size, EV_EXEC };
 	ring__send_lifecycle(&record->origin, sizeof(record->origin) + size);
+	if (records_mappings() && cpu->scope == SCOPE_TARGET)
+		mapping__after_exec(cpu, now);
 	return 0;
 }
 

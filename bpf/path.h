@@ -11,6 +11,7 @@
 enum path_user {
 	PATH_FOR_SWITCH,
 	PATH_FOR_SNAPSHOT,
+	PATH_FOR_MAPPING,
 	PATH_USERS,
 };
 
@@ -19,5 +20,16 @@ enum path_user {
  * It stays valid until the same user's next call on this CPU.
  */
 __hidden const char *path__of(const struct file *file, enum path_user user);
+
+/* Returns NULL if the descriptor is not open. */
+static __always_inline const struct file *file_of(const struct task_struct *task, __u32 fd)
+{
+	const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+	const struct file *file = NULL;
+
+	if (fd < BPF_CORE_READ(table, max_fds))
+		bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
+	return file;
+}
 
 #endif

@@ -38,10 +38,11 @@ static __noinline void count_loss(struct cpu_state *cpu, enum loss_class class, 
 	__sync_fetch_and_add(&lost->count, count);
 }
 
-__hidden void ring__drop(struct cpu_state *cpu, enum loss_class class)
+__hidden void ring__account(struct cpu_state *cpu, enum loss_class class, __u64 time, long err)
 {
 	__sync_fetch_and_add(&cpu->attempted, 1);
-	count_loss(cpu, class, 1, bpf_ktime_get_ns());
+	if (err)
+		count_loss(cpu, class, 1, time);
 }
 
 /* Waking the drain costs an interrupt, so that happens only when there is plenty for it to do. */
@@ -67,9 +68,8 @@ __hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u3
 		return;
 	if (cpu->unstaged)
 		cpu->unstaged--;
-	__sync_fetch_and_add(&cpu->attempted, 1);
-	if (output(cpu, bpf_get_smp_processor_id(), record, size))
-		count_loss(cpu, class, 1, record->time);
+	ring__account(cpu, class, record->time,
+		      output(cpu, bpf_get_smp_processor_id(), record, size));
 }
 
 __hidden void ring__flush(struct cpu_state *cpu, __u32 number)
@@ -88,26 +88,27 @@ __hidden void ring__flush(struct cpu_state *cpu, __u32 number)
 	cpu->staged_bytes = 0;
 }
 
-__hidden long ring__send_shared(struct wire_origin *origin, __u32 size)
+__hidden long ring__send_shared(struct wire_origin *origin, __u32 size, __u64 wakeup)
 {
-	const __u64 used = bpf_ringbuf_query(&lifecycle_ring, BPF_RB_AVAIL_DATA);
+	long err;
 
+	if (bpf_ringbuf_query(&lifecycle_ring, BPF_RB_AVAIL_DATA) >= config.lifecycle_wake_bytes)
+		wakeup = BPF_RB_FORCE_WAKEUP;
 	origin->cpu = bpf_get_smp_processor_id();
-	return bpf_ringbuf_output(&lifecycle_ring, origin, size,
-				  used >= config.lifecycle_wake_bytes ? BPF_RB_FORCE_WAKEUP :
-									BPF_RB_NO_WAKEUP);
+	err = bpf_ringbuf_output(&lifecycle_ring, origin, size, wakeup);
+	if (err)
+		__sync_fetch_and_add(&control.shared_losses, 1);
+	return err;
 }
 
-__hidden void ring__send_lifecycle(struct wire_origin *origin, __u32 size)
+__hidden void ring__send_shared_event(struct wire_origin *origin, __u32 size, enum loss_class class)
 {
 	const struct wire_header *record = (const struct wire_header *)(origin + 1);
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 
-	if (!cpu || record->time >= control.stop_ns)
-		return;
-	__sync_fetch_and_add(&cpu->attempted, 1);
-	if (ring__send_shared(origin, size))
-		count_loss(cpu, LOSS_LIFECYCLE, 1, record->time);
+	if (cpu && record->time < control.stop_ns)
+		ring__account(cpu, class, record->time,
+			      ring__send_shared(origin, size, BPF_RB_NO_WAKEUP));
 }
 
 /*

@@ -20,8 +20,14 @@
 		(record)->header.type = (type_);                                              \
 	} while (0)
 
-/* Counts a record that could not even be made. */
-__hidden void ring__drop(struct cpu_state *cpu, enum loss_class class);
+/* Counts an event of this time that was put in a ring, with this result. */
+__hidden void ring__account(struct cpu_state *cpu, enum loss_class class, __u64 time, long err);
+
+/* Counts one that could not even be made. */
+static __always_inline void ring__drop(struct cpu_state *cpu, enum loss_class class)
+{
+	ring__account(cpu, class, bpf_ktime_get_ns(), -1);
+}
 
 /* Sends one record of this CPU past the stage. */
 __hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u32 size,
@@ -30,11 +36,17 @@ __hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u3
 /* The caller has marked the stage busy. */
 __hidden void ring__flush(struct cpu_state *cpu, __u32 number);
 
-/* Sends a record, which follows the origin in memory, through the ring of lifecycle events. */
-__hidden void ring__send_lifecycle(struct wire_origin *origin, __u32 size);
+/* Sends a record, which follows the origin in memory, through the lifecycle ring. 0 if it went. */
+__hidden long ring__send_shared(struct wire_origin *origin, __u32 size, __u64 wakeup);
 
-/* The same for a record that is no event, and so is not counted. Returns 0 if it went. */
-__hidden long ring__send_shared(struct wire_origin *origin, __u32 size);
+/* The same for an event, which is counted. */
+__hidden void ring__send_shared_event(struct wire_origin *origin, __u32 size,
+				      enum loss_class class);
+
+static __always_inline void ring__send_lifecycle(struct wire_origin *origin, __u32 size)
+{
+	ring__send_shared_event(origin, size, LOSS_LIFECYCLE);
+}
 
 /*
  * A slot in a ring costs a lock and two barriers, so a CPU's records share one. A program that

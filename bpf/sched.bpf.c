@@ -2,6 +2,7 @@
 /* Switches, wakeups and migrations. */
 #include "lifecycle.h"
 #include "ring.h"
+#include "stack.h"
 #include "subject.h"
 
 /* When a signal is pending the task stays on the run queue, and only its __state shows that. */
@@ -78,8 +79,10 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	record.payload.state = leaving_state(prev, preempt, prev_state);
 	if (!preempt && prev_state != TASK_RUNNING)
 		record.payload.flags = SWITCH_VOLUNTARY;
-	if (record.payload.state != SCHED_RUNNABLE)
+	if (record.payload.state != SCHED_RUNNABLE && record.payload.state != SCHED_DEAD) {
 		subject__emit(cpu, record.header.time);
+		stack__emit(ctx, cpu, STACK_BLOCK, record.header.time);
+	}
 	if (prev_recorded)
 		leave_cpu(cpu, prev, &record.payload);
 	if (task__is_recorded(next_info))
@@ -150,6 +153,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	record.payload.number = number;
 	if (task__is_recorded(info))
 		task__queue_on(info, record.payload.target_cpu);
+	if (context == CONTEXT_TASK)
+		stack__emit(ctx, cpu, STACK_WAKE, record.header.time);
 	ring__emit(cpu, &record, LOSS_SCHED);
 	return 0;
 }

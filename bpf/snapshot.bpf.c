@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* State dumps of the tasks that are there already: at the start, and again after a loss. */
+#include "snapshot.h"
 #include "lifecycle.h"
+#include "mapping.h"
 #include "ring.h"
 #include "subject.h"
 
@@ -14,11 +16,6 @@ struct {
 	__type(value, command_record_t);
 } command_scratch SEC(".maps");
 
-static __always_inline __u64 dump_time(void)
-{
-	return control.snapshot_done ? bpf_ktime_get_ns() : control.start_ns;
-}
-
 /* The recorder runs this on each CPU, since no list of tasks has the idle ones. */
 SEC("raw_tp")
 int snapshot_cpu(void *ctx)
@@ -26,7 +23,7 @@ int snapshot_cpu(void *ctx)
 	const struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
 
 	if (cpu && control.snapshot_done && whole_machine() && TASK_IS_IDLE(cpu->task))
-		task__dump_idle(bpf_get_smp_processor_id(), dump_time());
+		task__dump_idle(bpf_get_smp_processor_id(), snapshot__time());
 	return 0;
 }
 
@@ -39,7 +36,7 @@ static void dump_again(const struct task_struct *task, const struct task_info *k
 		info.syscall = task__syscall(task, info.scope);
 		info.in_fault = 0;
 	}
-	task__dump(task, &info, dump_time());
+	task__dump(task, &info, snapshot__time());
 }
 
 /* A task that has run since the start says for itself what it waits for. */
@@ -47,10 +44,9 @@ static void dump_subject(const struct task_struct *task, struct task_info *info)
 {
 	LIFECYCLE_RECORD(ev_subject, 0) record;
 
-	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-	    (info->switches && !control.snapshot_done))
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) || !snapshot__covers(info))
 		return;
-	record__init(&record, EV_SUBJECT, info->id, dump_time());
+	record__init(&record, EV_SUBJECT, info->id, snapshot__time());
 	if (subject__find(task, info->syscall, &record.payload))
 		ring__send_lifecycle(&record.origin, sizeof(record));
 }
@@ -76,8 +72,11 @@ int snapshot_task(struct bpf_iter__task *ctx)
 	else if (control.snapshot_done)
 		dump_again(task, info);
 
-	if (info && info->scope == SCOPE_TARGET)
-		dump_subject(task, info);
+	if (!info || info->scope != SCOPE_TARGET)
+		return 0;
+	dump_subject(task, info);
+	if (records_mappings())
+		mapping__want_dump(task, info);
 	return 0;
 }
 
@@ -95,7 +94,9 @@ int snapshot_command(struct bpf_iter__task *ctx)
 		return 0;
 	info = task__lookup(task);
 	program = BPF_CORE_READ(task, mm, exe_file);
-	if (!task__is_recorded(info) || !program || BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+	if (!task__is_recorded(info) || !program ||
+	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve) ||
+	    (info->fresh && !control.snapshot_done))
 		return 0;
 
 	command->payload.args_cut = 0;
@@ -106,7 +107,7 @@ int snapshot_command(struct bpf_iter__task *ctx)
 				  &command->payload.args_cut);
 
 	size += sizeof(command->header) + sizeof(command->payload);
-	command->header = (struct wire_header){ dump_time(), info->id, size, EV_COMMAND };
+	command->header = (struct wire_header){ snapshot__time(), info->id, size, EV_COMMAND };
 	ring__send_lifecycle(&command->origin, sizeof(command->origin) + size);
 	return 0;
 }

@@ -41,16 +41,6 @@ struct {
 	__type(value, struct name_record);
 } name_records SEC(".maps");
 
-static const struct file *file_of(const struct task_struct *task, __u32 fd)
-{
-	const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-	const struct file *file = NULL;
-
-	if (fd < BPF_CORE_READ(table, max_fds))
-		bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-	return file;
-}
-
 /*
  * Sockets, pipes and their like hang from nothing, and the kernel names them by their kind: TCP,
  * [eventpoll], memfd:name.
@@ -107,7 +97,8 @@ static __noinline __u32 name_file(const struct file *file, const struct file_key
 	record->header.type = WIRE_FILE_NAME;
 	record->header.size = sizeof(record->header) + sizeof(record->payload) + size;
 	record->payload.number = number;
-	if (ring__send_shared(&record->origin, offsetof(struct name_record, text) + size))
+	if (ring__send_shared(&record->origin, offsetof(struct name_record, text) + size,
+			      BPF_RB_NO_WAKEUP))
 		return 0;
 	bpf_map_update_elem(&named_files, key, &number, BPF_ANY);
 	return number;
@@ -115,11 +106,7 @@ static __noinline __u32 name_file(const struct file *file, const struct file_key
 
 static __always_inline enum subject_kind kind_of(__u16 syscall)
 {
-	const __u64 number = opaque(SYSCALL_NR(syscall));
-
-	if (number >= SUBJECT_SYSCALLS)
-		return SUBJECT_NONE;
-	return config.subjects[opaque(SYSCALL_ABI(syscall)) & ABI_32][number];
+	return syscall_traits(syscall) & SUBJECT_MASK;
 }
 
 /* Global, so that the verifier goes through it once. Returns the file's number, or 0. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Every task on the machine pays for the first lines of these two, so they stay short. */
+#include "mapping.h"
 #include "ring.h"
+#include "stack.h"
 #include "task.h"
 #include "trap.h"
 #include "x86.h"
@@ -19,6 +21,7 @@ int BPF_PROG(on_sys_enter, struct pt_regs *regs, long number)
 {
 	struct cpu_state *cpu = this_cpu(SYSCALL_NONE);
 	__u16 syscall;
+	__u64 now;
 
 	if (!cpu || cpu->scope != SCOPE_TARGET)
 		return 0;
@@ -26,7 +29,11 @@ int BPF_PROG(on_sys_enter, struct pt_regs *regs, long number)
 	cpu->syscall = syscall;
 	cpu->in_fault = 0;
 	cpu->has_subject = 0;
-	emit_enter(cpu, syscall, bpf_ktime_get_ns());
+	now = bpf_ktime_get_ns();
+	emit_enter(cpu, syscall, now);
+	if (config.stack_reasons & 1 << STACK_SYSCALL &&
+	    syscall_traits(syscall) & TRAIT_TAKES_STACK)
+		stack__take(ctx, cpu, STACK_SYSCALL, now);
 	return 0;
 }
 
@@ -45,7 +52,9 @@ int BPF_PROG(on_sys_exit, struct pt_regs *regs, long result)
 	if (cpu->scope != SCOPE_TARGET)
 		return 0;
 
-	/* This is why the program also runs when only traps are recorded. */
+	/* These two are why the program may run although syscalls are not recorded. */
+	if (records_mappings() && unlikely(syscall_maps(regs->orig_ax)))
+		mapping__after_syscall(cpu, regs, result);
 	if (unlikely(cpu->in_fault))
 		trap__leave_fault(cpu, FAULT_FAILED);
 	if (!records(FAMILY_SYSCALL))

@@ -11,6 +11,7 @@
 #define SYSCALL_UNSURE 0xfffd
 
 struct task_info {
+	__u64 stack_top; /* where its sp was at its birth, if it was given a stack; or 0 */
 	task_id_t id;
 	__u32 queued_on; /* the CPU whose count of waiting targets has it, or CPU_NONE */
 	__u16 switches;
@@ -18,6 +19,7 @@ struct task_info {
 	__u8 in_fault;
 	__u8 has_subject;
 	__u8 scope;
+	__u8 fresh; /* was born, or has had an exec, since the start */
 	__u8 exited;
 };
 

@@ -6,6 +6,7 @@
  */
 #include "trap.h"
 #include "ring.h"
+#include "stack.h"
 #include "task.h"
 #include "x86.h"
 
@@ -16,7 +17,8 @@ static __always_inline struct cpu_state *target_cpu(void)
 	return cpu && cpu->scope == SCOPE_TARGET ? cpu : NULL;
 }
 
-static __always_inline void enter_fault(struct cpu_state *cpu, struct ev_fault_enter fault)
+static __always_inline void enter_fault(void *ctx, struct cpu_state *cpu,
+					struct ev_fault_enter fault)
 {
 	RECORD(ev_fault_enter) record;
 
@@ -29,6 +31,7 @@ static __always_inline void enter_fault(struct cpu_state *cpu, struct ev_fault_e
 	record.payload.write = fault.write;
 	record.payload.kernel = fault.kernel;
 	ring__emit(cpu, &record, LOSS_MODE);
+	stack__emit(ctx, cpu, STACK_FAULT, record.header.time);
 }
 
 __hidden void trap__leave_fault(struct cpu_state *cpu, enum fault_kind kind)
@@ -49,7 +52,8 @@ int BPF_PROG(on_user_fault, unsigned long address, struct pt_regs *regs, unsigne
 	struct cpu_state *cpu = target_cpu();
 
 	if (cpu)
-		enter_fault(cpu, (struct ev_fault_enter){ address, !!(code & X86_PF_WRITE), 0 });
+		enter_fault(ctx, cpu,
+			    (struct ev_fault_enter){ address, !!(code & X86_PF_WRITE), 0 });
 	return 0;
 }
 
@@ -63,7 +67,8 @@ int BPF_PROG(on_kernel_fault, unsigned long address, struct pt_regs *regs, unsig
 		return 0;
 	cpu = target_cpu();
 	if (cpu && cpu->irq_context == CONTEXT_TASK)
-		enter_fault(cpu, (struct ev_fault_enter){ address, !!(code & X86_PF_WRITE), 1 });
+		enter_fault(ctx, cpu,
+			    (struct ev_fault_enter){ address, !!(code & X86_PF_WRITE), 1 });
 	return 0;
 }
 

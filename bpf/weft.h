@@ -58,4 +58,13 @@ static __always_inline bool whole_machine(void)
 	return config.others_scope != SCOPE_STRANGER;
 }
 
+static __always_inline __u8 syscall_traits(__u16 syscall)
+{
+	const __u64 number = opaque(SYSCALL_NR(syscall));
+
+	if (number >= SYSCALLS_MAX)
+		return 0;
+	return config.syscall_traits[opaque(SYSCALL_ABI(syscall)) & ABI_32][number];
+}
+
 #endif

@@ -9,9 +9,17 @@
 
 #define SYSCALL_EXECVE SYSCALL_ID(ABI_64, 59)
 
+#define X86_PAGE_SIZE  4096ULL
+#define X86_RED_ZONE   128 /* below sp, where a function may keep what it has saved */
 #define X86_PF_WRITE   (1 << 1)
 #define X86_TRAP_PF    14
 #define X86_TRAP_COUNT 32
+
+enum {
+	X86_MMAP = 9,
+	X86_MPROTECT = 10,
+	X86_PKEY_MPROTECT = 329,
+};
 
 enum {
 	SIGILL = 4,
@@ -67,6 +75,31 @@ static __always_inline __u64 syscall_first_argument(const struct pt_regs *regs, 
 	if (SYSCALL_ABI(syscall) == ABI_32)
 		return (__u32)BPF_CORE_READ(regs, bx);
 	return BPF_CORE_READ(regs, di);
+}
+
+/* Whether a 64-bit syscall of this number can make memory executable. */
+static __always_inline bool syscall_maps(unsigned long number)
+{
+	return number == X86_MMAP || number == X86_MPROTECT || number == X86_PKEY_MPROTECT;
+}
+
+/* The last three are those of mmap only. */
+struct mmap_args {
+	bool is_mmap;
+	__u64 address, size, protection, flags, fd, offset;
+};
+
+static __always_inline struct mmap_args mmap_args_of(const struct pt_regs *regs)
+{
+	return (struct mmap_args){
+		regs->orig_ax == X86_MMAP,
+		regs->di,
+		regs->si,
+		regs->dx,
+		regs->r10,
+		regs->r8,
+		regs->r9,
+	};
 }
 
 /* The traps that end in a signal, as a mask of trap numbers. */

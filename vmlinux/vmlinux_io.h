@@ -29,9 +29,25 @@ struct path {
 	struct dentry *dentry;
 };
 
+struct timespec64 {
+	long long tv_sec;
+	long tv_nsec;
+};
+
 struct inode {
 	unsigned short i_mode;
 	unsigned long i_ino;
+	long long i_size;
+	struct timespec64 i_mtime;
+};
+
+struct inode___6_7 {
+	struct timespec64 __i_mtime;
+};
+
+struct inode___6_11 {
+	long long i_mtime_sec;
+	__u32 i_mtime_nsec;
 };
 
 struct file {

@@ -6,11 +6,13 @@
 #define TS_COMPAT 0x0002
 
 struct pt_regs {
-	unsigned long bx;
-	unsigned long ax;
-	unsigned long di;
-	unsigned long orig_ax;
+	unsigned long bx, r10, r9, r8, ax, dx, si, di;
+	unsigned long orig_ax, ip, sp;
 };
+
+typedef struct {
+	void *vdso;
+} mm_context_t;
 
 struct thread_info {
 	__u32 status;
@@ -18,6 +20,7 @@ struct thread_info {
 };
 
 struct thread_struct {
+	unsigned long fsbase;
 	unsigned long trap_nr;
 };
 

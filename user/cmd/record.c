@@ -10,9 +10,16 @@
 #include "base/util.h"
 #include "cmd/cmd.h"
 #include "record/record.h"
+#include "record/x86.h"
 
 #define RING_BYTES_MIN (16 * KIB)
 #define RING_BYTES_MAX GIB
+
+#define STACK_BYTES_DEFAULT (64 * KIB)
+#define STACK_BYTES_MIN	    KIB
+#define STACK_BYTES_MAX	    (500 * KIB)
+#define HERTZ_DEFAULT	    99
+#define HERTZ_MAX	    10000
 
 static const char help[] =
 	"usage: weft record [OPTION...] [-- COMMAND...]\n"
@@ -27,12 +34,19 @@ static const char help[] =
 	"                       interrupts and lifecycle\n"
 	"  -d, --duration TIME  end the recording, but never the command, after this long\n"
 	"  -e, --events LIST    families to record: sched,irq,trap,syscall,block (all)\n"
+	"  -g, --stacks         take stacks when a thread blocks or wakes another, and samples\n"
+	"  -F, --frequency HZ   samples for each second on a CPU (99); 0 for none\n"
+	"      --stack-size SIZE  the most that is copied of a user stack (64K; up to 500K)\n"
+	"      --min-wait TIME  keep only the stacks of waits this long\n"
+	"      --stack-on EVENT take stacks at syscall:NAME or at fault too; may be repeated\n"
+	"      --lines          add source lines and inlined functions to the stacks\n"
 	"      --buffer SIZE    ring buffer for each CPU (8M; less on big machines)\n"
 	"      --no-args        keep no command lines\n"
 	"      --raw            leave the capture for 'weft seal' to finish\n"
 	"\n"
 	"Examples:\n"
 	"  sudo weft record -- make -j2\n"
+	"  sudo weft record -g -- python3 app.py\n"
 	"  sudo weft record -p $(pidof redis-server) -d 10s\n"
 	"  sudo weft record --cgroup system.slice/nginx.service\n"
 	"  sudo weft record -a -d 5s -e sched,irq\n";
@@ -40,6 +54,10 @@ static const char help[] =
 enum {
 	OPT_BUFFER = 256,
 	OPT_CGROUP,
+	OPT_STACK_SIZE,
+	OPT_MIN_WAIT,
+	OPT_STACK_ON,
+	OPT_LINES,
 	OPT_NO_ARGS,
 	OPT_RAW,
 };
@@ -52,6 +70,12 @@ static const struct option options[] = {
 	{ "all", no_argument, NULL, 'a' },
 	{ "duration", required_argument, NULL, 'd' },
 	{ "events", required_argument, NULL, 'e' },
+	{ "stacks", no_argument, NULL, 'g' },
+	{ "frequency", required_argument, NULL, 'F' },
+	{ "stack-size", required_argument, NULL, OPT_STACK_SIZE },
+	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
+	{ "stack-on", required_argument, NULL, OPT_STACK_ON },
+	{ "lines", no_argument, NULL, OPT_LINES },
 	{ "buffer", required_argument, NULL, OPT_BUFFER },
 	{ "no-args", no_argument, NULL, OPT_NO_ARGS },
 	{ "raw", no_argument, NULL, OPT_RAW },
@@ -106,6 +130,70 @@ static int parse_ring_size(const char *text, uint64_t *bytes)
 	return 0;
 }
 
+static int parse_stack_event(const char *text, struct stack_opts *opts)
+{
+	static const char prefix[] = "syscall:";
+
+	if (!strcmp(text, "fault")) {
+		opts->on_faults = true;
+		return 0;
+	}
+	if (strncmp(text, prefix, strlen(prefix)) != 0)
+		return log_error(
+			-EINVAL,
+			"--stack-on: '%s' is not fault or syscall:NAME, as in syscall:fsync", text);
+	text += strlen(prefix);
+	if (!x86__has_syscall(text))
+		return log_error(
+			-EINVAL,
+			"--stack-on: '%s' is no syscall. 'weft report --by syscall' shows their names",
+			text);
+	return vec__push(&opts->on_syscalls, text);
+}
+
+/* Each of these asks for stacks. */
+static int parse_stack_option(int option, const char *value, struct stack_opts *opts)
+{
+	opts->wanted = true;
+	switch (option) {
+	case 'g':
+		return 0;
+	case 'F':
+		if (parse_number(value, HERTZ_MAX, &opts->hertz))
+			return log_error(-EINVAL, "-F: '%s' is not a number from 0 to %d", value,
+					 HERTZ_MAX);
+		return 0;
+	case OPT_STACK_SIZE:
+		if (parse_size(value, &opts->bytes) || opts->bytes < STACK_BYTES_MIN ||
+		    opts->bytes > STACK_BYTES_MAX)
+			return log_error(-EINVAL,
+					 "--stack-size: '%s' is not a size from 1K to 500K", value);
+		return 0;
+	case OPT_MIN_WAIT:
+		if (parse_duration(value, &opts->min_wait_ns))
+			return log_error(-EINVAL, "--min-wait: '%s' is not a duration such as 1ms",
+					 value);
+		return 0;
+	case OPT_STACK_ON:
+		return parse_stack_event(value, opts);
+	case OPT_LINES:
+		opts->lines = true;
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+static int check_families(const struct record_opts *opts)
+{
+	if (opts->stacks.on_syscalls.count && !(opts->families & FAMILY_SYSCALL))
+		return log_error(-EINVAL,
+				 "--stack-on syscall:NAME needs syscall among the families of -e");
+	if (opts->stacks.on_faults && !(opts->families & FAMILY_TRAP))
+		return log_error(-EINVAL, "--stack-on fault needs trap among the families of -e");
+	return 0;
+}
+
 static int parse_option(int option, char *value, struct record_opts *opts)
 {
 	switch (option) {
@@ -138,7 +226,7 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 		opts->raw = true;
 		return 0;
 	default:
-		return -EINVAL;
+		return parse_stack_option(option, value, &opts->stacks);
 	}
 }
 
@@ -147,7 +235,7 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 	int option, status, err;
 
 	argv[0] = "weft";
-	while ((option = getopt_long(argc, argv, "+o:p:t:ad:e:h", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "+o:p:t:ad:e:gF:h", options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return EXIT_SUCCESS;
@@ -159,6 +247,8 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 		opts->command = argv + optind;
 	if (!opts->families)
 		opts->families = FAMILIES_ALL;
+	if (check_families(opts))
+		return EXIT_USAGE;
 	if (!record_opts__has_target(opts) && !opts->whole_machine) {
 		log_info("nothing to record. Give a command after --, or -p, -t, --cgroup or -a");
 		return EXIT_USAGE;
@@ -170,10 +260,14 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 
 int cmd_record(int argc, char **argv)
 {
-	struct record_opts opts = { .path = DEFAULT_CAPTURE };
+	struct record_opts opts = {
+		.path = DEFAULT_CAPTURE,
+		.stacks = { .hertz = HERTZ_DEFAULT, .bytes = STACK_BYTES_DEFAULT },
+	};
 	const int status = parse_and_record(argc, argv, &opts);
 
 	vec__free(&opts.pids);
 	vec__free(&opts.tids);
+	vec__free(&opts.stacks.on_syscalls);
 	return status;
 }

@@ -23,6 +23,10 @@
 #define LIFECYCLE_RING_BYTES (4 * MIB)
 #define WAKES_PER_RING	     8
 
+/* All CPUs share the ring of stacks. Its drain is woken while they are still in the cache. */
+#define STACK_RING_FACTOR 8
+#define STACK_WAKE_BYTES  MIB
+
 /* Room for tasks that are born during the capture, and for dead ones that wait for their free. */
 #define SPARE_TASKS	    32768
 #define SPARE_TASKS_PER_CPU 1024
@@ -75,6 +79,35 @@ static enum scope others_scope(const struct record_opts *opts)
 	return record_opts__has_target(opts) ? SCOPE_MACHINE : SCOPE_TARGET;
 }
 
+static uint8_t stack_reasons(const struct record_opts *opts)
+{
+	const bool waits = opts->families & FAMILY_SCHED;
+
+	return (uint8_t)(waits << STACK_BLOCK | waits << STACK_WAKE | waits << STACK_ASLEEP |
+			 1 << STACK_SAMPLE | (opts->stacks.on_syscalls.count > 0) << STACK_SYSCALL |
+			 opts->stacks.on_faults << STACK_FAULT);
+}
+
+static void configure_stacks(const struct collector *collector, const struct record_opts *opts,
+			     uint32_t threads)
+{
+	const struct weft_bpf *bpf = collector->bpf;
+	const uint64_t wanted = STACK_RING_FACTOR * (opts->ring_bytes ?: RING_BYTES_DEFAULT);
+	const uint32_t ring_bytes = (uint32_t)MIN(MAX(wanted, MIB), GIB);
+	struct config *config = &bpf->rodata->config;
+
+	config->stack_reasons = stack_reasons(opts);
+	config->stack_bytes = (uint32_t)opts->stacks.bytes;
+	config->stack_wake_bytes = MIN(ring_bytes / WAKES_PER_RING, STACK_WAKE_BYTES);
+	bpf_map__set_max_entries(bpf->maps.stack_ring, ring_bytes);
+	bpf_map__set_max_entries(bpf->maps.wanted_spaces,
+				 2 * threads + SPARE_TASKS_PER_CPU * collector->cpus);
+	bpf_map__set_max_entries(bpf->maps.stack_scratch,
+				 1 + STACK_SCRATCH_PER_CPU * collector->cpus);
+	bpf_map__set_value_size(bpf->maps.stack_scratch,
+				sizeof(struct stack_scratch) + config->stack_bytes + STACK_PAGE);
+}
+
 static int configure(const struct collector *collector, const struct record_opts *opts)
 {
 	const struct weft_bpf *bpf = collector->bpf;
@@ -98,7 +131,9 @@ static int configure(const struct collector *collector, const struct record_opts
 		.keep_args = record_opts__has_target(opts) && !opts->drop_args,
 		.wants_ids = ids > 0,
 	};
-	x86__list_subjects(bpf->rodata->config.subjects);
+	x86__list_traits(&opts->stacks, bpf->rodata->config.syscall_traits);
+	if (opts->stacks.wanted)
+		configure_stacks(collector, opts, threads);
 
 	/* These fail only once the maps exist. */
 	bpf_map__set_max_entries(bpf->maps.cpus, collector->cpus);
@@ -237,6 +272,7 @@ int collector__new(const struct record_opts *opts, const struct features *featur
 		.features = features,
 		.families = opts->families,
 		.cpus = made->cpus,
+		.sample_ns = stack_opts__sample_ns(&opts->stacks),
 	};
 
 	err = load(made, opts);
@@ -293,13 +329,20 @@ static int iterate(const struct bpf_program *program)
 
 int collector__snapshot(struct collector *collector)
 {
-	int err;
+	const struct weft_bpf *bpf = collector->bpf;
+	const struct bpf_program *const passes[] = {
+		bpf->progs.snapshot_task,
+		bpf->progs.snapshot_mapping,
+		bpf->progs.snapshot_stack,
+		bpf->progs.snapshot_command,
+	};
+	int err = 0;
 
 	/* An offline CPU refuses, and has nothing to tell. */
 	for (unsigned int cpu = 0; cpu < collector->cpus; cpu++)
-		run_program(collector->bpf->progs.snapshot_cpu, 0, cpu);
-	err = iterate(collector->bpf->progs.snapshot_task) ?:
-		      iterate(collector->bpf->progs.snapshot_command);
+		run_program(bpf->progs.snapshot_cpu, 0, cpu);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(passes); i++)
+		err = bpf_program__autoload(passes[i]) ? iterate(passes[i]) : 0;
 	if (err)
 		return log_error(err, "cannot list the running tasks: %m");
 	collector->control->snapshot_done = 1;
@@ -339,11 +382,19 @@ struct ring_desc collector__cpu_ring(const struct collector *collector, unsigned
 	return (struct ring_desc){ collector->rings.items[cpu], collector->ring_bytes };
 }
 
+static struct ring_desc ring_of(const struct bpf_map *map)
+{
+	return (struct ring_desc){ bpf_map__fd(map), bpf_map__max_entries(map) };
+}
+
 struct ring_desc collector__lifecycle_ring(const struct collector *collector)
 {
-	const struct bpf_map *map = collector->bpf->maps.lifecycle_ring;
+	return ring_of(collector->bpf->maps.lifecycle_ring);
+}
 
-	return (struct ring_desc){ bpf_map__fd(map), bpf_map__max_entries(map) };
+struct ring_desc collector__stack_ring(const struct collector *collector)
+{
+	return ring_of(collector->bpf->maps.stack_ring);
 }
 
 void collector__flush_stage(const struct collector *collector, unsigned int cpu)

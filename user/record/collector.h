@@ -38,6 +38,7 @@ struct ring_desc collector__cpu_ring(const struct collector *collector, unsigned
 void collector__flush_stage(const struct collector *collector, unsigned int cpu);
 
 struct ring_desc collector__lifecycle_ring(const struct collector *collector);
+struct ring_desc collector__stack_ring(const struct collector *collector);
 
 /* How often, in all, the kernel has skipped a program because that program was already running. */
 void collector__count_misses(const struct collector *collector, uint64_t misses[LOSS_CLASSES]);

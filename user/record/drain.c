@@ -14,6 +14,12 @@
 /* One thread packs about as many events as this many CPUs can make. */
 #define SOURCES_PER_THREAD 8
 
+enum {
+	SOURCE_LIFECYCLE,
+	SOURCE_STACKS,
+	SOURCE_FIRST_CPU,
+};
+
 struct worker {
 	struct drain *drain;
 	struct source *sources;
@@ -24,7 +30,7 @@ struct worker {
 };
 
 struct drain {
-	struct source *sources; /* lifecycle, then each CPU */
+	struct source *sources; /* lifecycle, stacks, then each CPU */
 	size_t source_count;
 	struct worker *workers;
 	size_t worker_count;
@@ -105,20 +111,41 @@ static int open_workers(struct drain *drain)
 	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
 	if (drain->stop_fd < 0)
 		return log_error(-errno, "cannot make an eventfd: %m");
-	for (size_t first = 0; !err && first < drain->source_count; first += SOURCES_PER_THREAD) {
+	for (size_t first = 0; !err && first < drain->source_count;) {
 		struct worker *worker = &drain->workers[drain->worker_count++];
+		/* Stacks get a thread of their own, so that a flood of them costs only stacks. */
+		const size_t share = !first && drain->sources->early ? SOURCE_FIRST_CPU :
+								       SOURCES_PER_THREAD;
 
 		worker->drain = drain;
 		worker->sources = &drain->sources[first];
-		worker->count = MIN(SOURCES_PER_THREAD, drain->source_count - first);
+		worker->count = MIN(share, drain->source_count - first);
+		first += worker->count;
 		err = open_worker(worker);
 	}
 	return err;
 }
 
-int drain__new(const struct collector *collector, struct late_names *names, struct drain **drain)
+static void init_sources(const struct drain *drain, const struct drain_opts *opts)
 {
-	const size_t count = 1 + (size_t)collector__cpus(collector);
+	struct source *sources = drain->sources;
+
+	for (size_t i = 0; i < drain->source_count; i++) {
+		sources[i].collector = opts->collector;
+		sources[i].names = opts->names;
+		sources[i].early = opts->early;
+		sources[i].cpu = i < SOURCE_FIRST_CPU ? CPU_NONE : (uint16_t)(i - SOURCE_FIRST_CPU);
+		if (i >= SOURCE_FIRST_CPU)
+			sources[i].ring = collector__cpu_ring(opts->collector, sources[i].cpu);
+	}
+	sources[SOURCE_LIFECYCLE].ring = collector__lifecycle_ring(opts->collector);
+	sources[SOURCE_STACKS].ring = collector__stack_ring(opts->collector);
+	sources[SOURCE_STACKS].lifecycle = &sources[SOURCE_LIFECYCLE];
+}
+
+int drain__new(const struct drain_opts *opts, struct drain **drain)
+{
+	const size_t count = SOURCE_FIRST_CPU + (size_t)collector__cpus(opts->collector);
 	struct drain *made = calloc(1, sizeof(*made));
 	int err = -ENOMEM;
 
@@ -126,20 +153,12 @@ int drain__new(const struct collector *collector, struct late_names *names, stru
 		return err;
 	made->stop_fd = -1;
 	made->sources = calloc(count, sizeof(*made->sources));
-	made->workers = calloc(howmany(count, SOURCES_PER_THREAD), sizeof(*made->workers));
+	made->workers = calloc(1 + howmany(count, SOURCES_PER_THREAD), sizeof(*made->workers));
 	if (!made->sources || !made->workers)
 		goto fail;
 
 	made->source_count = count;
-	for (size_t i = 0; i < count; i++) {
-		struct source *source = &made->sources[i];
-
-		source->collector = collector;
-		source->names = names;
-		source->cpu = i ? (uint16_t)(i - 1) : CPU_NONE;
-		source->ring = i ? collector__cpu_ring(collector, source->cpu) :
-				   collector__lifecycle_ring(collector);
-	}
+	init_sources(made, opts);
 	err = open_workers(made);
 	if (err)
 		goto fail;
@@ -152,12 +171,12 @@ fail:
 
 int drain__start(struct drain *drain, struct capture_writer *writer)
 {
-	for (size_t i = 0; i < drain->source_count; i++) {
-		struct source *source = &drain->sources[i];
+	drain->sources[SOURCE_LIFECYCLE].stream = capture_writer__stream(writer, STREAM_LIFECYCLE);
+	drain->sources[SOURCE_STACKS].stream = capture_writer__stream(writer, STREAM_STACKS);
+	for (size_t i = SOURCE_FIRST_CPU; i < drain->source_count; i++)
+		drain->sources[i].stream =
+			capture_writer__stream(writer, STREAM_FIRST_CPU + drain->sources[i].cpu);
 
-		source->stream = capture_writer__stream(writer, i ? STREAM_FIRST_CPU + source->cpu :
-								    STREAM_LIFECYCLE);
-	}
 	for (size_t i = 0; i < drain->worker_count; i++) {
 		struct worker *worker = &drain->workers[i];
 		const int err = -pthread_create(&worker->thread, NULL, work, worker);
@@ -215,6 +234,7 @@ struct drain_totals drain__totals(const struct drain *drain)
 
 	for (size_t i = 0; i < drain->source_count; i++) {
 		totals.events += drain->sources[i].events;
+		totals.lost_stacks += drain->sources[i].lost_stacks;
 		totals.lost += drain->sources[i].lost;
 	}
 	return totals;

@@ -5,14 +5,16 @@
 #include "base/util.h"
 #include "capture/writer.h"
 #include "record/collector.h"
+#include "record/early_unwind.h"
 #include "record/late_names.h"
 
 /* How often all streams are written out, which bounds what a killed recorder loses. */
 #define FLUSH_INTERVAL_NS (250 * NSEC_PER_MSEC)
 
-/* Events of equal time are ordered by stream, so a task is described before it does anything. */
+/* Events of equal time are ordered by stream, so a task and its stack come before its switch. */
 enum {
 	STREAM_LIFECYCLE,
+	STREAM_STACKS,
 	STREAM_RECORDER, /* not the drain's */
 	STREAM_FIRST_CPU,
 };
@@ -22,11 +24,19 @@ struct drain;
 struct drain_totals {
 	uint64_t events;
 	uint64_t lost;
-	int err; /* what has stopped a thread; it was reported */
+	uint64_t lost_stacks; /* among those */
+	int err;	      /* what has stopped a thread; it was reported */
+};
+
+/* All outlive the drain. */
+struct drain_opts {
+	const struct collector *collector;
+	struct late_names *names;
+	struct early_unwind *early; /* NULL without stacks */
 };
 
 /* Maps the rings. */
-int drain__new(const struct collector *collector, struct late_names *names, struct drain **drain);
+int drain__new(const struct drain_opts *opts, struct drain **drain);
 void drain__delete(struct drain *drain);
 
 int drain__start(struct drain *drain, struct capture_writer *writer);

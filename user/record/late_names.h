@@ -1,27 +1,35 @@
 /*
- * The names that come up only while recording: of files, and of the cgroups that tasks are in. The
- * drain hands them over, and the recorder's main thread writes them.
+ * The names that come up only while recording: of files, of the cgroups that tasks are in, and of
+ * the kernel's functions. Other threads hand them over, and the recorder's main thread writes them.
  */
 #ifndef WEFT_RECORD_LATE_NAMES_H
 #define WEFT_RECORD_LATE_NAMES_H
 
 #include <pthread.h>
 
+#include "base/vec.h"
 #include "capture/writer.h"
+#include "symbols/kallsyms.h"
+
+typedef VEC(uint64_t) address_list_t;
 
 struct late_names {
-	pthread_mutex_t lock; /* over the next two */
+	pthread_mutex_t lock; /* over the next three */
 	struct names unwritten;
 	struct hashmap wanted_cgroups;
-	struct names cgroups; /* all that were on the machine at the last look */
+	address_list_t wanted_functions;
+	struct kallsyms *kallsyms; /* loaded for the first address */
+	struct names cgroups;	   /* all that were on the machine at the last look */
 };
 
 #define LATE_NAMES_INIT ((struct late_names){ .lock = PTHREAD_MUTEX_INITIALIZER })
 
 void late_names__clear(struct late_names *names);
 
-/* Neither touches a file. */
-int late_names__add_file(struct late_names *names, uint32_t number, const char *name);
+/* None of these touches a file. */
+int late_names__add(struct late_names *names, enum name_kind kind, uint64_t number,
+		    const char *name);
+int late_names__want_kernel_function(struct late_names *names, uint64_t address);
 int late_names__want_cgroup(struct late_names *names, uint64_t id);
 
 /* Writes those that have come since the last call. A cgroup that is gone by then has no name. */

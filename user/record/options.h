@@ -6,12 +6,28 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/util.h"
 #include "base/vec.h"
 #include "wire.h"
 
 #define FAMILIES_ALL (FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP | FAMILY_SYSCALL | FAMILY_BLOCK)
 
 typedef VEC(pid_t) id_list_t;
+
+struct stack_opts {
+	bool wanted;
+	bool on_faults;
+	bool lines;
+	VEC(const char *) on_syscalls;
+	uint64_t hertz; /* 0 for no samples */
+	uint64_t bytes;
+	uint64_t min_wait_ns;
+};
+
+static inline uint64_t stack_opts__sample_ns(const struct stack_opts *opts)
+{
+	return opts->wanted && opts->hertz ? NSEC_PER_SEC / opts->hertz : 0;
+}
 
 struct record_opts {
 	const char *path;
@@ -22,6 +38,7 @@ struct record_opts {
 	uint32_t families;
 	uint64_t duration_ns; /* 0 for no limit */
 	uint64_t ring_bytes;  /* per CPU; 0 for the default */
+	struct stack_opts stacks;
 	bool drop_args;
 	bool raw;
 };

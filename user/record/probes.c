@@ -42,6 +42,8 @@ static bool in_use(const struct probes *probes, enum feature feature)
 
 void probes__select(const struct probes *probes)
 {
+	const struct weft_bpf *bpf = probes->bpf;
+	const struct config *config = &bpf->rodata->config;
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, probes->bpf->obj) {
@@ -49,12 +51,17 @@ void probes__select(const struct probes *probes)
 
 		bpf_program__set_autoload(program, feature == FEATURES || in_use(probes, feature));
 	}
-	/* The exit of a syscall ends a fault that failed inside it. */
-	if (in_use(probes, FEATURE_FAULTS) &&
+
+	/* The exit of a syscall also ends a fault that failed in it, and tells of mappings. */
+	if ((in_use(probes, FEATURE_FAULTS) || config->stack_reasons) &&
 	    features__has_tracepoint(probes->features, "sys_exit"))
-		bpf_program__set_autoload(probes->bpf->progs.on_sys_exit, true);
-	if (!probes->bpf->rodata->config.cgroup)
-		bpf_program__set_autoload(probes->bpf->progs.on_cgroup_attach, false);
+		bpf_program__set_autoload(bpf->progs.on_sys_exit, true);
+	if (!config->cgroup)
+		bpf_program__set_autoload(bpf->progs.on_cgroup_attach, false);
+	bpf_program__set_autoload(bpf->progs.on_sample, probes->sample_ns);
+	bpf_program__set_autoload(bpf->progs.snapshot_mapping, config->stack_reasons);
+	bpf_program__set_autoload(bpf->progs.snapshot_stack,
+				  config->stack_reasons & 1 << STACK_ASLEEP);
 }
 
 static int keep_link(struct probes *probes, struct bpf_link *link, const char *place)
@@ -138,6 +145,9 @@ int probes__attach(struct probes *probes)
 	}
 	if (!err && in_use(probes, FEATURE_FAULTS))
 		err = attach_fault_ends(probes);
+	if (!err && probes->sample_ns)
+		err = attach_software_event(probes, probes->bpf->progs.on_sample,
+					    PERF_COUNT_SW_CPU_CLOCK, probes->sample_ns);
 	return err;
 }
 

@@ -15,6 +15,7 @@ struct probes {
 	const struct features *features;
 	uint32_t families;
 	unsigned int cpus;
+	uint64_t sample_ns; /* 0 for no samples */
 	VEC(struct bpf_link *) links;
 };
 

@@ -22,6 +22,7 @@ struct recorder {
 	const struct record_opts *opts;
 	struct command command;
 	struct new_file file;
+	struct binaries *binaries;
 	struct session *session;
 	sigset_t signals;
 	struct status_line status;
@@ -130,7 +131,8 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 
 	err = features__probe(&features);
 	err = err ?: output__create(&recorder->file, recorder->opts->path);
-	err = err ?: session__new(recorder->opts, features, &recorder->session);
+	err = err ?: binaries__new(&(struct binaries_opts){ 0 }, &recorder->binaries);
+	err = err ?: session__new(recorder->opts, features, recorder->binaries, &recorder->session);
 	err = err ?: start(recorder);
 	if (err)
 		goto out;
@@ -152,8 +154,13 @@ static int seal_and_sum_up(const struct recorder *recorder, struct session_progr
 	const char *path = recorder->file.path;
 
 	if (!recorder->opts->raw) {
+		const struct seal_opts opts = {
+			.path = path,
+			.binaries = recorder->binaries,
+			.lines = recorder->opts->stacks.lines,
+		};
 		struct capture_totals totals;
-		const int err = seal_capture(&(struct seal_opts){ .path = path }, &totals);
+		const int err = seal_capture(&opts, &totals);
 
 		if (err)
 			return err;
@@ -161,10 +168,13 @@ static int seal_and_sum_up(const struct recorder *recorder, struct session_progr
 	}
 	log_info("recorded %s events in %s to %s (%s)", format_count(result->events).text,
 		 format_duration(result->elapsed_ns).text, path, format_size(result->bytes).text);
-	if (result->lost)
+	if (result->lost_stacks)
+		log_warning("%s stacks were lost. Try a larger --buffer, or a smaller --stack-size",
+			    format_count(result->lost_stacks).text);
+	if (result->lost > result->lost_stacks)
 		log_warning(
 			"%s events were lost, and the time that they cover is unknown. Try a larger --buffer, or fewer families with -e",
-			format_count(result->lost).text);
+			format_count(result->lost - result->lost_stacks).text);
 	return 0;
 }
 
@@ -187,6 +197,7 @@ int record(const struct record_opts *opts, int *status)
 	err = err ?: output__locate(&recorder.file);
 	err = err ?: seal_and_sum_up(&recorder, &result);
 	new_file__close(&recorder.file);
+	binaries__delete(recorder.binaries);
 
 	if (!err && command__is_running(&recorder.command))
 		log_info("waiting for %s to exit", recorder.command.name);

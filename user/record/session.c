@@ -19,6 +19,7 @@
 struct session {
 	const struct record_opts *opts;
 	struct collector *collector;
+	struct early_unwind *early;
 	struct drain *drain;
 	struct capture_writer *writer;
 	struct capture_info info;
@@ -69,6 +70,9 @@ static int describe(struct session *session, const struct features *features)
 		.cpus = collector__cpus(session->collector),
 		.families = session->opts->families,
 		.whole_machine = session->opts->whole_machine,
+		.stacks = session->opts->stacks.wanted,
+		.sample_ns = stack_opts__sample_ns(&session->opts->stacks),
+		.min_wait_ns = session->opts->stacks.min_wait_ns,
 		.host = session->host.nodename,
 		.kernel = session->host.release,
 		.version = WEFT_VERSION,
@@ -84,8 +88,26 @@ static int describe(struct session *session, const struct features *features)
 	return host__add_names(&session->names);
 }
 
+static int prepare_drain(struct session *session, struct binaries *binaries)
+{
+	const struct early_unwind_opts early_opts = {
+		.binaries = binaries,
+		.names = &session->late_names,
+		.keep_copies = session->opts->raw,
+	};
+	int err = 0;
+
+	if (session->opts->stacks.wanted)
+		err = binaries__hold_vdso(binaries, &session->names) ?:
+			      early_unwind__new(&early_opts, &session->early);
+	return err   ?:
+		       drain__new(&(struct drain_opts){ session->collector, &session->late_names,
+							session->early },
+				  &session->drain);
+}
+
 int session__new(const struct record_opts *opts, const struct features *features,
-		 struct session **session)
+		 struct binaries *binaries, struct session **session)
 {
 	struct session *made = calloc(1, sizeof(*made));
 	int err;
@@ -96,7 +118,7 @@ int session__new(const struct record_opts *opts, const struct features *features
 	made->late_names = LATE_NAMES_INIT;
 	err = target__check(opts);
 	err = err ?: collector__new(opts, features, &made->collector);
-	err = err ?: drain__new(made->collector, &made->late_names, &made->drain);
+	err = err ?: prepare_drain(made, binaries);
 	err = err ?: describe(made, features);
 	if (err) {
 		session__delete(made);
@@ -111,6 +133,7 @@ void session__delete(struct session *session)
 	if (!session)
 		return;
 	drain__delete(session->drain);
+	early_unwind__delete(session->early);
 	collector__delete(session->collector);
 	capture_writer__delete(session->writer);
 	names__clear(&session->names);
@@ -155,10 +178,9 @@ int session__start(struct session *session, int fd, pid_t command_pid)
 	collector__start(session->collector, info->start_ns, session->stop_ns, command_pid);
 	session->misses_checked_ns = info->start_ns;
 
-	/* The first dumps bear the start's time, so no watermark may pass it before they are in. */
-	err = collector__snapshot(session->collector);
-	err = err ?: capture_writer__add_info(session->writer, info);
-	return err ?: drain__start(session->drain, session->writer);
+	err = capture_writer__add_info(session->writer, info);
+	err = err ?: drain__start(session->drain, session->writer);
+	return err ?: collector__snapshot(session->collector);
 }
 
 /* The kernel says neither when nor where it skipped a program: only since the last look. */
@@ -191,7 +213,8 @@ static int note_misses(struct session *session)
 /* Tasks that sleep on have no event to settle their state. Dumping them during loss is no use. */
 static int recover_from_loss(struct session *session)
 {
-	const uint64_t lost = session__progress(session).lost;
+	const struct session_progress progress = session__progress(session);
+	const uint64_t lost = progress.lost - MIN(progress.lost, progress.lost_stacks);
 	const bool losing = lost != session->lost_at_tick;
 	const bool recover = session->needs_snapshot && !losing;
 
@@ -230,6 +253,7 @@ struct session_progress session__progress(const struct session *session)
 		.living_targets = collector__control(session->collector)->living,
 		.events = totals.events,
 		.lost = totals.lost + sum_misses(session),
+		.lost_stacks = totals.lost_stacks,
 		.bytes = capture_writer__bytes(session->writer),
 	};
 }
@@ -251,6 +275,8 @@ int session__finish(struct session *session)
 	info->end_ns = session->stop_ns = collector__stop(session->collector);
 	err = drain__finish(session->drain);
 	info->recorder_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_start_ns;
+	if (!err && session->early)
+		err = early_unwind__finish(session->early);
 	err = err ?: note_misses(session);
 	info->attempted = collector__attempted(session->collector) + sum_misses(session);
 

@@ -6,6 +6,7 @@
 
 #include "record/features.h"
 #include "record/options.h"
+#include "symbols/binaries.h"
 
 struct session;
 
@@ -15,12 +16,16 @@ struct session_progress {
 	uint64_t living_targets;
 	uint64_t events;
 	uint64_t lost;
+	uint64_t lost_stacks; /* among those */
 	uint64_t bytes;
 };
 
-/* Gets everything ready that takes time. The options and features outlive the session. */
+/*
+ * Gets everything ready that takes time. The arguments outlive the session, which has the binaries
+ * to itself meanwhile, and leaves in them the files that were mapped.
+ */
 int session__new(const struct record_opts *opts, const struct features *features,
-		 struct session **session);
+		 struct binaries *binaries, struct session **session);
 void session__delete(struct session *session);
 
 /* Starts to record into an empty file, which stays the caller's. command_pid may be 0. */

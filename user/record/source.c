@@ -14,58 +14,101 @@
 
 #define TURNS_PER_RING 4
 
-static int take_record(struct source *source, const struct wire_header *header, uint16_t cpu)
+static int decode(const struct wire_header *header, size_t size, uint16_t cpu, struct event *event)
 {
 	const struct event_desc *desc = event_desc__find(header->type);
 	const char *payload = (const char *)(header + 1);
-	struct event event = {
+
+	if (!desc || size < sizeof(*header) + desc->payload_size)
+		return log_error(-EPROTO, "a BPF program wrote a record of type %u and %zu bytes",
+				 header->type, size);
+	*event = (struct event){
 		.time = header->time,
 		.task = header->task,
 		.cpu = cpu,
 		.type = header->type,
 	};
+	memcpy((char *)event + EVENT_PAYLOAD_OFFSET, payload, desc->payload_size);
+	event->text_size = (uint32_t)(size - sizeof(*header) - desc->payload_size);
+	if (event->text_size)
+		event->text = payload + desc->payload_size;
+	return 0;
+}
 
-	if (header->type == WIRE_FILE_NAME) {
-		const struct wire_name *name = (const struct wire_name *)payload;
-
-		return late_names__add_file(source->names, name->number, (const char *)(name + 1));
-	}
-	if (!desc || header->size < sizeof(*header) + desc->payload_size)
-		return log_error(-EPROTO, "a BPF program wrote a record of type %u and %u bytes",
-				 header->type, header->size);
-	memcpy((char *)&event + EVENT_PAYLOAD_OFFSET, payload, desc->payload_size);
-	event.text_size = (uint32_t)(header->size - sizeof(*header) - desc->payload_size);
-	if (event.text_size)
-		event.text = payload + desc->payload_size;
-
-	if ((event.type == EV_FORK || event.type == EV_TASK) && event.info.cgroup &&
-	    late_names__want_cgroup(source->names, event.info.cgroup))
-		return -ENOMEM;
-
-	source->last_ns = event.time;
+static int add_event(struct source *source, const struct event *event)
+{
+	source->last_ns = event->time;
 	source->taken++;
-	return capture_stream__add(source->stream, &event);
+	return capture_stream__add(source->stream, event);
+}
+
+static int take_staged(struct source *source, const char *data, size_t size)
+{
+	const struct wire_header *header;
+	struct event event;
+	int err = 0;
+
+	for (size_t at = 0; !err && at + sizeof(*header) <= size; at += roundup(header->size, 8)) {
+		header = (const struct wire_header *)(data + at);
+		err = decode(header, header->size, source->cpu, &event) ?:
+									  add_event(source, &event);
+	}
+	return err;
+}
+
+static int take_lifecycle(struct source *source, const struct wire_header *header, uint16_t cpu)
+{
+	const struct wire_name *name = (const struct wire_name *)(header + 1);
+	struct event event;
+	int err;
+
+	if (header->type == WIRE_FILE_NAME)
+		return late_names__add(source->names, NAME_FILE, name->number,
+				       (const char *)(name + 1));
+	if (header->type == WIRE_BINARY)
+		return early_unwind__add_binary(source->early,
+						(const struct wire_binary *)(header + 1));
+
+	err = decode(header, header->size, cpu, &event);
+	if (!err && (event.type == EV_FORK || event.type == EV_TASK) && event.info.cgroup)
+		err = late_names__want_cgroup(source->names, event.info.cgroup);
+	if (!err && source->early)
+		err = early_unwind__observe(source->early, &event);
+	return err ?: add_event(source, &event);
+}
+
+/* Whatever was mapped before the stack was taken is in the lifecycle ring by now. */
+static int take_stack(struct source *source, const struct wire_header *header, size_t size,
+		      uint16_t cpu)
+{
+	const uint32_t losses = collector__control(source->collector)->shared_losses;
+	struct event event;
+	int err;
+
+	do
+		err = source__drain(source->lifecycle);
+	while (err > 0);
+	err = err ?: early_unwind__note_losses(source->early, losses);
+	err = err ?: decode(header, size, cpu, &event);
+	err = err ?: early_unwind__try(source->early, &event);
+	return err ?: add_event(source, &event);
 }
 
 static int take_slot(void *ctx, void *data, size_t size)
 {
+	const struct wire_origin *origin = data;
+	const struct wire_header *header = (const struct wire_header *)(origin + 1);
 	struct source *source = ctx;
-	const struct wire_header *header;
-	uint16_t cpu = source->cpu;
-	size_t offset = 0;
 
-	if (cpu == CPU_NONE) {
-		cpu = (uint16_t)((const struct wire_origin *)data)->cpu;
-		offset = sizeof(struct wire_origin);
-	}
-	for (; offset + sizeof(*header) <= size; offset += roundup(header->size, 8)) {
-		header = (const void *)((const char *)data + offset);
-		source->err = take_record(source, header, cpu);
-		if (source->err)
-			return source->err;
-		if (source->cpu == CPU_NONE)
-			break;
-	}
+	if (source->cpu != CPU_NONE)
+		source->err = take_staged(source, data, size);
+	else if (source->lifecycle)
+		source->err = take_stack(source, header, size - sizeof(*origin),
+					 (uint16_t)origin->cpu);
+	else
+		source->err = take_lifecycle(source, header, (uint16_t)origin->cpu);
+	if (source->err)
+		return source->err;
 
 	/* libbpf would go on for as long as the kernel keeps up, and starve the other rings. */
 	source->budget -= (int64_t)size;
@@ -113,6 +156,8 @@ static int take_loss(struct source *source, enum loss_class class)
 
 	loss.span_ns = MAX(until_ns, from_ns) - from_ns;
 	source->lost += loss.count;
+	if (class == LOSS_STACK)
+		source->lost_stacks += loss.count;
 	return stream__add_loss(source->stream, source->cpu, from_ns, loss);
 }
 
@@ -122,7 +167,8 @@ int source__drain(struct source *source)
 
 	source->budget = source->ring.bytes / TURNS_PER_RING;
 	more = ring_buffer__consume(source->consumer) == -EAGAIN;
-	source->events += source->taken;
+	if (source->taken)
+		source->events += source->taken;
 	source->taken = 0;
 
 	for (enum loss_class class = 0; class < LOSS_CLASSES; class ++) {
@@ -147,6 +193,8 @@ static uint64_t fetch_stale_stage(const struct source *source, uint64_t now)
 
 int source__flush(struct source *source)
 {
+	/* The first snapshot's dumps bear the start's time, however late they come. */
+	const bool settled = collector__control(source->collector)->snapshot_done;
 	uint64_t complete_ns = fetch_stale_stage(source, clock_ns(CLOCK_MONOTONIC));
 	const int more = source__drain(source);
 
@@ -154,6 +202,8 @@ int source__flush(struct source *source)
 		return more;
 	if (more)
 		complete_ns = MIN(complete_ns, source->last_ns);
-	capture_stream__advance(source->stream, complete_ns - MIN(complete_ns, DISORDER_NS));
+	if (settled)
+		capture_stream__advance(source->stream,
+					complete_ns - MIN(complete_ns, DISORDER_NS));
 	return capture_stream__flush(source->stream);
 }

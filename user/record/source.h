@@ -6,6 +6,7 @@
 
 #include "capture/writer.h"
 #include "record/collector.h"
+#include "record/early_unwind.h"
 #include "record/late_names.h"
 
 struct ring_buffer;
@@ -14,6 +15,8 @@ struct source {
 	/* The owner sets these before source__open(). */
 	const struct collector *collector;
 	struct late_names *names;
+	struct early_unwind *early; /* NULL without stacks */
+	struct source *lifecycle;   /* for the ring of stacks, which shares its thread */
 	struct capture_stream *stream;
 	struct ring_desc ring;
 	uint16_t cpu; /* whose ring it is; CPU_NONE for one that they share */
@@ -21,6 +24,7 @@ struct source {
 	/* Any thread may read these. */
 	_Atomic uint64_t events;
 	_Atomic uint64_t lost;
+	_Atomic uint64_t lost_stacks; /* among those */
 
 	struct ring_buffer *consumer;
 	int64_t budget;			     /* bytes that this turn may still take */

@@ -69,11 +69,30 @@ static const char *syscall_name(enum syscall_abi abi, size_t number)
 	return number < ARRAY_SIZE(syscalls_64) ? syscalls_64[number] : NULL;
 }
 
-void x86__list_subjects(uint8_t subjects[][SUBJECT_SYSCALLS])
+static bool is_named(enum syscall_abi abi, size_t number, const char *name)
+{
+	return syscall_name(abi, number) && !strcmp(syscall_name(abi, number), name);
+}
+
+bool x86__has_syscall(const char *name)
+{
+	for (size_t number = 0; number < SYSCALLS_MAX; number++) {
+		if (is_named(ABI_64, number, name) || is_named(ABI_32, number, name))
+			return true;
+	}
+	return false;
+}
+
+void x86__list_traits(const struct stack_opts *stacks, uint8_t traits[][SYSCALLS_MAX])
 {
 	for (enum syscall_abi abi = ABI_64; abi <= ABI_32; abi++) {
-		for (size_t number = 0; number < SUBJECT_SYSCALLS; number++)
-			subjects[abi][number] = subject_of(syscall_name(abi, number));
+		for (size_t number = 0; number < SYSCALLS_MAX; number++) {
+			traits[abi][number] = subject_of(syscall_name(abi, number));
+			vec__for_each(&stacks->on_syscalls, name)
+				traits[abi][number] |= is_named(abi, number, *name) ?
+							       TRAIT_TAKES_STACK :
+							       0;
+		}
 	}
 }
 

@@ -4,6 +4,7 @@
 
 #include "capture/names.h"
 #include "control.h"
+#include "record/options.h"
 
 /* An interrupt that has no irq line. Its tracepoints are NAME_entry and NAME_exit. */
 struct x86_vector {
@@ -17,7 +18,9 @@ extern const struct x86_vector x86_vectors[];
 /* Adds the names of vectors, traps and syscalls. */
 int x86__add_names(struct names *names);
 
-/* Marks the syscalls of each ABI whose first argument says what they wait for. */
-void x86__list_subjects(uint8_t subjects[][SUBJECT_SYSCALLS]);
+bool x86__has_syscall(const char *name);
+
+/* Gives the traits of each syscall of each ABI. */
+void x86__list_traits(const struct stack_opts *stacks, uint8_t traits[][SYSCALLS_MAX]);
 
 #endif
