@@ -58,7 +58,7 @@ static __always_inline __u64 page_part(const struct copy *copy, __u32 page, __u6
 	if (*offset >= config.stack_bytes || *offset >= copy->size)
 		return 0;
 	size = opaque((end < copy->size ? end : copy->size) - *offset);
-	return size <= STACK_PAGE ? size : 0;
+	return opaque(size <= STACK_PAGE ? size : 0);
 }
 
 static __always_inline void note_page(struct copy *copy, __u32 page, long err, __u64 end)
