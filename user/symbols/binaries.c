@@ -163,46 +163,52 @@ static int remember_root(struct binaries *binaries, const struct mapped_file *fi
 	return err;
 }
 
-/* The ways to a mapped file, surest first. */
-enum route {
-	ROUTE_MAPPING, /* needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE */
-	ROUTE_EXE,
-	ROUTE_PROCESS_ROOT,
-	ROUTE_PATH,
-	ROUTES,
-};
-
-static int locate_mapped(const struct binaries *binaries, const struct mapped_file *file,
-			 enum route route, int root)
+/* Needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE. */
+static int locate_mapping(const struct mapped_file *file)
 {
-	switch (route) {
-	case ROUTE_MAPPING:
-		return locate_file(AT_FDCWD, 0, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
-				   file->pid, file->start, file->end);
-	case ROUTE_EXE:
-		return locate_file(AT_FDCWD, 0, "/proc/%u/exe", file->pid);
-	case ROUTE_PROCESS_ROOT:
-		return root < 0 ? -ENOENT : locate_file(root, 0, "%s", file->path);
-	default:
-		return locate_file(binaries->search.sysroot, 0, "%s", file->path);
+	return locate_file(AT_FDCWD, 0, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, file->pid,
+			   file->start, file->end);
+}
+
+/*
+ * The process may have mapped another file there by now. The stamp alone would not tell, since the
+ * small plug-ins of one package often share theirs, so a file of the right name comes first.
+ */
+static int open_mapped(const struct binaries *binaries, const struct mapped_file *file, int root)
+{
+	const struct stamp stamp = { .size = file->size, .mtime_ns = file->mtime_ns };
+	const char *name = basename(file->path);
+	int fd, renamed;
+
+	fd = open_located(require_name(locate_mapping(file), name), &stamp);
+	if (fd < 0) {
+		const int program = locate_file(AT_FDCWD, 0, "/proc/%u/exe", file->pid);
+
+		fd = open_located(require_name(program, name), &stamp);
 	}
+	if (fd < 0 && root >= 0)
+		fd = open_located(locate_file(root, 0, "%s", file->path), &stamp);
+	if (fd < 0)
+		fd = open_located(locate_file(binaries->search.sysroot, 0, "%s", file->path),
+				  &stamp);
+	if (fd >= 0)
+		return fd;
+	renamed = open_located(locate_mapping(file), &stamp);
+	return renamed < 0 ? fd : renamed;
 }
 
 int binaries__hold(struct binaries *binaries, const struct mapped_file *file, struct names *names)
 {
 	struct entry *entry = hashmap__obtain(&binaries->entries, file->number, sizeof(*entry));
-	const struct stamp stamp = { .size = file->size, .mtime_ns = file->mtime_ns };
-	int fd = -ENOENT, root, err;
 	struct elf_file elf;
+	int root, err;
 
 	if (!entry || remember_root(binaries, file))
 		return -ENOMEM;
 	if (entry->binary)
 		return 0;
 	root = find_root(binaries, file->mount_ns);
-	for (enum route route = 0; fd < 0 && route < ROUTES; route++)
-		fd = open_located(locate_mapped(binaries, file, route, root), &stamp);
-	err = elf_file__open(&elf, fd);
+	err = elf_file__open(&elf, open_mapped(binaries, file, root));
 	if (err) {
 		entry->why_not = explain(err);
 		return 0;

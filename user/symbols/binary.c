@@ -7,7 +7,7 @@
 #include "symbols/demangle.h"
 #include "symbols/internal.h"
 #include "symbols/lines.h"
-#include "symbols/symtab.h"
+#include "symbols/plt.h"
 
 struct segment {
 	uint64_t offset, size;
@@ -172,6 +172,8 @@ static int load_symbols(struct binary *binary)
 			ret = add_table(binary, &binary->file, SHT_SYMTAB, "symtab");
 		if (!ret)
 			ret = add_stripped_tables(binary);
+		if (ret >= 0)
+			ret = symtab__add_plt(&binary->symtab, &binary->file);
 	}
 	return ret < 0 ? ret : symtab__finish(&binary->symtab);
 }

@@ -5,10 +5,12 @@
 #include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "base/util.h"
 
 #define LOCATE_TRIES 8
@@ -81,20 +83,44 @@ int locate_file(int root, int flags, const char *format, ...)
 	return fd < 0 ? -errno : fd;
 }
 
+static struct short_text path_of_descriptor(int fd)
+{
+	struct short_text path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+int require_name(int located, const char *name)
+{
+	const size_t length = strlen(name);
+	char path[PATH_MAX] = "";
+	const char *found;
+
+	if (located < 0)
+		return located;
+	if (readlink(path_of_descriptor(located).text, path, sizeof(path) - 1) > 0) {
+		found = basename(path);
+		if (!strncmp(found, name, length) &&
+		    (!found[length] || !strcmp(found + length, " (deleted)")))
+			return located;
+	}
+	close(located);
+	return -ESTALE;
+}
+
 int open_located(int located, const struct stamp *stamp)
 {
 	struct stamp found;
 	int fd = -ESTALE;
-	char path[32];
 
 	if (located < 0)
 		return located;
 	/* The files of /proc, of which some block their reader, claim to be empty. */
 	if (stamp__read(&found, located) && found.size &&
 	    (!stamp || stamp__matches(stamp, located))) {
-		snprintf(path, sizeof(path), "/proc/self/fd/%d", located);
 		/* Without O_NONBLOCK this would wait for whoever has a lease on the file. */
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		fd = open(path_of_descriptor(located).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 		if (fd < 0)
 			fd = -errno;
 	}

@@ -31,6 +31,9 @@ int open_process_root(uint32_t pid);
  */
 int locate_file(int root, int flags, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* Passes on what locate_file() returned, if the file has that name or had it when deleted. */
+int require_name(int located, const char *name);
+
 /*
  * Takes what locate_file() returned, and gives a descriptor to read from in its place. Returns
  * -ESTALE unless it is a regular file that is not empty and has the stamp, which may be NULL.

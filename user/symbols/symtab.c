@@ -4,11 +4,6 @@
 
 #include "base/util.h"
 
-int symtab__add(struct symtab *symtab, const struct symbol *symbol)
-{
-	return vec__push(&symtab->symbols, *symbol);
-}
-
 /* Where the section of a symbol ends, or 0 if the symbol does not stand for code. */
 static uint64_t end_of_code(Elf *elf, const GElf_Sym *sym)
 {
@@ -60,7 +55,7 @@ int symtab__add_table(struct symtab *symtab, const struct elf_file *file, GElf_W
 		return 0;
 	for (int i = 0; !err && gelf_getsym(data, i, &sym); i++) {
 		if (read_symbol(file->elf, &table, &sym, &symbol))
-			err = symtab__add(symtab, &symbol);
+			err = vec__push(&symtab->symbols, symbol);
 	}
 	return err ?: symtab->symbols.count > count;
 }
@@ -131,6 +126,9 @@ const struct symbol *symtab__find(const struct symtab *symtab, uint64_t address)
 
 void symtab__clear(struct symtab *symtab)
 {
+	vec__for_each(&symtab->made_names, name)
+		free(*name);
+	vec__free(&symtab->made_names);
 	vec__free(&symtab->symbols);
 	ranges__clear(&symtab->ranges);
 }

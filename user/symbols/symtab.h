@@ -14,7 +14,8 @@ struct symbol {
 
 struct symtab {
 	VEC(struct symbol) symbols;
-	struct ranges ranges; /* of indexes into the symbols */
+	VEC(char *) made_names; /* those that are in no file */
+	struct ranges ranges;	/* of indexes into the symbols */
 };
 
 /*
@@ -22,9 +23,6 @@ struct symtab {
  * 0 if not, or an error.
  */
 int symtab__add_table(struct symtab *symtab, const struct elf_file *file, GElf_Word type);
-
-/* Borrows the name. */
-int symtab__add(struct symtab *symtab, const struct symbol *symbol);
 
 /* Comes between adding and finding. */
 int symtab__finish(struct symtab *symtab);

@@ -1,0 +1,10 @@
+/* The stubs through which x86-64 code calls other libraries. No symbol table lists them. */
+#ifndef WEFT_SYMBOLS_PLT_H
+#define WEFT_SYMBOLS_PLT_H
+
+#include "symbols/symtab.h"
+
+/* Adds each as NAME@plt. */
+int symtab__add_plt(struct symtab *symtab, const struct elf_file *file);
+
+#endif
