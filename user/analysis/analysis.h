@@ -3,10 +3,13 @@
 #define WEFT_ANALYSIS_ANALYSIS_H
 
 #include "analysis/durations.h"
+#include "analysis/profile.h"
 #include "analysis/replay.h"
 #include "base/table.h"
 
 int analyze_info(struct replay *replay, struct sink *sink);
+int analyze_maps(struct replay *replay, struct sink *sink);
+int analyze_stacks(struct replay *replay, enum profile_kind kind, struct sink *sink);
 int analyze_events(struct replay *replay, struct sink *sink);
 int analyze_tasks(struct replay *replay, struct sink *sink);
 int analyze_threads(struct replay *replay, struct sink *sink);

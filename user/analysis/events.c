@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "analysis/frames.h"
 #include "analysis/labels.h"
 
 #define KEY_SIZE 48
@@ -13,7 +14,9 @@ enum aspect {
 	ASPECT_VALUE,
 	ASPECT_COMM, /* of a task */
 	ASPECT_TID,
-	ASPECT_ID, /* the number behind a name */
+	ASPECT_ID,    /* the number behind a name */
+	ASPECT_ENDED, /* of a stack */
+	ASPECT_FRAMES,
 };
 
 struct source {
@@ -39,6 +42,7 @@ struct dump {
 	struct shape shapes[EV_TYPES];
 	uint64_t value;		 /* of the current field */
 	const struct task *task; /* that it names */
+	struct frame_cells frames;
 };
 
 static const struct column columns[] = {
@@ -56,10 +60,11 @@ static const struct table table = { TABLE("events", columns), .layout = LAYOUT_S
 static int add_source(struct shape *shape, const struct event_desc *desc,
 		      const struct event_field *field, enum aspect aspect)
 {
-	static const char *const suffixes[] = { "", "_comm", "_tid", "_id" };
+	static const char *const suffixes[] = { "", "_comm", "_tid", "_id", "ended", "frames" };
 	struct source source = { field, aspect };
 
-	snprintf(source.key, sizeof(source.key), "%s%s", field->name, suffixes[aspect]);
+	snprintf(source.key, sizeof(source.key), "%s%s", aspect < ASPECT_ENDED ? field->name : "",
+		 suffixes[aspect]);
 	/* What the event itself says goes before what can be looked up. */
 	for (size_t i = 0; aspect != ASPECT_VALUE && i < desc->field_count; i++) {
 		if (!strcmp(desc->fields[i].name, source.key))
@@ -79,6 +84,10 @@ static int add_sources(struct shape *shape, const struct event_desc *desc,
 		err = err ?: add_source(shape, desc, field, ASPECT_COMM);
 		err = err ?: add_source(shape, desc, field, ASPECT_TID);
 	}
+	if (field->kind == FIELD_STACK) {
+		err = err ?: add_source(shape, desc, field, ASPECT_ENDED);
+		err = err ?: add_source(shape, desc, field, ASPECT_FRAMES);
+	}
 	return err;
 }
 
@@ -97,6 +106,7 @@ static struct column column_for(const struct source *source)
 		[FIELD_ENUM] = { .type = VALUE_TEXT },
 		[FIELD_FLAGS] = { .type = VALUE_LIST, .flags = COLUMN_SPARSE, .item = &text_item },
 		[FIELD_NAMED] = { .type = VALUE_TEXT, .flags = COLUMN_SPARSE },
+		[FIELD_STACK] = { .type = VALUE_NUMBER },
 		[FIELD_STRING] = { .type = VALUE_TEXT },
 		[FIELD_STRINGS] = { .type = VALUE_LIST,
 				    .flags = COLUMN_SPARSE,
@@ -112,11 +122,17 @@ static struct column column_for(const struct source *source)
 		return (struct column){ key, key, VALUE_NUMBER, COLUMN_SPARSE };
 	case ASPECT_ID:
 		return (struct column){ key, NULL, VALUE_NUMBER };
+	case ASPECT_ENDED:
+		return (struct column){ key, key, VALUE_TEXT };
+	case ASPECT_FRAMES:
+		return (struct column){ key, key, VALUE_LIST, .item = &text_item };
 	case ASPECT_VALUE:
 		break;
 	}
 	column.key = key;
-	column.title = source->field->kind == FIELD_TASK ? NULL : key;
+	column.title = source->field->kind == FIELD_TASK || source->field->kind == FIELD_STACK ?
+			       NULL :
+			       key;
 	return column;
 }
 
@@ -184,11 +200,15 @@ static struct cell enum_cell(const char *const *labels, uint64_t value)
 	return cell__text(*labels);
 }
 
-static int list_cell(struct source *source, const struct event *event, struct cell *cell)
+static int list_cell(struct dump *dump, struct source *source, const struct event *event,
+		     struct cell *cell)
 {
 	const struct event_field *field = source->field;
 	int err = 0;
 
+	if (field->kind == FIELD_STACK)
+		return frame_cells__of_stack(&dump->frames, dump->replay->stacks,
+					     (uint32_t)dump->value, cell);
 	source->items.count = 0;
 	if (field->kind == FIELD_FLAGS) {
 		const uint64_t flags = event__field(event, field);
@@ -233,6 +253,10 @@ static struct cell scalar_cell(struct dump *dump, struct source *source, const s
 		return enum_cell(field->labels, value);
 	case FIELD_NAMED:
 		return named_cell(dump, source, value);
+	case FIELD_STACK:
+		return source->aspect == ASPECT_ENDED ?
+			       ended_cell(dump->replay->stacks, (uint32_t)value) :
+			       cell__number(value);
 	case FIELD_STRING:
 		return cell__text(event__string(event, field->index));
 	default:
@@ -270,7 +294,7 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 
 		if (shape->columns[i].type != VALUE_LIST)
 			shape->cells[i] = scalar_cell(dump, source, event);
-		else if (list_cell(source, event, &shape->cells[i]))
+		else if (list_cell(dump, source, event, &shape->cells[i]))
 			return -ENOMEM;
 	}
 	return emit(dump, event, task);
@@ -280,7 +304,7 @@ int analyze_events(struct replay *replay, struct sink *sink)
 {
 	static const struct model_observer observer = { .event = on_event };
 	struct dump dump = { .replay = replay, .sink = sink };
-	int err = replay__select(replay);
+	int err = replay__load_stacks(replay) ?: replay__select(replay);
 
 	for (unsigned int type = 0; !err && type < EV_TYPES; type++) {
 		const struct event_desc *desc = event_desc__find(type);
@@ -292,5 +316,6 @@ int analyze_events(struct replay *replay, struct sink *sink)
 	err = err ?: replay__run(replay, &observer, &dump);
 	for (unsigned int type = 0; type < EV_TYPES; type++)
 		shape__clear(&dump.shapes[type]);
+	frame_cells__clear(&dump.frames);
 	return err ?: sink__end(sink);
 }

@@ -16,6 +16,9 @@ static const struct column columns[] = {
 	{ "target", "target", VALUE_TEXT },
 	{ "whole_machine", "whole machine", VALUE_BOOL },
 	{ "families", "families", VALUE_LIST, .item = &text_item },
+	{ "stacks", "stacks", VALUE_BOOL },
+	{ "sample_hz", "samples a second", VALUE_COUNT },
+	{ "min_wait_ns", "least wait with a stack", VALUE_DURATION },
 	{ "missing", "missing features", VALUE_LIST, .item = &text_item },
 	{ "date", "date", VALUE_TEXT },
 	{ "start_ns", "start (monotonic ns)", VALUE_NUMBER },
@@ -83,6 +86,11 @@ static int emit(const struct replay *replay, const struct cell_list *missing, st
 		cell__text(info->target),
 		cell__number(info->whole_machine),
 		list_families(info->families, families),
+		cell__number(info->stacks),
+		cell__number(info->sample_ns ?
+				     (NSEC_PER_SEC + info->sample_ns / 2) / info->sample_ns :
+				     0),
+		cell__if(info->stacks, info->min_wait_ns),
 		cell__list(missing->cells.items, missing->cells.count),
 		date_cell(info->wall_ns, &date),
 		cell__number(info->start_ns),

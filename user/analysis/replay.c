@@ -66,6 +66,13 @@ void replay__close(struct replay *replay)
 	hashmap__clear(&replay->selected, NULL);
 	capture_reader__close(replay->reader);
 	replay->reader = NULL;
+	stack_table__delete(replay->stacks);
+	replay->stacks = NULL;
+}
+
+int replay__load_stacks(struct replay *replay)
+{
+	return replay->stacks ? 0 : capture_reader__load_stacks(replay->reader, &replay->stacks);
 }
 
 static int feed(struct capture_reader *reader, struct model *model)

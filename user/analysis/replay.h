@@ -26,6 +26,7 @@ struct replay {
 	const struct capture_info *info;
 	const struct capture_totals *totals;
 	const struct names *names;
+	struct stack_table *stacks; /* once loaded; an analysis may add to it */
 	uint64_t from_ns, to_ns;
 	const struct model *model; /* during a run */
 	bool has_loss;		   /* in the range, after a run */
@@ -43,6 +44,9 @@ struct replay {
 /* The options outlive the replay. A range that ends before it starts is -EDOM. */
 int replay__open(struct replay *replay, const struct replay_opts *opts);
 void replay__close(struct replay *replay);
+
+/* For an analysis that shows stacks. It may be called again. */
+int replay__load_stacks(struct replay *replay);
 
 /* Shows the range to the observer. Warns if it holds loss, or if no task passed the filter. */
 int replay__run(struct replay *replay, const struct model_observer *observer, void *ctx);

@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "analysis/frames.h"
 #include "analysis/labels.h"
 #include "base/strbuf.h"
 #include "model/snapshot.h"
 
 #define QUEUED_SHOWN   4 /* in words */
 #define REQUESTS_SHOWN 3
+#define FRAMES_SHOWN   4
 
 static const struct column mode_columns[] = {
 	{ "kind", NULL, VALUE_TEXT },  { "number", NULL, VALUE_NUMBER },
@@ -40,6 +42,8 @@ static const struct column task_columns[] = {
 	{ "exit_ns", NULL, VALUE_TIME },
 	{ "dead_ns", NULL, VALUE_TIME },
 	{ "free_ns", NULL, VALUE_TIME },
+	{ "ended", NULL, VALUE_TEXT },
+	{ "frames", NULL, VALUE_LIST, .item = &text_item },
 };
 static const struct column interrupt_columns[] = { { "number", NULL, VALUE_NUMBER } };
 static const struct column device_columns[] = {
@@ -94,6 +98,7 @@ struct view {
 	struct strbuf notes;
 	VEC(struct cell) items; /* of its one list */
 	VEC(void *) copies;	/* what those point at */
+	struct frame_cells frames;
 	int err;
 };
 
@@ -287,6 +292,31 @@ static void note_exit(struct view *view, const struct task *task)
 		strbuf__puts(next_note(view), "exiting");
 }
 
+/* People get the innermost of the program's frames, since the kernel's repeat the syscall. */
+static struct cell add_stack(struct view *view, const struct task *task)
+{
+	const struct stack_table *table = view->replay->stacks;
+	const struct frame_list *frames = &view->frames.frames;
+	struct cell list;
+	size_t end, start;
+
+	if (frame_cells__of_stack(&view->frames, table, task->stack, &list)) {
+		view->err = -ENOMEM;
+		return CELL_NULL;
+	}
+	end = list.count;
+	while (end &&
+	       stack_table__frame(table, frames->numbers.items[end - 1])->flags & FRAME_KERNEL)
+		end--;
+	end = end ?: list.count;
+	start = end - MIN(end, FRAMES_SHOWN);
+	if (end)
+		strbuf__puts(next_note(view), start ? "at ... > " : "at ");
+	for (size_t i = start; i < end; i++)
+		strbuf__printf(&view->notes, "%s%s", i > start ? " > " : "", list.items[i].text);
+	return list;
+}
+
 static void emit_task(struct view *view, const struct task *task, const char *device)
 {
 	const bool dead = task->sched == SCHED_DEAD;
@@ -303,6 +333,8 @@ static void emit_task(struct view *view, const struct task *task, const char *de
 		cell__unless(task->exit_ns, 0),
 		cell__unless(task->dead_ns, 0),
 		cell__unless(task->free_ns, 0),
+		ended_cell(view->replay->stacks, task->stack),
+		add_stack(view, task),
 	};
 
 	emit(view, &(struct row){ "task", NULL, placed ? task->cpu : CPU_NONE, task,
@@ -461,10 +493,12 @@ int analyze_state(struct replay *replay, uint64_t time_ns, enum state_audience a
 		  struct sink *sink)
 {
 	struct view view = { replay, time_ns, audience, sink };
-	const int err = replay__inspect(replay, time_ns, look, &view);
+	const int err = replay__load_stacks(replay) ?:
+						      replay__inspect(replay, time_ns, look, &view);
 
 	snapshot__clear(&view.snapshot);
 	strbuf__free(&view.notes);
+	frame_cells__clear(&view.frames);
 	vec__free(&view.items);
 	vec__free(&view.copies);
 	return err;

@@ -39,6 +39,17 @@ static inline void *hashmap__find(const struct hashmap *map, uint64_t key)
 /* Adds the key or replaces its value. Returns 0 or -ENOMEM. */
 int hashmap__set(struct hashmap *map, uint64_t key, void *value);
 
+/* For a map whose values are numbers, in which 0 is none. */
+static inline uint32_t hashmap__find_number(const struct hashmap *map, uint64_t key)
+{
+	return (uint32_t)(uintptr_t)hashmap__find(map, key);
+}
+
+static inline int hashmap__set_number(struct hashmap *map, uint64_t key, uint32_t number)
+{
+	return hashmap__set(map, key, (void *)(uintptr_t)number);
+}
+
 /* Gives a key that has no value a zeroed one of that size, for free(). NULL is out of memory. */
 void *hashmap__add_zeroed(struct hashmap *map, uint64_t key, size_t size);
 

@@ -126,6 +126,8 @@ static int take_chunk(struct scan *scan, uint64_t offset, const struct chunk_hea
 		catalog->totals.checkpoints++;
 		catalog->totals.checkpoint_bytes += sizeof(*header) + header->packed_size;
 		return take_checkpoint(scan, offset);
+	case CHUNK_STACKS:
+		return vec__push(&catalog->stack_chunks, offset);
 	case CHUNK_END:
 		if (header->index_offset)
 			catalog->totals.checkpoint_bytes += offset -
@@ -279,6 +281,7 @@ void catalog__clear(struct catalog *catalog)
 		vec__free(&catalog->streams[i].places);
 	free(catalog->streams);
 	vec__free(&catalog->losses);
+	vec__free(&catalog->stack_chunks);
 	vec__free(&catalog->checkpoints);
 	names__clear(&catalog->names);
 	capture_info__clear(&catalog->info);

@@ -34,6 +34,7 @@ struct catalog {
 	unsigned int stream_count;
 	VEC(struct event) losses;		  /* stand for what was damaged or cut off */
 	VEC(struct checkpoint_place) checkpoints; /* in time order; only of a file that is plain */
+	VEC(uint64_t) stack_chunks;		  /* their offsets */
 	bool unchecked; /* built from the index: no chunk of events has been looked at */
 };
 

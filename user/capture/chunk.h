@@ -36,6 +36,7 @@ enum chunk_kind {
 	CHUNK_END = 5,
 	CHUNK_CHECKPOINT = 6,
 	CHUNK_INDEX = 7,
+	CHUNK_STACKS = 8,
 };
 
 struct chunk_header {

@@ -60,6 +60,7 @@ enum field_kind {
 	FIELD_NAMED,   /* a number that the capture's names of the field's name_kind explain */
 	FIELD_STRING,  /* the text's string at the field's index */
 	FIELD_STRINGS, /* the text's strings from the field's index on */
+	FIELD_STACK,   /* a number in the capture's table of stacks */
 };
 
 struct event_field {
@@ -84,6 +85,9 @@ struct event_desc {
 	size_t field_count;
 };
 
+/* By enum stack_end; ends in NULL. */
+extern const char *const stack_end_names[];
+
 /* Returns NULL for a type that this version does not know. */
 const struct event_desc *event_desc__find(unsigned int type);
 
@@ -102,6 +106,16 @@ static inline struct ev_stack event__stack(const struct event *event)
 	if (event->type == EV_STACK)
 		return event->stack;
 	return (struct ev_stack){ STACK_UNSEALED, event->raw_stack.reason };
+}
+
+/* The EV_STACK that takes the place of a raw one. */
+static inline struct event event__with_stack(const struct event *raw, uint32_t stack)
+{
+	struct event event = { raw->time, .task = raw->task, .cpu = raw->cpu, .type = EV_STACK };
+
+	event.stack.stack = stack;
+	event.stack.reason = raw->raw_stack.reason;
+	return event;
 }
 
 /* The end of a loss event's span, and any other event's time. */

@@ -39,7 +39,7 @@ static const char *const classes[] = { "sched",	  "mode",  "lifecycle", "stack",
 static const char *const stack_reasons[] = {
 	"block", "wake", "sample", "syscall", "fault", "asleep", NULL,
 };
-static const char *const stack_ends[] = {
+const char *const stack_end_names[] = {
 	"unsealed", "root", "truncated", "no-cfi", "no-file", "bad-frame", NULL,
 };
 static const char *const block_ops[] = { "read", "write", "flush", "discard", "other", NULL };
@@ -197,14 +197,14 @@ static const struct event_field raw_stack_fields[] = {
 	LABELLED("reason", FIELD_ENUM, raw_stack.reason, stack_reasons),
 	FIELD("kernel_frames", FIELD_UNSIGNED, raw_stack.kernel_frames),
 	FIELD("user_frames", FIELD_UNSIGNED, raw_stack.user_frames),
-	LABELLED("ended", FIELD_ENUM, raw_stack.ended, stack_ends),
+	LABELLED("ended", FIELD_ENUM, raw_stack.ended, stack_end_names),
 	FIELD("copy_size", FIELD_UNSIGNED, raw_stack.copy_size),
 	FIELD("cut", FIELD_BOOL, raw_stack.cut),
 };
 
 static const struct event_field stack_fields[] = {
 	LABELLED("reason", FIELD_ENUM, stack.reason, stack_reasons),
-	FIELD("stack", FIELD_UNSIGNED, stack.stack),
+	FIELD("stack", FIELD_STACK, stack.stack),
 };
 
 #define TYPE(name, class, payload, fields)                                      \

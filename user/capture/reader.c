@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "base/log.h"
 #include "capture/catalog.h"
 #include "capture/merge.h"
+#include "capture/stack_chunks.h"
 #include "capture/unpacker.h"
 
 /* Few enough that a batch is still in the first-level cache when the caller reads it. */
@@ -212,6 +214,35 @@ int capture_reader__seek(struct capture_reader *reader, size_t index, char **che
 	close_chunk(&reader->positions[0]);
 	reader->positions[0].next_chunk = place->next_chunk;
 	reader->last_time = reader->catalog.info.start_ns;
+	return 0;
+}
+
+static int load_stack_chunk(struct capture_reader *reader, uint32_t index,
+			    struct stack_table *table)
+{
+	const uint64_t offset = reader->catalog.stack_chunks.items[index];
+	struct chunk_header header;
+	char *payload;
+	int err = chunk_file__load(&reader->file, offset, CHUNK_STACKS, &header, &payload);
+
+	if (err > 0 && payload)
+		err = stack_table__decode(table, index, payload, header.size);
+	else if (err >= 0)
+		err = -ENOENT;
+	free(payload);
+	return chunk_file__blame(&reader->file, offset, err);
+}
+
+int capture_reader__load_stacks(struct capture_reader *reader, struct stack_table **table)
+{
+	int err = stack_table__new(table);
+
+	for (uint32_t i = 0; !err && i < reader->catalog.stack_chunks.count; i++)
+		err = load_stack_chunk(reader, i, *table);
+	if (err != -ENOENT)
+		return err;
+	log_warning("%s is damaged in its table of stacks, so stacks are missing",
+		    reader->file.path);
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "capture/event.h"
 #include "capture/info.h"
+#include "capture/stacks.h"
 
 struct capture_reader;
 
@@ -29,6 +30,12 @@ const struct names *capture_reader__names(const struct capture_reader *reader);
  * type is known; each cpu is below info's count or CPU_NONE; any text ends in a NUL.
  */
 ssize_t capture_reader__read(struct capture_reader *reader, const struct event **events);
+
+/*
+ * Reads the table of stacks, which the caller deletes, also after a failure. It lacks the stacks
+ * that damage has cost.
+ */
+int capture_reader__load_stacks(struct capture_reader *reader, struct stack_table **table);
 
 /* Starts again from the first event. After a failure the reader can only be closed. */
 int capture_reader__rewind(struct capture_reader *reader);

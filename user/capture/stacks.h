@@ -8,7 +8,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "wire.h"
+#include "base/vec.h"
+#include "capture/event.h"
+
+/* Of the paths in a file. */
+#define PATH_DEPTH_MAX 4096
 
 struct stack_table;
 
@@ -18,6 +22,7 @@ enum frame_flag {
 	FRAME_INLINED = 1 << 1,
 	FRAME_GUESSED = 1 << 2, /* found through a frame pointer */
 	FRAME_UNNAMED = 1 << 3, /* its function reads file+0xoffset */
+	FRAME_NOTE = 1 << 4,	/* no function, but a word on the time, such as [no stack] */
 };
 
 struct frame {
@@ -48,10 +53,20 @@ int stack_table__add_path(struct stack_table *table, uint32_t caller, uint32_t f
 			  uint32_t *number);
 int stack_table__add_stack(struct stack_table *table, const struct stack *stack, uint32_t *number);
 
-/* Each returns NULL for a number that the table lacks. Valid until something is added. */
+/*
+ * Each returns NULL for a number that the table lacks, but every table has STACK_UNSEALED, without
+ * frames. Valid until something is added; a frame's strings last as long as the table.
+ */
 const struct frame *stack_table__frame(const struct stack_table *table, uint32_t number);
 const struct call_path *stack_table__path(const struct stack_table *table, uint32_t number);
 const struct stack *stack_table__stack(const struct stack_table *table, uint32_t number);
+
+struct frame_list {
+	VEC(uint32_t) numbers;
+};
+
+/* Replaces the list with the frames of a path, outermost first. */
+int stack_table__unfold(const struct stack_table *table, uint32_t path, struct frame_list *list);
 
 const char *stack_end__name(enum stack_end end);
 

@@ -13,6 +13,7 @@
 #include "capture/compressor.h"
 #include "capture/metadata.h"
 #include "capture/packer.h"
+#include "capture/stack_chunks.h"
 
 /* A raw chunk is small, because its ring fills while it is compressed. */
 #define RAW_CHUNK_RECORDS    (16 * 1024)
@@ -293,6 +294,17 @@ int capture_writer__add_info(struct capture_writer *writer, const struct capture
 int capture_writer__add_names(struct capture_writer *writer, const struct names *names)
 {
 	return write_metadata(writer, NULL, names);
+}
+
+static int write_stacks(void *writer, const void *payload, size_t size)
+{
+	return write_chunk(writer, &(struct chunk_header){ .kind = CHUNK_STACKS },
+			   &(struct iovec){ (void *)payload, size }, 1);
+}
+
+int capture_writer__add_stacks(struct capture_writer *writer, const struct stack_table *table)
+{
+	return stack_table__encode(table, write_stacks, writer);
 }
 
 bool capture_writer__wants_checkpoint(const struct capture_writer *writer)

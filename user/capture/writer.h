@@ -4,6 +4,7 @@
 
 #include "capture/event.h"
 #include "capture/info.h"
+#include "capture/stacks.h"
 
 struct capture_writer;
 
@@ -28,6 +29,9 @@ void capture_writer__delete(struct capture_writer *writer);
 /* The info comes before any event. Both may come again later; the last word counts. */
 int capture_writer__add_info(struct capture_writer *writer, const struct capture_info *info);
 int capture_writer__add_names(struct capture_writer *writer, const struct names *names);
+
+/* Once, for a sealed file. */
+int capture_writer__add_stacks(struct capture_writer *writer, const struct stack_table *table);
 
 /*
  * A sealed file takes checkpoints between its chunks, as often as their share of its size allows.

@@ -12,6 +12,7 @@ int cmd_info(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_ps(int argc, char **argv);
+int cmd_stacks(int argc, char **argv);
 int cmd_state(int argc, char **argv);
 
 /* The exit status for 0 or a negative errno. Reports the one error that nobody else does. */

@@ -2,13 +2,20 @@
 #include "cmd/cmd.h"
 #include "cmd/reading.h"
 
-static int run(void *ctx UNUSED, struct reading *reading)
+static int parse(void *maps, int option UNUSED, const char *value UNUSED)
 {
-	return analyze_info(&reading->replay, reading->sink);
+	*(bool *)maps = true;
+	return 0;
+}
+
+static int run(void *maps, struct reading *reading)
+{
+	return (*(bool *)maps ? analyze_maps : analyze_info)(&reading->replay, reading->sink);
 }
 
 int cmd_info(int argc, char **argv)
 {
+	static const struct option options[] = { { "maps", no_argument, NULL, OPT_OWN }, { 0 } };
 	static const struct reading_command command = {
 		.synopsis =
 			"weft info [OPTION...] [FILE]\n\n"
@@ -16,9 +23,14 @@ int cmd_info(int argc, char **argv)
 			"are always those of the whole capture.",
 		.examples = "  weft info\n"
 			    "  weft info --json build.data | jq .lost\n",
+		.options = options,
+		.options_help =
+			"  --maps           list each mapped file, its build id, and where its symbols came from\n",
+		.parse = parse,
 		.verify = true,
 		.run = run,
 	};
+	bool maps = false;
 
-	return reading_command__main(&command, NULL, argc, argv);
+	return reading_command__main(&command, &maps, argc, argv);
 }

@@ -4,12 +4,6 @@
  */
 #include "model/internal.h"
 
-static bool is_waiting(const struct task *task)
-{
-	return task->state == STATE_SLEEP || task->state == STATE_BLOCKED ||
-	       task->state == STATE_STOPPED;
-}
-
 struct task *stacks__note(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__find(model, event->task);
@@ -19,7 +13,7 @@ struct task *stacks__note(struct model *model, const struct event *event)
 		return NULL;
 	if (taken.reason == STACK_BLOCK || taken.reason == STACK_WAKE)
 		task->noted = (struct noted_stack){ model->now_ns, taken.stack, taken.reason };
-	else if (taken.reason == STACK_ASLEEP && is_waiting(task) && !task->stack)
+	else if (taken.reason == STACK_ASLEEP && state__is_wait(task->state) && !task->stack)
 		task->stack = taken.stack;
 	return task;
 }

@@ -28,6 +28,12 @@ enum state {
 
 const char *state__name(enum state state);
 
+/* One that a wakeup ends. */
+static inline bool state__is_wait(enum state state)
+{
+	return state == STATE_SLEEP || state == STATE_BLOCKED || state == STATE_STOPPED;
+}
+
 enum mode_kind {
 	MODE_SYSCALL,
 	MODE_TRAP,

@@ -1,0 +1,41 @@
+/*
+ * Time by stack, for whatever shows stacks. Each nanosecond that it covers is in exactly one row,
+ * so the rows of a name add up to what the report has for the threads of that name.
+ */
+#ifndef WEFT_ANALYSIS_PROFILE_H
+#define WEFT_ANALYSIS_PROFILE_H
+
+#include "analysis/replay.h"
+#include "base/interner.h"
+
+enum profile_kind {
+	PROFILE_WALL,	  /* all of the threads' time */
+	PROFILE_ON_CPU,	  /* shared evenly among the samples of the threads of each name */
+	PROFILE_OFF_CPU,  /* waits, and waits for a CPU */
+	PROFILE_WAKERS,	  /* waits, by who ended them and with which stack */
+	PROFILE_SYSCALLS, /* the syscalls whose stacks were taken */
+	PROFILE_FAULTS,	  /* likewise */
+};
+
+struct profile_row {
+	const char *comm; /* NULL if not known */
+	uint32_t path;	  /* in the profile's table; never 0 */
+	bool has_stack;	  /* and not only frames with FRAME_NOTE */
+	enum stack_end ended;
+	uint64_t count; /* of the samples, waits or calls that began in the range */
+	uint64_t total_ns;
+};
+
+struct profile {
+	enum profile_kind kind;
+	const struct stack_table *table; /* the replay's */
+	VEC(struct profile_row) rows;	 /* distinct, and the heaviest first */
+	uint64_t total_ns;
+	struct interner comms;
+};
+
+/* Warns if the capture lacks the stacks that it needs. Clear it whether or not this fails. */
+int profile__collect(struct profile *profile, struct replay *replay, enum profile_kind kind);
+void profile__clear(struct profile *profile);
+
+#endif

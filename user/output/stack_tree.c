@@ -1,0 +1,212 @@
+#include "output/stack_tree.h"
+
+#include "analysis/call_tree.h"
+#include "analysis/labels.h"
+#include "base/escape.h"
+#include "output/printer.h"
+
+#define FIGURES_WIDTH 28
+#define INDENT_MAX    40 /* deeper branches get a number, and no more room */
+#define FUNCTION_MAX  120
+
+struct tree_printer {
+	FILE *file;
+	const struct call_node *nodes;
+	uint64_t min_ns;
+	struct strbuf out, word;
+	size_t column;
+	uint32_t flags_shown;
+	bool folded;
+};
+
+static void indent(struct tree_printer *printer, unsigned int level)
+{
+	struct strbuf *out = &printer->out;
+	const size_t start = out->size;
+
+	for (unsigned int i = 1; i < MIN(level, INDENT_MAX / 2); i++)
+		strbuf__puts(out, "| ");
+	if (level > INDENT_MAX / 2)
+		strbuf__printf(out, "%u ", level);
+	printer->column = FIGURES_WIDTH + out->size - start;
+}
+
+static void begin_line(struct tree_printer *printer, const struct call_node *weight,
+		       unsigned int level)
+{
+	const uint64_t whole_ns = printer->nodes[0].total_ns;
+
+	strbuf__printf(&printer->out, "%5.1f%% %8s %10s  ",
+		       whole_ns ? 100.0 * (double)weight->total_ns / (double)whole_ns : 0,
+		       format_duration(weight->total_ns).text,
+		       weight->count ? format_count(weight->count).text : "");
+	indent(printer, level);
+	if (level) {
+		strbuf__puts(&printer->out, "+ ");
+		printer->column += 2;
+	}
+}
+
+static bool enters_kernel(const struct tree_printer *printer, const struct call_node *node)
+{
+	return node->frame.flags & ~printer->nodes[node->parent].frame.flags & FRAME_KERNEL;
+}
+
+static void describe(struct tree_printer *printer, const struct call_node *node)
+{
+	const struct frame *frame = &node->frame;
+	struct strbuf *word = &printer->word;
+
+	word->size = 0;
+	if (enters_kernel(printer, node))
+		strbuf__puts(word, "kernel: ");
+	escape__terminal_within(word, frame->function, FUNCTION_MAX);
+	if (frame->flags & FRAME_GUESSED)
+		strbuf__putc(word, '?');
+	if (frame->flags & FRAME_INLINED)
+		strbuf__putc(word, '*');
+	if (frame->source) {
+		strbuf__puts(word, " (");
+		escape__terminal(word, basename(frame->source));
+		strbuf__printf(word, ":%u)", frame->line);
+	}
+	printer->flags_shown |= frame->flags;
+}
+
+static void add_word(struct tree_printer *printer)
+{
+	const char *word = strbuf__text(&printer->word);
+
+	strbuf__puts(&printer->out, word);
+	printer->column += text_width(word, strlen(word));
+}
+
+static void add_callee(struct tree_printer *printer, const struct call_node *node,
+		       unsigned int level)
+{
+	describe(printer, node);
+	if (printer->column + strlen(" > ") + printer->word.size > SCREEN_COLUMNS ||
+	    enters_kernel(printer, node)) {
+		strbuf__printf(&printer->out, "\n%*s", FIGURES_WIDTH, "");
+		indent(printer, level);
+		strbuf__putc(&printer->out, '|');
+		printer->column++;
+	}
+	strbuf__puts(&printer->out, " > ");
+	printer->column += strlen(" > ");
+	add_word(printer);
+}
+
+/* The one callee that has all of a node's time, or NULL. */
+static const struct call_node *only_callee(const struct tree_printer *printer,
+					   const struct call_node *node)
+{
+	const struct call_node *child = &printer->nodes[node->first_child];
+
+	return node->first_child && !child->next_sibling && child->total_ns == node->total_ns ?
+		       child :
+		       NULL;
+}
+
+static int print_children(struct tree_printer *printer, const struct call_node *node,
+			  unsigned int level);
+
+static int print_branch(struct tree_printer *printer, const struct call_node *node,
+			unsigned int level)
+{
+	if (!level)
+		strbuf__putc(&printer->out, '\n');
+	begin_line(printer, node, level);
+	describe(printer, node);
+	add_word(printer);
+	for (const struct call_node *next; level && (next = only_callee(printer, node));
+	     node = next)
+		add_callee(printer, next, level);
+	strbuf__putc(&printer->out, '\n');
+	return print_text(printer->file, &printer->out) ?: print_children(printer, node, level + 1);
+}
+
+static int print_children(struct tree_printer *printer, const struct call_node *node,
+			  unsigned int level)
+{
+	struct call_node rest = { 0 };
+	size_t folded = 0;
+	int err = 0;
+
+	for (uint32_t at = node->first_child; !err && at; at = printer->nodes[at].next_sibling) {
+		const struct call_node *child = &printer->nodes[at];
+
+		if (child->total_ns >= printer->min_ns) {
+			err = print_branch(printer, child, level);
+			continue;
+		}
+		rest.count += child->count;
+		rest.total_ns += child->total_ns;
+		folded++;
+	}
+	printer->folded |= folded != 0;
+	/* What is small even together gets no line. */
+	if (folded && (!level || rest.total_ns >= printer->min_ns)) {
+		strbuf__puts(&printer->out, level ? "" : "\n");
+		begin_line(printer, &rest, level);
+		strbuf__printf(&printer->out, "(%zu smaller %s%s)\n", folded,
+			       level ? "branch" : "name",
+			       folded == 1 ? "" :
+			       level	   ? "es" :
+					     "s");
+	}
+	return err;
+}
+
+static void add_heading(struct tree_printer *printer, const struct profile *profile)
+{
+	static const char *const headings[][2] = {
+		[PROFILE_WALL] = { "Wall time", "COUNT" },
+		[PROFILE_ON_CPU] = { "Time on a CPU", "SAMPLES" },
+		[PROFILE_OFF_CPU] = { "Time off the CPU", "WAITS" },
+		[PROFILE_WAKERS] = { "Waits, by who ended them", "WAITS" },
+		[PROFILE_SYSCALLS] = { "Time in the syscalls that have stacks", "CALLS" },
+		[PROFILE_FAULTS] = { "Time in page faults", "FAULTS" },
+	};
+
+	strbuf__printf(&printer->out, "%s: %s. Callers come first.\n\n%6s %8s %10s  STACK",
+		       headings[profile->kind][0], format_duration(profile->total_ns).text, "SHARE",
+		       "TIME", headings[profile->kind][1]);
+}
+
+static void add_legend(struct tree_printer *printer, double min_percent)
+{
+	struct strbuf *out = &printer->out;
+
+	if (printer->folded || printer->flags_shown & (FRAME_GUESSED | FRAME_INLINED))
+		strbuf__putc(out, '\n');
+	if (printer->flags_shown & FRAME_GUESSED)
+		strbuf__puts(out, "? was found through a frame pointer.\n");
+	if (printer->flags_shown & FRAME_INLINED)
+		strbuf__puts(out, "* is inlined in its caller.\n");
+	if (printer->folded)
+		strbuf__printf(out, "Branches under %g%% are folded; --min-percent 0 shows all.\n",
+			       min_percent);
+}
+
+int print_stack_tree(FILE *file, const struct profile *profile, double min_percent)
+{
+	struct tree_printer printer = {
+		.file = file,
+		.min_ns = (uint64_t)((long double)profile->total_ns * min_percent / 100),
+	};
+	struct call_tree tree;
+	int err = call_tree__build(&tree, profile);
+
+	printer.nodes = tree.nodes.items;
+	if (!err && profile->rows.count) {
+		add_heading(&printer, profile);
+		err = print_children(&printer, printer.nodes, 0);
+		add_legend(&printer, min_percent);
+		err = err ?: printer.word.err ?: print_text(file, &printer.out);
+	}
+	strbuf__free(&printer.out);
+	strbuf__free(&printer.word);
+	call_tree__clear(&tree);
+	return err;
+}

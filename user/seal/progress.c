@@ -1,0 +1,64 @@
+#include "seal/progress.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "capture/stacks.h"
+
+#define QUIET_NS   (500 * NSEC_PER_MSEC)
+#define REFRESH_NS (100 * NSEC_PER_MSEC)
+#define ERASE_LINE "\r\033[K"
+
+void progress__show(struct progress *progress, uint64_t done, uint64_t total)
+{
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
+
+	if (!progress->due_ns)
+		progress->due_ns = now_ns + QUIET_NS;
+	if (now_ns < progress->due_ns)
+		return;
+	progress->due_ns = now_ns + REFRESH_NS;
+	if (!total || tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	fprintf(stderr, ERASE_LINE "weft: sealing %s events: %u%%", format_count(total).text,
+		(unsigned int)(done * 100 / total));
+	progress->shown = true;
+}
+
+void progress__clear(struct progress *progress)
+{
+	if (progress->shown)
+		fputs(ERASE_LINE, stderr);
+	progress->shown = false;
+}
+
+void sum_up_stacks(const uint64_t counts[STACK_ENDS])
+{
+	static const char *const advice[STACK_ENDS] = {
+		[END_TRUNCATED] = "deeper than what was copied. Record with a larger --stack-size",
+		[END_NO_CFI] =
+			"in code without unwind tables. Build it with them, or with frame pointers",
+		[END_NO_FILE] = "in a file that is missing or has changed. See 'weft info --maps'",
+		[END_BAD_FRAME] = "at a frame that its unwind table does not describe",
+	};
+	uint64_t total = 0, permille;
+
+	for (enum stack_end end = 0; end < STACK_ENDS; end++)
+		total += counts[end];
+	if (!total)
+		return;
+	/* Rounded down, so that 100% means every one. */
+	permille = counts[END_ROOT] * 1000 / total;
+	log_info("%s stack%s, %u.%u%% of them whole", format_count(total).text,
+		 total == 1 ? "" : "s", (unsigned int)(permille / 10),
+		 (unsigned int)(permille % 10));
+	/* A few in a thousand are not worth the user's attention. */
+	for (enum stack_end end = 0; end < STACK_ENDS; end++) {
+		if (advice[end] && counts[end] * 200 >= total)
+			log_info("  %s %s: %s", format_count(counts[end]).text,
+				 stack_end__name(end), advice[end]);
+	}
+}

@@ -1,0 +1,23 @@
+/* What seal tells the user: how far it is, and how its stacks came out. */
+#ifndef WEFT_SEAL_PROGRESS_H
+#define WEFT_SEAL_PROGRESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "wire.h"
+
+/* All zeros is one that has just begun. */
+struct progress {
+	uint64_t due_ns;
+	bool shown;
+};
+
+/* Shows a line, if sealing takes a while and stderr is a terminal with weft in its foreground. */
+void progress__show(struct progress *progress, uint64_t done, uint64_t total);
+void progress__clear(struct progress *progress);
+
+/* Gives the share of whole stacks, and for the others the cause and the remedy. */
+void sum_up_stacks(const uint64_t counts[STACK_ENDS]);
+
+#endif
