@@ -43,28 +43,28 @@ static uint32_t own_mount_ns(void)
 	return stat("/proc/self/ns/mnt", &st) ? 0 : (uint32_t)st.st_ino;
 }
 
-int binaries__new(const struct binaries_opts *opts, struct binaries **result)
+int binaries__new(const struct binaries_opts *opts, struct binaries **binaries)
 {
 	const char *sysroot = opts->sysroot ?: "/";
 	const int root = open_root(sysroot);
-	struct binaries *binaries;
+	struct binaries *made;
 
 	if (root < 0)
 		return log_error(root, "cannot use %s as the root of the recorded files: %m",
 				 sysroot);
-	binaries = calloc(1, sizeof(*binaries));
-	if (!binaries) {
+	made = calloc(1, sizeof(*made));
+	if (!made) {
 		close(root);
 		return -ENOMEM;
 	}
-	binaries->search = (struct search_path){
+	made->search = (struct search_path){
 		.debug_dirs = opts->debug_dirs,
 		.process_root = -1,
 		.sysroot = root,
 		.sysroot_path = opts->sysroot,
 	};
-	binaries->own_mount_ns = own_mount_ns();
-	*result = binaries;
+	made->own_mount_ns = own_mount_ns();
+	*binaries = made;
 	return 0;
 }
 

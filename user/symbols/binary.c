@@ -51,23 +51,23 @@ static int read_segments(struct binary *binary)
 }
 
 int binary__new(struct elf_file *file, const char *path, const struct search_path *search,
-		struct binary **result)
+		struct binary **binary)
 {
-	struct binary *binary = calloc(1, sizeof(*binary));
+	struct binary *made = calloc(1, sizeof(*made));
 
-	if (!binary) {
+	if (!made) {
 		elf_file__close(file);
 		return -ENOMEM;
 	}
-	binary->file = *file;
-	binary->search = *search;
-	binary->symbol_source = "none";
-	binary->path = strdup(path);
-	if (!binary->path || read_segments(binary)) {
-		binary__delete(binary);
+	made->file = *file;
+	made->search = *search;
+	made->symbol_source = "none";
+	made->path = strdup(path);
+	if (!made->path || read_segments(made)) {
+		binary__delete(made);
 		return -ENOMEM;
 	}
-	*result = binary;
+	*binary = made;
 	return 0;
 }
 

@@ -102,22 +102,22 @@ static int read_map(struct jit_map *map, int fd)
 	return err;
 }
 
-int jit_map__load(const struct jit_map_opts *opts, struct jit_map **result)
+int jit_map__load(const struct jit_map_opts *opts, struct jit_map **map)
 {
-	struct jit_map *map = calloc(1, sizeof(*map));
+	struct jit_map *made = calloc(1, sizeof(*made));
 	int fd, err = 0;
 
-	if (!map)
+	if (!made)
 		return -ENOMEM;
 	fd = find_map(opts);
 	if (fd >= 0) {
-		err = read_map(map, fd);
+		err = read_map(made, fd);
 		close(fd);
 	}
 	if (err)
-		jit_map__delete(map);
+		jit_map__delete(made);
 	else
-		*result = map;
+		*map = made;
 	return err;
 }
 

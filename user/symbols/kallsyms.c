@@ -122,18 +122,18 @@ static int read_symbols(struct kallsyms *kallsyms, const char *path)
 	return err;
 }
 
-int kallsyms__load(const char *path, struct kallsyms **result)
+int kallsyms__load(const char *path, struct kallsyms **kallsyms)
 {
-	struct kallsyms *kallsyms = calloc(1, sizeof(*kallsyms));
+	struct kallsyms *made = calloc(1, sizeof(*made));
 	int err;
 
-	if (!kallsyms)
+	if (!made)
 		return -ENOMEM;
-	err = read_symbols(kallsyms, path) ?: index_functions(kallsyms);
+	err = read_symbols(made, path) ?: index_functions(made);
 	if (err)
-		kallsyms__delete(kallsyms);
+		kallsyms__delete(made);
 	else
-		*result = kallsyms;
+		*kallsyms = made;
 	return err;
 }
 

@@ -23,6 +23,37 @@ struct lines {
 	struct hashmap functions; /* from such an offset to the ranges of the unit's functions */
 };
 
+static bool holds_strings(const char *section)
+{
+	return strstr(section, "debug_info") || strstr(section, "debug_line_str") ||
+	       (strstr(section, "debug_str") && !strstr(section, "debug_str_offsets"));
+}
+
+/*
+ * libdw reads a string that lacks its NUL past the end of its section, so end our copy of each with
+ * one. In a sound file that byte is zero already, or part of a last unit that has no functions.
+ */
+static Dwarf *open_dwarf(Elf *elf)
+{
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (!dwarf || elf_getshdrstrndx(elf, &names))
+		return dwarf;
+	while ((section = elf_nextscn(elf, section))) {
+		Elf_Data *data = NULL;
+
+		if (gelf_getshdr(section, &header) &&
+		    holds_strings(elf_strptr(elf, names, header.sh_name) ?: ""))
+			data = elf_getdata(section, NULL);
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+	return dwarf;
+}
+
 static int add_entry(struct ranges *ranges, Dwarf_Die *die)
 {
 	Dwarf_Addr base, start, end;
@@ -69,7 +100,7 @@ static bool attach_shared_file(struct lines *lines, const char *path,
 	if (!find_shared_debug_file(search, build_id__from_bytes(id, size).hex, shared_path,
 				    &lines->shared_file))
 		return false;
-	lines->shared = dwarf_begin_elf(lines->shared_file.file.elf, DWARF_C_READ, NULL);
+	lines->shared = open_dwarf(lines->shared_file.file.elf);
 	if (!lines->shared || dwelf_dwarf_gnu_debugaltlink(lines->shared, &name, &id) > 0)
 		return false;
 	dwarf_setalt(lines->dwarf, lines->shared);
@@ -77,21 +108,21 @@ static bool attach_shared_file(struct lines *lines, const char *path,
 }
 
 int lines__new(const struct elf_file *file, const char *path, const struct search_path *search,
-	       struct lines **result)
+	       struct lines **lines)
 {
-	struct lines *lines = calloc(1, sizeof(*lines));
+	struct lines *made = calloc(1, sizeof(*made));
 	int err = 0;
 
-	*result = NULL;
-	if (!lines)
+	*lines = NULL;
+	if (!made)
 		return -ENOMEM;
-	lines->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (lines->dwarf && attach_shared_file(lines, path, search))
-		err = index_units(lines);
-	if (err || !lines->units.all.count)
-		lines__delete(lines);
+	made->dwarf = open_dwarf(file->elf);
+	if (made->dwarf && attach_shared_file(made, path, search))
+		err = index_units(made);
+	if (err || !made->units.all.count)
+		lines__delete(made);
 	else
-		*result = lines;
+		*lines = made;
 	return err;
 }
 
