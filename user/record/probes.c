@@ -178,6 +178,9 @@ void probes__count_misses(const struct probes *probes, uint64_t misses[LOSS_CLAS
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof(info);
 
+		/* This one runs with interrupts off, so it can only miss its own probes of memory. */
+		if (program == probes->bpf->progs.on_kernel_fault)
+			continue;
 		if (bpf_program__autoload(program) &&
 		    feature_of(probes->bpf, program) != FEATURES &&
 		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
