@@ -68,6 +68,7 @@ enum event_type {
 	EV_MAP = 30,
 	EV_RAW_STACK = 31,
 	EV_STACK = 32,
+	EV_BRANCH = 33,
 	EV_TYPES,
 };
 
@@ -150,6 +151,17 @@ enum stack_end {
 	END_NO_FILE = 4,
 	END_BAD_FRAME = 5,
 	STACK_ENDS,
+};
+
+enum branch_kind {
+	BRANCH_CALL = 0,
+	BRANCH_RETURN = 1,
+	BRANCH_JUMP = 2,	/* taken, whether it has a condition or not */
+	BRANCH_INTERRUPT = 3,	/* a syscall, a trap or an interrupt enters the kernel */
+	BRANCH_RESUME = 4,	/* and returns from it */
+	BRANCH_TRACE_BEGIN = 5, /* at to */
+	BRANCH_TRACE_END = 6,	/* at from */
+	BRANCH_GAP = 7,		/* branches are missing: an overflow, or a decoder's error */
 };
 
 /* A disk is its device number, as the kernel packs it. 0 is none. */
@@ -387,6 +399,26 @@ struct ev_stack {
 	__u32 stack; /* a number in the capture's table of stacks */
 	__u8 reason;
 };
+
+/*
+ * The task has branched. Probes, the processor's branch records and imported traces all give these.
+ * A probe sees only traced functions: its call is the entry of one, however that was reached, and
+ * its jump is one that leaves one. Whatever is not known is 0.
+ */
+struct ev_branch {
+	__u64 from;
+	__u64 to;
+	__u64 sp; /* where the return address is: sp just after a call, or just before a return */
+	__u32 from_function; /* numbers among the capture's names of functions */
+	__u32 to_function;
+	__u8 kind; /* enum branch_kind */
+	__u8 flags;
+};
+
+#define BRANCH_TO_START	  (1 << 0) /* to is the first byte of its function */
+#define BRANCH_FROM_AFTER (1 << 1) /* from is a call's return address, and not the call itself */
+#define BRANCH_PROBED	  (1 << 2)
+#define BRANCH_ENDS_TRACE (1 << 3) /* the trace stops with this branch, as at a filtered call */
 
 /* No event, but the name of a number that events will use. Text: the name. */
 #define WIRE_FILE_NAME 0xffff

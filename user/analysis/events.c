@@ -186,7 +186,9 @@ static struct cell named_cell(const struct dump *dump, struct source *source, ui
 
 	if (kind == NAME_SYSCALL && number == SYSCALL_NONE)
 		return CELL_NULL;
-	if ((kind == NAME_DEVICE || kind == NAME_FILE || kind == NAME_BINARY) && !number)
+	if ((kind == NAME_DEVICE || kind == NAME_FILE || kind == NAME_BINARY ||
+	     kind == NAME_FUNCTION) &&
+	    !number)
 		return CELL_NULL;
 	if (source->aspect == ASPECT_ID)
 		return cell__number(number);

@@ -22,8 +22,9 @@ const char *number_label(const struct names *names, enum name_kind kind, uint64_
 {
 	static const char *const kinds[NAME_KINDS] = {
 		[NAME_IRQ] = "irq",	  [NAME_VECTOR] = "vector",   [NAME_SOFTIRQ] = "softirq",
-		[NAME_TRAP] = "trap",	  [NAME_SYSCALL] = "syscall", [NAME_BINARY] = "binary",
-		[NAME_DEVICE] = "device", [NAME_FILE] = "file",	      [NAME_CGROUP] = "cgroup",
+		[NAME_TRAP] = "trap",	  [NAME_SYSCALL] = "syscall", [NAME_FUNCTION] = "function",
+		[NAME_BINARY] = "binary", [NAME_DEVICE] = "device",   [NAME_FILE] = "file",
+		[NAME_CGROUP] = "cgroup",
 	};
 	const char *name = names__find(names, kind, number);
 

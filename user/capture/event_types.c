@@ -42,6 +42,12 @@ static const char *const stack_reasons[] = {
 const char *const stack_end_names[] = {
 	"unsealed", "root", "truncated", "no-cfi", "no-file", "bad-frame", NULL,
 };
+static const char *const branch_kinds[] = {
+	"call", "return", "jump", "interrupt", "resume", "trace_begin", "trace_end", "gap", NULL,
+};
+static const char *const branch_flags[] = {
+	"to_start", "from_after", "probed", "ends_trace", NULL,
+};
 static const char *const block_ops[] = { "read", "write", "flush", "discard", "other", NULL };
 
 static const struct event_field switch_fields[] = {
@@ -207,6 +213,16 @@ static const struct event_field stack_fields[] = {
 	FIELD("stack", FIELD_STACK, stack.stack),
 };
 
+static const struct event_field branch_fields[] = {
+	LABELLED("kind", FIELD_ENUM, branch.kind, branch_kinds),
+	NAMED("from_function", branch.from_function, NAME_FUNCTION),
+	NAMED("to_function", branch.to_function, NAME_FUNCTION),
+	FIELD("from", FIELD_ADDRESS, branch.from),
+	FIELD("to", FIELD_ADDRESS, branch.to),
+	FIELD("sp", FIELD_ADDRESS, branch.sp),
+	LABELLED("flags", FIELD_FLAGS, branch.flags, branch_flags),
+};
+
 #define TYPE(name, class, payload, fields)                                      \
 	{                                                                       \
 		name, class, sizeof(struct payload), fields, ARRAY_SIZE(fields) \
@@ -246,6 +262,7 @@ static const struct event_desc types[EV_TYPES] = {
 	[EV_MAP] = TYPE("map", LOSS_MAPPING, ev_map, map_fields),
 	[EV_RAW_STACK] = TYPE("raw_stack", LOSS_STACK, ev_raw_stack, raw_stack_fields),
 	[EV_STACK] = TYPE("stack", LOSS_STACK, ev_stack, stack_fields),
+	[EV_BRANCH] = TYPE("branch", LOSS_MODE, ev_branch, branch_fields),
 };
 
 const struct event_desc *event_desc__find(unsigned int type)

@@ -47,7 +47,7 @@ static const char *const name_prefixes[NAME_KINDS] = {
 	[NAME_TRAP] = "trap.",	       [NAME_SYSCALL] = "syscall.", [NAME_DEVICE] = "device.",
 	[NAME_FILE] = "file.",	       [NAME_CGROUP] = "cgroup.",   [NAME_BINARY] = "binary.",
 	[NAME_BUILD_ID] = "build_id.", [NAME_STAMP] = "stamp.",	    [NAME_IMAGE] = "image.",
-	[NAME_SYMBOLS] = "symbols.",   [NAME_KERNEL] = "kernel.",
+	[NAME_SYMBOLS] = "symbols.",   [NAME_KERNEL] = "kernel.",   [NAME_FUNCTION] = "function.",
 };
 
 static uint64_t *number_at(const struct capture_info *info, const struct info_key *key)

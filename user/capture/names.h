@@ -16,12 +16,13 @@ enum name_kind {
 	NAME_DEVICE = 5,  /* by DEVICE_ID() */
 	NAME_FILE = 6,	  /* a path, or a kind: pipe, socket:TCP, [eventpoll] */
 	NAME_CGROUP = 7,
-	NAME_BINARY = 8,   /* the path of a mapped file; the next four go by the same numbers */
-	NAME_BUILD_ID = 9, /* in hex */
-	NAME_STAMP = 10,   /* SIZE:MTIME_NS, which tells a file that has no build id */
-	NAME_IMAGE = 11,   /* raw captures: all the bytes of the vDSO, in hex */
-	NAME_SYMBOLS = 12, /* sealed captures: where its symbols came from */
-	NAME_KERNEL = 13,  /* raw captures: the function around an address in a kernel stack */
+	NAME_BINARY = 8,    /* the path of a mapped file; the next four go by the same numbers */
+	NAME_BUILD_ID = 9,  /* in hex */
+	NAME_STAMP = 10,    /* SIZE:MTIME_NS, which tells a file that has no build id */
+	NAME_IMAGE = 11,    /* raw captures: all the bytes of the vDSO, in hex */
+	NAME_SYMBOLS = 12,  /* sealed captures: where its symbols came from */
+	NAME_KERNEL = 13,   /* raw captures: the function around an address in a kernel stack */
+	NAME_FUNCTION = 14, /* in branches; one number for each function */
 	NAME_KINDS,
 };
 
