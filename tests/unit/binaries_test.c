@@ -34,12 +34,6 @@ static void map_here(struct mapped_file *file, const char *path)
 	file->end = file->start + PAGE;
 }
 
-static void require_root(void)
-{
-	if (geteuid())
-		SKIP("needs root");
-}
-
 TEST(a_held_file_outlives_its_path)
 {
 	const uint64_t hidden = build_pair("gcc");
@@ -58,7 +52,8 @@ TEST(a_file_that_is_gone_is_reached_through_its_mapping)
 	const uint64_t hidden = build_pair("gcc");
 	struct mapped_file file = sample__mapped("lib");
 
-	require_root();
+	if (geteuid())
+		SKIP("needs root");
 	map_here(&file, "lib");
 	SHELL("mv lib renamed");
 	EXPECT_STREQ("hidden", name_at(sample__hold(sample__binaries(NULL), &file), hidden));
@@ -126,25 +121,12 @@ TEST(one_file_under_two_numbers_is_one_binary)
 	EXPECT_EQ(first, sample__hold(binaries, &file));
 }
 
-static pid_t start_in_root(const char *root)
-{
-	const pid_t pid = fork();
-	int status;
-
-	if (!pid)
-		_exit(chroot(root) || raise(SIGSTOP));
-	ASSERT_EQ(pid, waitpid(pid, &status, WUNTRACED));
-	ASSERT_TRUE(WIFSTOPPED(status));
-	return pid;
-}
-
 TEST(a_containers_root_outlives_its_processes)
 {
 	const uint64_t hidden = build_pair("gcc");
 	struct binaries *binaries = sample__binaries(NULL);
 	struct mapped_file first, late;
 
-	require_root();
 	SHELL("mkdir -p root/opt root/usr/lib/debug/opt; mv other root/opt/first;"
 	      "cp lib root/usr/lib/debug/opt/lib.dbg; ln -s /opt root/link;"
 	      "objcopy -S --add-gnu-debuglink=root/usr/lib/debug/opt/lib.dbg lib root/opt/late");

@@ -1,7 +1,9 @@
 #include "unit/samples.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "symbols/files.h"
@@ -91,4 +93,19 @@ const char *name_at(struct binary *binary, uint64_t address)
 	ASSERT_TRUE(binary);
 	ASSERT_EQ(0, binary__find_function(binary, address, &location));
 	return location.function ?: "?";
+}
+
+pid_t start_in_root(const char *root)
+{
+	int status;
+	pid_t pid;
+
+	if (geteuid())
+		SKIP("needs root");
+	pid = fork();
+	if (!pid)
+		_exit(chroot(root) || raise(SIGSTOP));
+	ASSERT_EQ(pid, waitpid(pid, &status, WUNTRACED));
+	ASSERT_TRUE(WIFSTOPPED(status));
+	return pid;
 }

@@ -35,4 +35,7 @@ struct binary *sample__open(const char *path);
 /* The function at an address, or "?". */
 const char *name_at(struct binary *binary, uint64_t address);
 
+/* A stopped child whose root is that directory. Skips the test unless it runs as root. */
+pid_t start_in_root(const char *root);
+
 #endif

@@ -83,3 +83,15 @@ TEST(a_jit_map_is_a_regular_file_of_this_process)
 	SHELL("touch -d '1 hour ago' tmp/perf-5.map");
 	EXPECT_STREQ("?", jit_name(0x10, now));
 }
+
+TEST(a_containers_jit_map_is_in_its_own_tmp)
+{
+	struct jit_map_opts opts = { .ns_pid = 5 };
+	struct jit_map *map;
+
+	SHELL("mkdir -p root/tmp; echo 10 1 contained >root/tmp/perf-5.map");
+	opts.pid = (uint32_t)start_in_root("root");
+	ASSERT_EQ(0, jit_map__load(&opts, &map));
+	EXPECT_STREQ("contained", jit_map__find(map, 0x10));
+	jit_map__delete(map);
+}
