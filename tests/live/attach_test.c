@@ -38,8 +38,8 @@ TEST(a_process_comes_with_its_threads_sleepers_and_descendants)
 	EXPECT_STREQ(program, row__str(leader, "path"));
 	EXPECT_STREQ(test__format("[\"%s\",\"--port\",\"two words\"]", program),
 		     json__text(row__get(leader, "args")));
-	EXPECT_EQ(row__int(rows__find_str(tasks, "comm", "middle"), "pid"),
-		  row__int(rows__find_str(tasks, "comm", "early"), "ppid"));
+	EXPECT_EQ(row__int(rows__find_str(tasks, "comm", "middle"), "task"),
+		  row__int(rows__find_str(tasks, "comm", "early"), "parent"));
 	EXPECT_CONTAINS("--port", WEFT_OK("ps")->out);
 
 	expect_asleep_throughout("reader", "read", "file", "pipe");

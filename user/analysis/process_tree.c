@@ -11,6 +11,8 @@
 #define COMMAND_COLUMN 36
 #define ID_WIDTH       7
 
+#define ROOT_CGROUP 1
+
 struct life {
 	uint64_t start_ns; /* 0 if it began before the capture */
 	uint64_t end_ns;
@@ -31,7 +33,7 @@ struct tree {
 	struct sink *sink;
 	unsigned int columns;
 	bool namespaces;    /* some task has other ids in its own namespace */
-	bool cgroups;	    /* not all tasks are in the same one */
+	bool cgroups;	    /* some task is in another than the root */
 	struct node *nodes; /* one for each task is enough */
 	size_t count;
 	struct hashmap processes; /* the serial of any thread to the node */
@@ -77,11 +79,8 @@ static bool has_own_ids(const struct task_row *row)
 
 static void survey(struct tree *tree, const struct task_list *list)
 {
-	uint64_t cgroup = 0;
-
 	vec__for_each(&list->rows, row) {
-		cgroup = cgroup ?: row->cgroup;
-		tree->cgroups |= row->cgroup && row->cgroup != cgroup;
+		tree->cgroups |= row->cgroup > ROOT_CGROUP;
 		tree->namespaces |= has_own_ids(row);
 	}
 }

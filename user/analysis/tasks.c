@@ -92,6 +92,26 @@ static int by_serial(const void *left, const void *right)
 	return COMPARE(a->label.id, b->label.id);
 }
 
+/* A snapshot may come to a child before its parent. Tasks from before the start share no pid. */
+static int find_missing_parents(const struct task_list *list)
+{
+	struct hashmap by_pid = { 0 };
+	int err = 0;
+
+	vec__for_each(&list->rows, row) {
+		if (!err && !row->start_ns && !row->thread && row->label.pid)
+			err = hashmap__set(&by_pid, row->label.pid, row);
+	}
+	vec__for_each(&list->rows, row) {
+		const struct task_row *parent = hashmap__find(&by_pid, row->ppid);
+
+		if (!row->parent && !row->start_ns && parent && parent != row)
+			row->parent = parent->label.id;
+	}
+	hashmap__clear(&by_pid, NULL);
+	return err;
+}
+
 int task_list__collect(struct task_list *list, struct replay *replay)
 {
 	static const struct model_observer observer = { .task_done = on_task_done };
@@ -99,7 +119,7 @@ int task_list__collect(struct task_list *list, struct replay *replay)
 	const int err = replay__run(replay, &observer, &collector);
 
 	vec__sort(&list->rows, by_serial);
-	return err;
+	return err ?: find_missing_parents(list);
 }
 
 void task_list__clear(struct task_list *list)
