@@ -189,8 +189,8 @@ TEST(stacks_are_marked_and_stay_text)
 	EXPECT_TRUE(row__is_null(row, "sources"));
 
 	tree = WEFT_OK("stacks");
-	EXPECT_CONTAINS("[truncated] > a+0x10? > a+0x30\n", tree->out);
-	EXPECT_CONTAINS("\\x1bb+0x40", tree->out);
+	EXPECT_CONTAINS("[truncated] > a+0x10? > +0x30\n", tree->out);
+	EXPECT_CONTAINS("\\x1bb+0x10", tree->out);
 	EXPECT_CONTAINS("[on CPU, no samples]", tree->out);
 	EXPECT_CONTAINS("Branches under 1% are folded", tree->out);
 	EXPECT_FALSE(strstr(tree->out, "[waiting for CPU]"));

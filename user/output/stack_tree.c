@@ -52,7 +52,7 @@ static bool enters_kernel(const struct tree_printer *printer, const struct call_
 	return node->frame.flags & ~printer->nodes[node->parent].frame.flags & FRAME_KERNEL;
 }
 
-static void describe(struct tree_printer *printer, const struct call_node *node)
+static void describe(struct tree_printer *printer, const struct call_node *node, const char *name)
 {
 	const struct frame *frame = &node->frame;
 	struct strbuf *word = &printer->word;
@@ -60,7 +60,7 @@ static void describe(struct tree_printer *printer, const struct call_node *node)
 	word->size = 0;
 	if (enters_kernel(printer, node))
 		strbuf__puts(word, "kernel: ");
-	escape__terminal_within(word, frame->function, FUNCTION_MAX);
+	escape__terminal_within(word, name, FUNCTION_MAX);
 	if (frame->flags & FRAME_GUESSED)
 		strbuf__putc(word, '?');
 	if (frame->flags & FRAME_INLINED)
@@ -81,10 +81,20 @@ static void add_word(struct tree_printer *printer)
 	printer->column += text_width(word, strlen(word));
 }
 
+/* An address in the same file as the one before it needs no name of the file. */
+static const char *short_name(const struct frame *frame, const struct frame *caller)
+{
+	const bool same_file = frame->binary != BINARY_NONE && frame->binary == caller->binary;
+
+	if (same_file && frame->flags & caller->flags & FRAME_UNNAMED)
+		return strrchr(frame->function, '+') ?: frame->function;
+	return frame->function;
+}
+
 static void add_callee(struct tree_printer *printer, const struct call_node *node,
 		       unsigned int level)
 {
-	describe(printer, node);
+	describe(printer, node, short_name(&node->frame, &printer->nodes[node->parent].frame));
 	if (printer->column + strlen(" > ") + printer->word.size > SCREEN_COLUMNS ||
 	    enters_kernel(printer, node)) {
 		strbuf__printf(&printer->out, "\n%*s", FIGURES_WIDTH, "");
@@ -97,15 +107,23 @@ static void add_callee(struct tree_printer *printer, const struct call_node *nod
 	add_word(printer);
 }
 
-/* The one callee that has all of a node's time, or NULL. */
-static const struct call_node *only_callee(const struct tree_printer *printer,
-					   const struct call_node *node)
+/*
+ * The callee that goes on a chain's line, or NULL. It may lack a hundredth of the line's time, if
+ * that would be folded anyway: otherwise each stray sample would make a step of its own.
+ */
+static const struct call_node *main_callee(struct tree_printer *printer,
+					   const struct call_node *node, uint64_t line_ns)
 {
 	const struct call_node *child = &printer->nodes[node->first_child];
 
-	return node->first_child && !child->next_sibling && child->total_ns == node->total_ns ?
-		       child :
-		       NULL;
+	if (!node->first_child)
+		return NULL;
+	if (child->total_ns == line_ns && !child->next_sibling)
+		return child;
+	if (line_ns - child->total_ns >= MIN(printer->min_ns, line_ns / 100))
+		return NULL;
+	printer->folded = true;
+	return child;
 }
 
 static int print_children(struct tree_printer *printer, const struct call_node *node,
@@ -114,14 +132,22 @@ static int print_children(struct tree_printer *printer, const struct call_node *
 static int print_branch(struct tree_printer *printer, const struct call_node *node,
 			unsigned int level)
 {
+	const uint64_t line_ns = node->total_ns;
+	const struct call_node *next;
+
 	if (!level)
 		strbuf__putc(&printer->out, '\n');
 	begin_line(printer, node, level);
-	describe(printer, node);
+	describe(printer, node, node->frame.function);
 	add_word(printer);
-	for (const struct call_node *next; level && (next = only_callee(printer, node));
-	     node = next)
+	for (; level && (next = main_callee(printer, node, line_ns)); node = next)
 		add_callee(printer, next, level);
+	if (level && node->first_child &&
+	    printer->nodes[node->first_child].total_ns < printer->min_ns) {
+		printer->folded = true;
+		strbuf__puts(&printer->out, " ...\n");
+		return 0;
+	}
 	strbuf__putc(&printer->out, '\n');
 	return print_text(printer->file, &printer->out) ?: print_children(printer, node, level + 1);
 }
