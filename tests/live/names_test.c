@@ -9,9 +9,9 @@
 #include "live/live.h"
 
 #define NAPPER live__workload("napper")
-#define BUILD(...)                                                                              \
-	RUN_OK("cc", "-D_GNU_SOURCE", "-O1", "-pthread", TEST_SOURCE_DIR "/workloads/napper.c", \
-	       __VA_ARGS__)
+#define BUILD(...)                                       \
+	RUN_OK("cc", "-D_GNU_SOURCE", "-O1", "-pthread", \
+	       test__format("%s/workloads/napper.c", TEST_SOURCE_DIR), __VA_ARGS__)
 #define SHELL(script) RUN_OK("sh", "-ec", script)
 
 /* The rows that have these functions, with a semicolon after each, next to each other. */

@@ -12,8 +12,12 @@
 #define NAPPER nap
 #endif
 
-/* Has a frame of its own: it is neither inlined nor left by a jump. */
+/* Has a frame of its own, under its own name: it is neither inlined, cloned nor left by a jump. */
+#ifdef __clang__
+#define FRAME __attribute__((noinline, disable_tail_calls)) static
+#else
 #define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls"))) static
+#endif
 
 FRAME void NAPPER(long long ns)
 {

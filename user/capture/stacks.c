@@ -72,12 +72,13 @@ static uint64_t pair(uint32_t high, uint32_t low)
 int stack_table__add_path(struct stack_table *table, uint32_t caller, uint32_t frame,
 			  uint32_t *number)
 {
-	const struct call_path *above = stack_table__path(table, caller);
-	const struct call_path path = { caller, frame, above ? above->depth + 1 : 1 };
+	struct call_path path = { caller, frame, 1 };
 
 	*number = hashmap__find_number(&table->path_numbers, pair(caller, frame));
 	if (*number)
 		return 0;
+	if (caller)
+		path.depth += table->paths.items[caller - 1].depth;
 	if (vec__push(&table->paths, path))
 		return -ENOMEM;
 	*number = (uint32_t)table->paths.count;

@@ -274,6 +274,7 @@ static int find_user_frames(struct namer *namer, const struct event *event,
 
 static void locate_frames(struct namer *namer, const struct unwind_space *space)
 {
+	const struct process *process = namer->task ? namer->task->process : NULL;
 	const struct mapping *mapping = NULL;
 	char *sites = sites_of(&namer->key);
 
@@ -287,9 +288,9 @@ static void locate_frames(struct namer *namer, const struct unwind_space *space)
 		if (mapping && mapping->binary != BINARY_NONE) {
 			site.offset |= FRAME_ADDRESS(address - mapping->start + mapping->offset);
 			site.binary = mapping->binary;
-		} else if (mapping) {
+		} else if (mapping && process) {
 			site.offset |= address;
-			site.process = namer->task->process->id;
+			site.process = process->id;
 		}
 		memcpy(sites + i * sizeof(site), &site, sizeof(site));
 	}
