@@ -114,7 +114,7 @@ static int take_path(struct stack_table *table, struct cursor *in, uint32_t *num
 	    !stack_table__frame(table, words[1]))
 		return -EBADMSG;
 	caller = stack_table__path(table, *number - words[0]);
-	if (caller && caller->depth >= PATH_DEPTH_MAX)
+	if (caller ? caller->depth >= PATH_DEPTH_MAX : words[0] != *number)
 		return -EBADMSG;
 	return stack_table__add_path(table, *number - words[0], words[1], number);
 }

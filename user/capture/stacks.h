@@ -47,7 +47,10 @@ struct stack {
 int stack_table__new(struct stack_table **table);
 void stack_table__delete(struct stack_table *table);
 
-/* Each gives the number of an equal one if there is one. Strings are copied. */
+/*
+ * Each gives the number of an equal one if there is one. Strings are copied. Any frame or path that
+ * is referred to must be in the table.
+ */
 int stack_table__add_frame(struct stack_table *table, const struct frame *frame, uint32_t *number);
 int stack_table__add_path(struct stack_table *table, uint32_t caller, uint32_t frame,
 			  uint32_t *number);

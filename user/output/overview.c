@@ -344,6 +344,7 @@ static void suggest(struct page *page)
 	const struct summary *summary = page->summary;
 	const struct replay *replay = page->replay;
 	const struct suggestion all[] = {
+		{ "stacks", NULL, "in which functions", .useless = !replay->info->stacks },
 		{ "report --by thread", NULL, "every thread" },
 		{ "report --by syscall", summary->line_count ? summary->lines : NULL,
 		  "the busiest, by syscall", FAMILY_SYSCALL },

@@ -165,6 +165,7 @@ static int seal_and_sum_up(const struct recorder *recorder, struct session_progr
 		if (err)
 			return err;
 		result->bytes = totals.bytes;
+		result->events = totals.events;
 	}
 	log_info("recorded %s events in %s to %s (%s)", format_count(result->events).text,
 		 format_duration(result->elapsed_ns).text, path, format_size(result->bytes).text);
