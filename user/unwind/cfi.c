@@ -145,56 +145,74 @@ static bool go_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
 	return false;
 }
 
-static bool in_sections(Elf *elf, const char *pattern, uint64_t address)
+static Elf_Scn *section_at(Elf *elf, const char *pattern, uint64_t address, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
-	GElf_Shdr header;
 
-	while ((section = next_section(elf, section, pattern, &header))) {
-		if (address - header.sh_addr < header.sh_size)
-			return true;
+	while ((section = next_section(elf, section, pattern, header))) {
+		if ((header->sh_flags & SHF_EXECINSTR) &&
+		    address - header->sh_addr < header->sh_size)
+			break;
 	}
-	return false;
+	return section;
 }
 
-/* For an instruction that has no CFI, and is about to run. */
-static bool instruction_rule(struct cfi *cfi, const struct code *code, uint64_t address,
-			     struct rule *rule)
+/* Empty if no section has the address. */
+static struct code code_at(struct cfi *cfi, uint64_t address, struct frame_place place)
 {
-	if (in_sections(cfi->elf, ".plt*", address) || in_sections(cfi->elf, ".iplt", address))
-		return code__plt_rule(code, rule);
-	return code__frameless_rule(code, rule);
+	GElf_Shdr header;
+	const Elf_Data *data = elf_rawdata(section_at(cfi->elf, "*", address, &header), NULL);
+
+	if (!data)
+		return (struct code){ 0 };
+	return (struct code){
+		.image = data->d_buf,
+		.size = data->d_size,
+		.at = address - header.sh_addr + place.started,
+		.started = place.started,
+	};
 }
 
-static bool known_rule(struct cfi *cfi, struct frame_place place, uint64_t address,
+/* The last resort before the frame pointer, which a function lacks at its start and at its end. */
+static bool guess_rule(struct cfi *cfi, const struct code *code, uint64_t address,
 		       struct rule *rule)
 {
-	struct code code = { .at = place.offset + place.started };
+	GElf_Shdr header;
 
-	code.image = (const unsigned char *)elf_rawfile(cfi->elf, &code.size);
-	/* No call comes before it, so the tables would answer for whatever does. */
-	if (code__signal_return_rule(&code, rule))
-		return true;
-	code.at = place.offset;
-	if (go_rule(cfi, address, rule) || table_rule(cfi->eh_frame, address, rule) ||
-	    code__clone_rule(&code, rule) || debug_frame_rule(cfi, address, rule))
-		return true;
-	if (address == cfi->header.e_entry && !place.started) {
-		rule__set_end(rule, END_ROOT);
-		return true;
-	}
-	return !place.started && instruction_rule(cfi, &code, address, rule);
+	if (section_at(cfi->elf, ".plt*", address, &header) ||
+	    section_at(cfi->elf, ".iplt", address, &header))
+		return code__plt_rule(code, rule);
+	if (!cfi->is_go)
+		return code__scanned_rule(code, rule);
+	/* Go does not align its stack, which a scan relies on; but only its leaves have no frame. */
+	return !code__follows_call(code) && code__scanned_rule(code, rule) &&
+	       rule->cfa.offset == WORD;
 }
 
 void cfi__find_rule(struct cfi *cfi, struct frame_place place, struct rule *rule)
 {
+	struct code code;
 	uint64_t address;
 
 	if (cfi->header.e_machine != UNWIND_MACHINE ||
-	    !binary__address(cfi->binary, place.offset, &address))
+	    !binary__address(cfi->binary, place.offset, &address)) {
 		rule__set_end(rule, END_NO_CFI);
-	else if (!known_rule(cfi, place, address, rule))
-		*rule = (struct rule){ .kind = cfi->is_go ? RULE_GO : RULE_POINTER };
+		return;
+	}
+	if (go_rule(cfi, address, rule) || table_rule(cfi->eh_frame, address, rule))
+		return;
+	if (address == cfi->header.e_entry && !place.started) {
+		rule__set_end(rule, END_ROOT);
+		return;
+	}
+	code = code_at(cfi, address, place);
+	if (code__signal_return_rule(&code, rule) || code__clone_rule(&code, rule) ||
+	    debug_frame_rule(cfi, address, rule) || guess_rule(cfi, &code, address, rule))
+		return;
+	*rule = (struct rule){ .kind = code__follows_plain_call(&code) ? RULE_NO_RETURN :
+									 RULE_POINTER };
+	if (cfi->is_go)
+		rule->kind = RULE_GO;
 }
 
 static int compare_ranges(const void *a, const void *b)

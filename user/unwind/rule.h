@@ -12,6 +12,7 @@ enum rule_kind {
 	RULE_LIBUNWIND, /* the CFI is sound, and says more than recipes can */
 	RULE_POINTER,	/* there is no CFI, which leaves the frame pointer */
 	RULE_GO,	/* the same in code that is known to keep one */
+	RULE_NO_RETURN, /* the same at a call, in code that seems never to return */
 	RULE_END,
 };
 
@@ -28,8 +29,9 @@ struct recipe {
 
 struct rule {
 	uint8_t kind;
-	uint8_t end; /* for RULE_END: enum stack_end */
-	bool signal; /* the caller was interrupted, and made no call */
+	uint8_t end;  /* for RULE_END: enum stack_end */
+	bool signal;  /* the caller was interrupted, and made no call */
+	bool guessed; /* from the code, for want of CFI */
 	uint8_t count;
 	int32_t cfa_addend; /* added to what its recipe gives */
 	struct recipe cfa;

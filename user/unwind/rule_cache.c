@@ -72,15 +72,15 @@ const struct rule *rule_cache__find(const struct rule_cache *cache, uint32_t bin
 static int read_rule(struct rule_cache *cache, uint32_t number, struct frame_place place,
 		     struct rule *rule)
 {
+	/* Asked each time, since a file can be overwritten while it is open. */
+	struct binary *binary = binaries__get(cache->binaries, number);
 	struct cfi *cfi = hashmap__find(&cache->cfis, number);
 
+	if (!binary) {
+		rule__set_end(rule, END_NO_FILE);
+		return 0;
+	}
 	if (!cfi) {
-		struct binary *binary = binaries__get(cache->binaries, number);
-
-		if (!binary) {
-			rule__set_end(rule, END_NO_FILE);
-			return 0;
-		}
 		if (cfi__new(binary, &cfi) || hashmap__set(&cache->cfis, number, cfi)) {
 			cfi__delete(cfi);
 			return -ENOMEM;

@@ -10,8 +10,8 @@
 /* The steps below return an enum stack_end, this one if there is a caller, or an error. */
 #define GO_ON END_UNSEALED
 
-/* What the code that starts a thread or a program keeps on the stack, or pops off it, at most. */
-#define START_FRAME_MAX 32
+/* What the code that starts a thread or a program keeps on the stack, at most. */
+#define START_FRAME_MAX 64
 
 /* A frame pointer further up than this is taken for some other number. */
 #define FRAME_SIZE_MAX (8 * MIB)
@@ -38,6 +38,7 @@ struct walk {
 	uint64_t flags;	  /* its FRAME_ bits */
 	uint64_t address; /* a byte of the instruction that it is at */
 	const struct mapping *mapping;
+	bool at_first_call;
 };
 
 int unwinder__new(struct binaries *binaries, struct unwinder **unwinder)
@@ -86,6 +87,18 @@ static struct frame_place current_place(const struct walk *walk)
 		.offset = walk->address - walk->mapping->start + walk->mapping->offset,
 		.started = walk->address != walk->registers.values[REGISTER_IP],
 	};
+}
+
+static inline int find_rule(const struct walk *walk, const struct rule **rule)
+{
+	const struct frame_place place = current_place(walk);
+
+	*rule = rule_cache__find(walk->rules, walk->mapping->binary, place);
+	if (*rule)
+		return 0;
+	if (walk->mode == WALK_CACHED)
+		return -EAGAIN;
+	return rule_cache__load(walk->rules, walk->mapping->binary, place, rule);
 }
 
 static inline bool follow(const struct walk *walk, const struct recipe *recipe, uint64_t cfa,
@@ -167,40 +180,65 @@ static int step_by_cfi(struct walk *walk, const struct rule *rule)
 	/* A handler may have a stack of its own, and vfork has popped its return address. */
 	if (!rule->signal && registers->values[REGISTER_SP] < sp + !(walk->flags & FRAME_EXACT))
 		return END_BAD_FRAME;
-	walk->flags = rule->signal ? FRAME_EXACT : 0;
+	walk->flags = rule->signal ? FRAME_EXACT : rule->guessed ? FRAME_BY_POINTER : 0;
 	if (!move_to(walk, registers->values[REGISTER_IP] - !rule->signal))
-		return unmapped(walk, END_BAD_FRAME);
+		return unmapped(walk, rule->guessed ? END_NO_CFI : END_BAD_FRAME);
 	return GO_ON;
 }
 
+/* Moves on to a caller of which no more is known than its frame record and its stack pointer. */
+static bool move_by_guess(struct walk *walk, const struct frame_record *record, uint64_t sp)
+{
+	struct registers *registers = &walk->registers;
+
+	if (!move_to(walk, record->return_address - 1))
+		return false;
+	registers->values[REGISTER_IP] = record->return_address;
+	registers->values[REGISTER_FP] = record->fp;
+	registers->values[REGISTER_SP] = sp;
+	registers->known = 1U << REGISTER_IP | 1U << REGISTER_FP | 1U << REGISTER_SP;
+	walk->flags = FRAME_BY_POINTER;
+	return true;
+}
+
 /*
- * The code that starts a program in ld.so and musl, or a thread in musl, has no CFI to say that it
- * has no caller. But it runs at the very top of the stack, with no return address above it.
+ * The code that starts a program or a thread in ld.so and musl has no CFI, and never returns. But it
+ * runs at the very top of the stack. If no word up there points at code, it has no caller. Else the
+ * highest return address into such code is that of the stack's first call.
  */
-static bool is_at_top(const struct walk *walk)
+static int step_at_top(struct walk *walk)
 {
 	const uint64_t top = walk->copy->head.start + walk->copy->size;
 	const uint64_t sp = walk->registers.values[REGISTER_SP];
+	enum stack_end end = END_ROOT;
 
-	if (walk->copy->cut || top - sp + START_FRAME_MAX > 2 * START_FRAME_MAX)
-		return false;
-	for (uint64_t at = sp, word; at + sizeof(word) <= top; at += sizeof(word)) {
-		if (!stack_copy__read(walk->copy, at, &word) ||
-		    unwind_space__find(walk->space, word))
-			return false;
+	if (walk->copy->cut || sp > top || top - sp > START_FRAME_MAX)
+		return END_NO_CFI;
+	for (uint64_t above = top; above - sp >= WORD; above -= WORD) {
+		struct frame_record record = { 0 };
+		const struct rule *rule;
+		int err;
+
+		if (!stack_copy__read(walk->copy, above - WORD, &record.return_address))
+			return END_TRUNCATED;
+		if (!move_by_guess(walk, &record, above))
+			continue;
+		err = find_rule(walk, &rule);
+		walk->at_first_call = !err && rule->kind == RULE_NO_RETURN;
+		if (err || walk->at_first_call)
+			return err;
+		end = END_NO_CFI;
 	}
-	return true;
+	return end;
 }
 
 /* Code without CFI need not keep a frame pointer, so whatever does not look like one is none. */
 static int step_by_pointer(struct walk *walk, const struct rule *rule)
 {
-	struct registers *registers = &walk->registers;
+	const struct registers *registers = &walk->registers;
 	const uint64_t fp = registers->values[REGISTER_FP], sp = registers->values[REGISTER_SP];
 	struct frame_record record;
 
-	if (is_at_top(walk))
-		return END_ROOT;
 	if (!is_known(registers, REGISTER_FP))
 		return END_NO_CFI;
 	/* A goroutine's stack has no top that the kernel knows of. */
@@ -216,37 +254,26 @@ static int step_by_pointer(struct walk *walk, const struct rule *rule)
 
 		return walk->copy->cut || in_hole ? END_TRUNCATED : END_NO_CFI;
 	}
-	if (!move_to(walk, record.return_address - 1))
-		return unmapped(walk, END_NO_CFI);
-	registers->values[REGISTER_IP] = record.return_address;
-	registers->values[REGISTER_FP] = record.fp;
-	registers->values[REGISTER_SP] = fp + sizeof(record);
-	registers->known = 1U << REGISTER_IP | 1U << REGISTER_FP | 1U << REGISTER_SP;
-	walk->flags = FRAME_BY_POINTER;
-	return GO_ON;
+	return move_by_guess(walk, &record, fp + sizeof(record)) ? GO_ON :
+								   unmapped(walk, END_NO_CFI);
 }
 
 /* Moves on to the caller of the frame that has just been written. */
 static int step(struct walk *walk, uint64_t *frame)
 {
-	const struct frame_place place = current_place(walk);
-	const struct rule *rule = rule_cache__find(walk->rules, walk->mapping->binary, place);
+	const struct rule *rule;
+	int result = walk->at_first_call ? END_ROOT : find_rule(walk, &rule);
 
-	if (!rule) {
-		const int err = walk->mode == WALK_CACHED ?
-					-EAGAIN :
-					rule_cache__load(walk->rules, walk->mapping->binary, place,
-							 &rule);
-
-		if (err)
-			return err;
-	}
+	if (result)
+		return result;
 	switch (rule->kind) {
 	case RULE_END:
 		return rule->end;
 	case RULE_POINTER:
 	case RULE_GO:
-		return step_by_pointer(walk, rule);
+	case RULE_NO_RETURN:
+		result = step_by_pointer(walk, rule);
+		return result == END_NO_CFI ? step_at_top(walk) : result;
 	case RULE_CLONE:
 		if (!walk->registers.values[REGISTER_RESULT])
 			return END_ROOT;

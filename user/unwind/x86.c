@@ -6,7 +6,6 @@
 #include "unwind/rule.h"
 
 #define USER32_CS 0x23
-#define WORD	  8
 
 /* In a pattern: any byte. */
 #define ANY (-1)
@@ -17,10 +16,8 @@
 
 #define SYSCALL	      0x0f, 0x05
 #define RET	      0xc3
-#define ENDBR64	      0xf3, 0x0f, 0x1e, 0xfa
-#define PUSH_RBP      0x55
-#define MOV_RSP_RBP   0x48, 0x89, 0xe5
-#define SUB_8_RSP     0x48, 0x83, 0xec, 0x08
+#define CALL	      0xe8
+#define CALL_REGISTER 0xd0 /* after 0xff, plus the register */
 #define JMP_INDIRECT  0xff, 0x25, ANY, ANY, ANY, ANY
 #define PUSH_INDIRECT 0xff, 0x35, ANY, ANY, ANY, ANY
 #define PUSH_CONSTANT 0x68, ANY, ANY, ANY, ANY
@@ -58,19 +55,29 @@ static bool matches(const struct code *code, size_t at, const short *pattern, si
 	return true;
 }
 
-/* The rule of a function that has pushed some words since it was called, and changed nothing. */
-static bool after_pushes(int words, struct rule *rule)
+bool code__follows_call(const struct code *code)
+{
+	return code->started && !MATCHES(code, code->at - 2, SYSCALL);
+}
+
+bool code__follows_plain_call(const struct code *code)
+{
+	return code->started && (MATCHES(code, code->at - 5, CALL, ANY, ANY, ANY, ANY) ||
+				 (MATCHES(code, code->at - 2, 0xff, ANY) &&
+				  code->image[code->at - 1] >> 3 == CALL_REGISTER >> 3));
+}
+
+void rule__set_height(struct rule *rule, int32_t height)
 {
 	*rule = (struct rule){
 		.kind = RULE_RECIPES,
-		.cfa = { .base = REGISTER_SP, .offset = (words + 1) * WORD },
+		.cfa = { .base = REGISTER_SP, .offset = height + WORD },
 		.count = 1,
 		.recipes = { { .target = REGISTER_IP,
 			       .base = BASE_CFA,
 			       .load = true,
 			       .offset = -WORD } },
 	};
-	return true;
 }
 
 /* musl and Go have no CFI for their call of rt_sigreturn. Its stack starts with a ucontext. */
@@ -109,28 +116,10 @@ bool code__clone_rule(const struct code *code, struct rule *rule)
 		if (!MATCHES(code, code->at - back, SYSCALL, 0x48, 0x85, 0xc0, 0x7c, ANY, 0x74, 1,
 			     RET))
 			continue;
-		after_pushes(0, rule);
+		rule__set_height(rule, 0);
 		rule->kind = RULE_CLONE;
 		return true;
 	}
-	return false;
-}
-
-/*
- * At either end of a function the frame pointer is the caller's, and to follow it would skip that
- * caller. _init and _fini, which never have CFI, start with the last of these patterns.
- */
-bool code__frameless_rule(const struct code *code, struct rule *rule)
-{
-	const size_t at = code->at;
-
-	if (MATCHES(code, at - 1, PUSH_RBP, MOV_RSP_RBP))
-		return after_pushes(1, rule);
-	if (MATCHES(code, at, RET) || MATCHES(code, at, ENDBR64) ||
-	    MATCHES(code, at, PUSH_RBP, MOV_RSP_RBP) ||
-	    MATCHES(code, at, SUB_8_RSP, 0x48, 0x8b, 0x05, ANY, ANY, ANY, ANY, 0x48, 0x85, 0xc0) ||
-	    MATCHES(code, at, SUB_8_RSP, 0x48, 0x83, 0xc4, 0x08, RET))
-		return after_pushes(0, rule);
 	return false;
 }
 
@@ -140,10 +129,12 @@ bool code__plt_rule(const struct code *code, struct rule *rule)
 	const size_t at = code->at;
 
 	if (MATCHES(code, at - 6, PUSH_INDIRECT, JMP_INDIRECT))
-		return after_pushes(2, rule);
-	if (MATCHES(code, at, PUSH_INDIRECT) || MATCHES(code, at - 5, PUSH_CONSTANT, JMP))
-		return after_pushes(1, rule);
-	if (MATCHES(code, at, JMP_INDIRECT) || MATCHES(code, at, PUSH_CONSTANT))
-		return after_pushes(0, rule);
-	return false;
+		rule__set_height(rule, 2 * WORD);
+	else if (MATCHES(code, at, PUSH_INDIRECT) || MATCHES(code, at - 5, PUSH_CONSTANT, JMP))
+		rule__set_height(rule, WORD);
+	else if (MATCHES(code, at, JMP_INDIRECT) || MATCHES(code, at, PUSH_CONSTANT))
+		rule__set_height(rule, 0);
+	else
+		return false;
+	return true;
 }

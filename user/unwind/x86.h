@@ -12,6 +12,7 @@
 struct rule;
 
 #define UNWIND_MACHINE EM_X86_64
+#define WORD	       8
 
 /* As DWARF and libunwind number them. */
 enum {
@@ -44,23 +45,26 @@ bool user_regs__are_native(const struct user_regs *user);
 /* Whether the instruction before the task's address is the syscall that it is in. */
 bool user_regs__follow_syscall(const struct user_regs *user);
 
-/* A place in a file's image. */
+/* A place in a section of code: a return address, or the next instruction to run. */
 struct code {
 	const unsigned char *image;
 	size_t size;
 	size_t at;
+	bool started; /* the place follows a call or a syscall that has not returned */
 };
 
+bool code__follows_call(const struct code *code);
+
+/* The same, but only for the commonest calls, and also of a place that may be no return address. */
+bool code__follows_plain_call(const struct code *code);
+
 /* Each of these gives a rule, and returns true, if it knows the code. */
-
-/* The place is a return address, or the next instruction to run. */
 bool code__signal_return_rule(const struct code *code, struct rule *rule);
-
-/* The place is any byte of an instruction that has not moved the stack pointer yet. */
 bool code__clone_rule(const struct code *code, struct rule *rule);
-
-/* The place is the next instruction to run. */
-bool code__frameless_rule(const struct code *code, struct rule *rule);
 bool code__plt_rule(const struct code *code, struct rule *rule);
+bool code__scanned_rule(const struct code *code, struct rule *rule);
+
+/* The rule of a function whose return address lies that far above the stack pointer. */
+void rule__set_height(struct rule *rule, int32_t height);
 
 #endif
