@@ -1,0 +1,234 @@
+/* Address spaces, and the unwinder on stacks that are made up and files that are damaged. */
+#include <gelf.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "capture/stacks.h"
+#include "symbols/internal.h"
+#include "unit/samples.h"
+#include "unwind/unwinder.h"
+
+#define STACK	0x7000000UL
+#define JIT	0x5000000UL
+#define LIBRARY 0x1000000UL
+#define WORDS	1024
+
+static int map(struct unwind_space *space, uint64_t start, uint64_t end, uint64_t offset,
+	       uint32_t binary)
+{
+	return unwind_space__map(space, &(struct mapping){ start, end, offset, binary });
+}
+
+static const char *list(const struct unwind_space *space)
+{
+	const char *text = "";
+
+	vec__for_each(&space->mappings, mapping) {
+		text = test__format("%s%lu-%lu:%u+%lu ", text, mapping->start, mapping->end,
+				    mapping->binary, mapping->offset);
+	}
+	return text;
+}
+
+TEST(a_mapping_takes_the_place_of_what_it_overlaps)
+{
+	struct unwind_space space = { 0 }, child = { 0 };
+
+	EXPECT_EQ(1, map(&space, 10, 50, 100, 2));
+	EXPECT_EQ(0, map(&space, 20, 30, 110, 2));
+	EXPECT_EQ(1, map(&space, 20, 30, 0, 3));
+	ASSERT_EQ(0, unwind_space__copy(&child, &space));
+	EXPECT_EQ(1, map(&space, 15, 40, 0, 4));
+	EXPECT_STREQ("10-15:2+100 15-40:4+0 40-50:2+130 ", list(&space));
+	EXPECT_STREQ("10-20:2+100 20-30:3+0 30-50:2+120 ", list(&child));
+	EXPECT_EQ(4, unwind_space__find(&space, 39)->binary);
+	EXPECT_FALSE(unwind_space__find(&space, 9) || unwind_space__find(&space, 50));
+	unwind_space__clear(&space);
+	unwind_space__clear(&child);
+}
+
+struct scene {
+	struct binaries *binaries;
+	struct unwinder *unwinder;
+	struct unwind_space space;
+	uint64_t words[WORDS];
+	struct stack_copy copy;
+	struct user_stack stack;
+};
+
+/* A task in JIT code, with a stack of zeros, and a library that is mapped but not held. */
+static struct scene *scene__new(void)
+{
+	struct scene *s = calloc(1, sizeof(*s));
+
+	ASSERT_TRUE(s);
+	ASSERT_EQ(0, binaries__new(&(struct binaries_opts){ 0 }, &s->binaries));
+	ASSERT_EQ(0, unwinder__new(s->binaries, &s->unwinder));
+	map(&s->space, JIT, JIT + STACK_PAGE, 0, BINARY_NONE);
+	map(&s->space, LIBRARY, LIBRARY + MIB, 0, SAMPLE_NUMBER);
+	s->copy = (struct stack_copy){
+		.head = { .regs = { .ip = JIT, .sp = STACK, .bp = STACK + 16 }, .start = STACK },
+		.bytes = (const char *)s->words,
+		.size = sizeof(s->words),
+	};
+	return s;
+}
+
+static void scene__delete(struct scene *s)
+{
+	unwind_space__clear(&s->space);
+	unwinder__delete(s->unwinder);
+	binaries__delete(s->binaries);
+	free(s);
+}
+
+/* Why the stack ended, and how many frames it has. */
+static const char *walk(struct scene *s)
+{
+	ASSERT_EQ(0, unwinder__walk(s->unwinder, &s->space, &s->copy, &s->stack));
+	return test__format("%s %u", stack_end__name(s->stack.ended), s->stack.count);
+}
+
+static bool is_cached(struct scene *s)
+{
+	return unwinder__walk_cached(s->unwinder, &s->space, &s->copy, &s->stack);
+}
+
+TEST(a_frame_pointer_must_look_like_one)
+{
+	struct scene *s = scene__new();
+
+	s->words[3] = s->words[513] = JIT + 8;
+	s->words[2] = STACK + 512 * 8;
+	EXPECT_STREQ("no-cfi 3", walk(s));
+	EXPECT_EQ(JIT | FRAME_EXACT, s->stack.frames[0]);
+	EXPECT_EQ((JIT + 8) | FRAME_BY_POINTER, s->stack.frames[1]);
+
+	s->copy.head.holes[0] = 2;
+	EXPECT_STREQ("truncated 2", walk(s));
+	s->copy.head.holes[0] = 0;
+	s->words[513] = STACK; /* no code */
+	EXPECT_STREQ("no-cfi 2", walk(s));
+	s->words[2] = STACK + 16; /* not rising */
+	EXPECT_STREQ("no-cfi 2", walk(s));
+	s->words[2] = STACK + WORDS * 8;
+	EXPECT_STREQ("no-cfi 2", walk(s));
+	s->copy.cut = true;
+	EXPECT_STREQ("truncated 2", walk(s));
+	s->words[2]++; /* not aligned */
+	EXPECT_STREQ("no-cfi 2", walk(s));
+	scene__delete(s);
+}
+
+TEST(the_cache_knows_of_a_missing_file_but_waits_for_a_mapping)
+{
+	struct scene *s = scene__new();
+
+	s->copy.head.regs.ip = LIBRARY;
+	EXPECT_FALSE(is_cached(s));
+	EXPECT_STREQ("no-file 1", walk(s));
+	EXPECT_TRUE(is_cached(s));
+	EXPECT_EQ(END_NO_FILE, s->stack.ended);
+
+	s->copy.head.regs.ip = 1;
+	EXPECT_STREQ("no-file 1", walk(s));
+	EXPECT_FALSE(is_cached(s));
+	scene__delete(s);
+}
+
+TEST(a_copy_whose_sizes_do_not_add_up_is_refused)
+{
+	static const char text[sizeof(struct stack_copy_head) + 24];
+	struct event event = { .text = text, .text_size = sizeof(text) };
+	struct stack_copy copy;
+
+	event.raw_stack = (struct ev_raw_stack){ .copy_size = sizeof(text) - 8,
+						 .kernel_frames = 1 };
+	ASSERT_TRUE(stack_copy__from_event(&copy, &event));
+	EXPECT_EQ(16, copy.size);
+	event.raw_stack.kernel_frames = 2;
+	EXPECT_FALSE(stack_copy__from_event(&copy, &event));
+	event.raw_stack.copy_size = 8;
+	EXPECT_FALSE(stack_copy__from_event(&copy, &event));
+}
+
+static GElf_Shdr section_of(const char *path, const char *name)
+{
+	GElf_Shdr header;
+
+	ASSERT_TRUE(
+		gelf_getshdr(elf_file__section(binary__file(sample__open(path)), name), &header));
+	return header;
+}
+
+/* Walks from all over the code, on a stack full of addresses in it, and counts the ends. */
+static void walk_everywhere(const char *path, const GElf_Shdr *text, unsigned int *seed,
+			    unsigned int ends[STACK_ENDS])
+{
+	const struct mapped_file file = sample__mapped(path);
+	struct scene *s = scene__new();
+
+	sample__hold(s->binaries, &file);
+	for (size_t i = 0; i < WORDS; i++) {
+		s->words[i] = rand_r(seed) % 4 ?
+				      LIBRARY + text->sh_offset + rand_r(seed) % text->sh_size :
+				      STACK + rand_r(seed) % WORDS * 8;
+	}
+	for (uint64_t at = rand_r(seed) % 16; at < text->sh_size; at += 16) {
+		s->copy.head.regs.ip = LIBRARY + text->sh_offset + at;
+		ASSERT_EQ(0, (at & 16 ? unwinder__walk : unwinder__walk_reference)(
+				     s->unwinder, &s->space, &s->copy, &s->stack));
+		ASSERT_TRUE(s->stack.ended > END_UNSEALED && s->stack.ended < STACK_ENDS);
+		ends[s->stack.ended]++;
+		for (unsigned int i = 0; i < s->stack.count; i++)
+			ASSERT_TRUE(
+				unwind_space__find(&s->space, FRAME_ADDRESS(s->stack.frames[i])));
+	}
+	scene__delete(s);
+}
+
+static void damage(const char *section, const char *option)
+{
+	const char *rounds = getenv("WEFT_TEST_ROUNDS") ?: "60";
+	unsigned int ends[STACK_ENDS] = { 0 };
+	GElf_Shdr text, table;
+
+	RUN_OK("gcc", "-O2", "-g", "-D_GNU_SOURCE", option,
+	       TEST_SOURCE_DIR "/workloads/call_chains.c", "-o", "intact");
+	text = section_of("intact", ".text");
+	table = section_of("intact", section);
+	for (unsigned int round = 0; round < strtoul(rounds, NULL, 10); round++) {
+		unsigned int seed = round;
+		size_t size;
+		char *image = test__read_file("intact", &size);
+
+		for (unsigned int i = 0; i <= round % 16; i++)
+			image[table.sh_offset + rand_r(&seed) % table.sh_size] =
+				(char)rand_r(&seed);
+		/* Now and then the section headers too, which come last. */
+		for (unsigned int i = 0; round % 4 == 3 && i < 16; i++)
+			image[size - 1 - rand_r(&seed) % 2048] = (char)rand_r(&seed);
+		unlink("damaged");
+		test__write_file("damaged", image, size);
+		walk_everywhere("damaged", &text, &seed, ends);
+	}
+	EXPECT_GT(ends[END_ROOT], 0);
+	EXPECT_GT(ends[END_NO_CFI], 0);
+	EXPECT_GT(ends[END_BAD_FRAME], 0);
+}
+
+TEST(a_damaged_eh_frame_only_ends_stacks)
+{
+	damage(".eh_frame", "-fasynchronous-unwind-tables");
+}
+
+TEST(a_damaged_eh_frame_hdr_only_ends_stacks)
+{
+	damage(".eh_frame_hdr", "-fasynchronous-unwind-tables");
+}
+
+TEST(a_damaged_debug_frame_only_ends_stacks)
+{
+	damage(".debug_frame", "-fno-asynchronous-unwind-tables");
+}
