@@ -29,6 +29,7 @@ static const struct command commands[] = {
 	{ "info", cmd_info, "show what a capture holds, and whether it is whole" },
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },
 	{ "seal", cmd_seal, "finish a raw or interrupted capture" },
+	{ "import", cmd_import, "make a capture of an Intel PT or BTS trace from perf script" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
 

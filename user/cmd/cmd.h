@@ -8,6 +8,7 @@
 int cmd_record(int argc, char **argv);
 int cmd_check(int argc, char **argv);
 int cmd_seal(int argc, char **argv);
+int cmd_import(int argc, char **argv);
 int cmd_info(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_report(int argc, char **argv);

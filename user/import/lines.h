@@ -1,0 +1,25 @@
+/* Reads text a line at a time, in bounded memory. It may be compressed with gzip. */
+#ifndef WEFT_IMPORT_LINES_H
+#define WEFT_IMPORT_LINES_H
+
+#include "import/slice.h"
+
+struct lines;
+
+struct input_line {
+	struct slice text; /* without its newline; valid until the next is read */
+	uint64_t number;
+	bool too_long; /* the text is only its start */
+};
+
+/* The path "-" is standard input. It must outlive the object. */
+int lines__open(const char *path, struct lines **lines);
+void lines__close(struct lines *lines);
+
+/* What to call the input in a message. */
+const char *lines__name(const struct lines *lines);
+
+/* Returns 1, 0 at the end, or an error. */
+int lines__next(struct lines *lines, struct input_line *line);
+
+#endif
