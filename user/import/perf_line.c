@@ -11,6 +11,7 @@
 #include "base/util.h"
 
 #define DIGITS	      "0123456789"
+#define BRANCH_PERIOD "1"
 #define TIME_DECIMALS 9
 #define SECONDS_MAX   (INT64_MAX / NSEC_PER_SEC)
 #define ARROW	      " => "
@@ -181,7 +182,7 @@ static bool starts_timeless_branch(struct slice text)
 	struct slice rest = text;
 	struct flags flags;
 
-	if (slice__equals(slice__take_word(&rest), "1"))
+	if (slice__equals(slice__take_word(&rest), BRANCH_PERIOD))
 		text = rest;
 	rest = text;
 	if (slice__starts_with(slice__take_word(&rest), "branches:"))
@@ -379,7 +380,8 @@ static bool is_other_event(struct slice event, struct slice rest, bool has_flags
 {
 	if (!slice__is_empty(event))
 		return !slice__starts_with(event, "branches:");
-	slice__take_word(&rest);
+	if (slice__equals(slice__take_word(&rest), BRANCH_PERIOD))
+		slice__take_word(&rest);
 	return !has_flags && !slice__is_empty(rest) && !slice__find(rest, ARROW) &&
 	       !slice__find(rest, "branches");
 }
@@ -429,6 +431,10 @@ static enum perf_line_kind parse(struct perf_line *line, struct slice text)
 		return PERF_LINE_NOTHING;
 	if (memchr(text.start, '\0', slice__size(text))) {
 		line->problem = "it is not text";
+		return PERF_LINE_BAD;
+	}
+	if (memchr(text.start, '\r', slice__size(text))) {
+		line->problem = "lines must end in LF or CRLF, not in CR alone";
 		return PERF_LINE_BAD;
 	}
 	if (parse_error(line, text))
