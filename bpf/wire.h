@@ -363,7 +363,7 @@ struct ev_map {
 
 /* A user frame is an address with these in its top bits. */
 #define FRAME_EXACT	     (1ULL << 63) /* was interrupted there; any other is a return address */
-#define FRAME_BY_POINTER     (1ULL << 62) /* found through a frame pointer */
+#define FRAME_BY_POINTER     (1ULL << 62) /* found through a frame pointer, or another guess */
 #define FRAME_ADDRESS(frame) ((frame) & (FRAME_BY_POINTER - 1))
 
 /* In the order of x86-64's pt_regs. */

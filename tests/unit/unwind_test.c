@@ -1,5 +1,7 @@
 /* Address spaces, and the unwinder on stacks that are made up and files that are damaged. */
+#include <Zydis/Zydis.h>
 #include <gelf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,6 +9,7 @@
 #include "capture/stacks.h"
 #include "symbols/internal.h"
 #include "unit/samples.h"
+#include "unwind/cfi.h"
 #include "unwind/unwinder.h"
 
 #define STACK	0x7000000UL
@@ -231,4 +234,48 @@ TEST(a_damaged_eh_frame_hdr_only_ends_stacks)
 TEST(a_damaged_debug_frame_only_ends_stacks)
 {
 	damage(".debug_frame", "-fno-asynchronous-unwind-tables");
+}
+
+/* The guesses that musl's frames depend on, held against the CFI of a program that has some. */
+static void expect_scans_to_agree(const char *path)
+{
+	struct binary *binary = sample__open(path);
+	const GElf_Shdr text = section_of(path, ".text");
+	const Elf_Data *data = section_data(elf_file__section(binary__file(binary), ".text"));
+	struct code code = { .image = data->d_buf, .size = data->d_size, .started = true };
+	unsigned int calls = 0, guessed = 0, wrong = 0;
+	ZydisDecodedInstruction instruction;
+	ZydisDecoder decoder;
+	struct cfi *cfi;
+
+	ASSERT_EQ(0, cfi__new(binary, &cfi));
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	for (unsigned int seen = 0;
+	     ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code.image + code.at,
+							code.size - code.at, &instruction));) {
+		struct rule known, guess;
+
+		code.at += instruction.length;
+		if (instruction.mnemonic != ZYDIS_MNEMONIC_CALL || seen++ % 32)
+			continue;
+		cfi__find_rule(cfi, (struct frame_place){ text.sh_offset + code.at - 1, true },
+			       &known);
+		if (known.kind != RULE_RECIPES || known.guessed || known.cfa.base != REGISTER_SP)
+			continue;
+		calls++;
+		if (!code__scanned_rule(&code, &guess))
+			continue;
+		guessed++;
+		wrong += guess.cfa.offset != known.cfa.offset;
+	}
+	printf("%u calls, %u guessed, %u wrongly\n", calls, guessed, wrong);
+	EXPECT_GT(guessed, calls / 2);
+	EXPECT_LE(wrong, guessed / 100);
+	cfi__delete(cfi);
+}
+
+TEST(scanning_code_agrees_with_cfi)
+{
+	RUN_OK("cp", "/usr/bin/perl", ".");
+	expect_scans_to_agree("perl");
 }

@@ -20,7 +20,7 @@ struct stack_table;
 enum frame_flag {
 	FRAME_KERNEL = 1 << 0,
 	FRAME_INLINED = 1 << 1,
-	FRAME_GUESSED = 1 << 2, /* found through a frame pointer */
+	FRAME_GUESSED = 1 << 2, /* found without CFI */
 	FRAME_UNNAMED = 1 << 3, /* its function reads file+0xoffset */
 	FRAME_NOTE = 1 << 4,	/* no function, but a word on the time, such as [no stack] */
 };

@@ -1,6 +1,6 @@
 #include "unwind/copy.h"
 
-_Static_assert(STACK_PAGES_MAX == 2 * 64, "stack_copy__read() looks at two words of holes");
+_Static_assert(STACK_PAGES_MAX == 2 * 64, "stack_copy__has_holes() looks at two words of holes");
 
 bool stack_copy__from_event(struct stack_copy *copy, const struct event *event)
 {

@@ -16,6 +16,11 @@ struct stack_copy {
 /* Borrows the copy from a raw stack. Returns false if it has none, or its sizes do not add up. */
 bool stack_copy__from_event(struct stack_copy *copy, const struct event *event);
 
+static inline bool stack_copy__has_holes(const struct stack_copy *copy)
+{
+	return copy->head.holes[0] | copy->head.holes[1];
+}
+
 /* Whether a word that lies within the copy touches a page that could not be read. */
 bool stack_copy__in_hole(const struct stack_copy *copy, uint64_t address);
 
@@ -26,7 +31,7 @@ static inline bool stack_copy__read(const struct stack_copy *copy, uint64_t addr
 
 	if (at >= copy->size || copy->size - at < sizeof(*word))
 		return false;
-	if ((copy->head.holes[0] | copy->head.holes[1]) && stack_copy__in_hole(copy, address))
+	if (stack_copy__has_holes(copy) && stack_copy__in_hole(copy, address))
 		return false;
 	memcpy(word, copy->bytes + at, sizeof(*word));
 	return true;

@@ -186,6 +186,22 @@ static bool has_no_caller(Dwarf_Frame *frame)
 	return !dwarf_frame_register(frame, REGISTER_IP, room, &ops, &count) && !count && ops;
 }
 
+static void note_saved_area(struct rule *rule)
+{
+	uint32_t size = 0, saved = 0;
+
+	for (unsigned int i = 0; i < rule->count; i++) {
+		const struct recipe *recipe = &rule->recipes[i];
+
+		if (recipe->base != BASE_CFA || !recipe->load || recipe->offset > -WORD)
+			return;
+		size = MAX(size, -(uint32_t)recipe->offset);
+		saved |= 1U << recipe->target;
+	}
+	rule->saved_size = size;
+	rule->saved = saved;
+}
+
 void rule__from_frame(struct rule *rule, Dwarf_Frame *frame, uint64_t address)
 {
 	enum reading worst;
@@ -209,4 +225,6 @@ void rule__from_frame(struct rule *rule, Dwarf_Frame *frame, uint64_t address)
 		rule__set_end(rule, END_BAD_FRAME);
 	else if (worst == READ_FOR_LIBUNWIND)
 		rule->kind = RULE_LIBUNWIND;
+	else
+		note_saved_area(rule);
 }

@@ -33,6 +33,8 @@ struct rule {
 	bool signal;  /* the caller was interrupted, and made no call */
 	bool guessed; /* from the code, for want of CFI */
 	uint8_t count;
+	/* If each recipe loads a word just below the CFA: how far down, and for which registers. */
+	uint32_t saved_size, saved;
 	int32_t cfa_addend; /* added to what its recipe gives */
 	struct recipe cfa;
 	/* Without one, the stack pointer is the CFA, and a preserved register keeps its value. */

@@ -115,27 +115,54 @@ static inline bool follow(const struct walk *walk, const struct recipe *recipe, 
 	return !recipe->load || stack_copy__read(walk->copy, *value, value);
 }
 
+/* Recipes see the callee's registers, so none is changed before all have been followed. */
+static void restore_each(struct walk *walk, const struct rule *rule, uint64_t cfa)
+{
+	struct registers caller = walk->registers;
+
+	caller.values[REGISTER_SP] = cfa;
+	caller.known = (caller.known & REGISTERS_PRESERVED) | 1U << REGISTER_SP;
+	for (unsigned int i = 0; i < rule->count; i++) {
+		const struct recipe *recipe = &rule->recipes[i];
+
+		if (follow(walk, recipe, cfa, &caller.values[recipe->target]))
+			caller.known |= 1U << recipe->target;
+		else
+			caller.known &= ~(1U << recipe->target);
+	}
+	walk->registers = caller;
+}
+
+/* The same for nearly every frame, with one check of bounds. */
+static bool restore_saved_area(struct walk *walk, const struct rule *rule, uint64_t cfa)
+{
+	struct registers *registers = &walk->registers;
+	const struct stack_copy *copy = walk->copy;
+	const uint64_t at = cfa - copy->head.start;
+	const struct recipe *const end = rule->recipes + rule->count;
+	const char *top;
+
+	if (!rule->saved || at < rule->saved_size || at > copy->size || stack_copy__has_holes(copy))
+		return false;
+	top = copy->bytes + at;
+	registers->values[REGISTER_SP] = cfa;
+	registers->known = (registers->known & REGISTERS_PRESERVED) | 1U << REGISTER_SP |
+			   rule->saved;
+	for (const struct recipe *recipe = rule->recipes; recipe < end; recipe++)
+		memcpy(&registers->values[recipe->target], top + recipe->offset, WORD);
+	return true;
+}
+
 /* A register that is not known was saved outside the copy, or was lost with a frame without CFI. */
 static int step_by_recipes(struct walk *walk, const struct rule *rule)
 {
-	struct registers *registers = &walk->registers;
-	uint32_t known = (registers->known & REGISTERS_PRESERVED) | 1U << REGISTER_SP;
-	uint64_t cfa, values[REGISTERS];
+	uint64_t cfa;
 
 	if (!follow(walk, &rule->cfa, 0, &cfa))
 		return walk->flags & FRAME_BY_POINTER ? END_NO_CFI : END_TRUNCATED;
 	cfa += (uint64_t)(int64_t)rule->cfa_addend;
-	for (unsigned int i = 0; i < rule->count; i++) {
-		const uint32_t bit = 1U << rule->recipes[i].target;
-
-		values[i] = 0;
-		known = follow(walk, &rule->recipes[i], cfa, &values[i]) ? known | bit :
-									   known & ~bit;
-	}
-	registers->values[REGISTER_SP] = cfa;
-	for (unsigned int i = 0; i < rule->count; i++)
-		registers->values[rule->recipes[i].target] = values[i];
-	registers->known = known;
+	if (!restore_saved_area(walk, rule, cfa))
+		restore_each(walk, rule, cfa);
 	return GO_ON;
 }
 
@@ -244,6 +271,9 @@ static int step_by_pointer(struct walk *walk, const struct rule *rule)
 	/* A goroutine's stack has no top that the kernel knows of. */
 	if (!fp && rule->kind == RULE_GO)
 		return END_ROOT;
+	/* The runtime's own work runs on another stack than the goroutine that it is for. */
+	if (rule->kind == RULE_GO && fp - walk->copy->head.start >= walk->copy->size)
+		return END_TRUNCATED;
 	if (fp % sizeof(fp) || fp < sp || fp - sp > FRAME_SIZE_MAX)
 		return END_NO_CFI;
 	if (!stack_copy__read(walk->copy, fp + offsetof(struct frame_record, fp), &record.fp) ||
