@@ -76,30 +76,31 @@ static void expect_nearly_all_whole(const struct unwind_tally *tally)
 
 TEST_HOST(samples_of_gcc_reach_the_root)
 {
-	expect_nearly_all_whole(SAMPLE("gcc", "-O2", "-g", "-D_GNU_SOURCE",
-				       TEST_SOURCE_DIR "/workloads/call_chains.c"));
+	static const char input[] = TEST_SOURCE_DIR "/workloads/call_chains.c";
+
+	expect_nearly_all_whole(SAMPLE("gcc", "-O2", "-g", "-D_GNU_SOURCE", input));
 }
 
 TEST_HOST(samples_of_python_reach_the_root)
 {
-	expect_nearly_all_whole(
-		SAMPLE("/usr/bin/python3", "-c",
-		       "import decimal, json, re, zlib\n"
-		       "for i in range(150):\n"
-		       "    text = json.dumps([{'n': str(n)} for n in range(1000)])\n"
-		       "    sorted(json.loads(text), key=lambda row: row['n'])\n"
-		       "    zlib.compress(re.sub(r'\\d+', 'x', text).encode())\n"
-		       "    decimal.Decimal(i).sqrt()\n"));
+	static const char input[] = "import decimal, json, re, zlib\n"
+				    "for i in range(150):\n"
+				    "    text = json.dumps([{'n': str(n)} for n in range(1000)])\n"
+				    "    sorted(json.loads(text), key=lambda row: row['n'])\n"
+				    "    zlib.compress(re.sub(r'\\d+', 'x', text).encode())\n"
+				    "    decimal.Decimal(i).sqrt()\n";
+
+	expect_nearly_all_whole(SAMPLE("/usr/bin/python3", "-c", input));
 }
 
 TEST_HOST(samples_of_perl_reach_the_root)
 {
-	expect_nearly_all_whole(
-		SAMPLE("/usr/bin/perl", "-MPOSIX", "-e",
-		       "for (1 .. 100) {"
-		       "  my %h = map { sprintf('%x', $_), floor($_ / 3) } 1 .. 2000;"
-		       "  s/(\\d+)/$1 * 2/ge for sort { $h{$a} <=> $h{$b} } keys %h;"
-		       "}"));
+	static const char input[] = "for (1 .. 100) {"
+				    "  my %h = map { sprintf('%x', $_), floor($_ / 3) } 1 .. 2000;"
+				    "  s/(\\d+)/$1 * 2/ge for sort { $h{$a} <=> $h{$b} } keys %h;"
+				    "}";
+
+	expect_nearly_all_whole(SAMPLE("/usr/bin/perl", "-MPOSIX", "-e", input));
 }
 
 /* Debian's redis-server is a link to this file, in a package that would also start a service. */

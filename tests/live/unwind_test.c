@@ -5,12 +5,13 @@
 #include "live/live.h"
 #include "live/unwind.h"
 
-#define SOURCE	  TEST_SOURCE_DIR "/workloads/call_chains.c"
-#define GO_SOURCE TEST_SOURCE_DIR "/workloads/call_chains.go"
-#define CHAINS	  live__workload("call_chains")
-#define PLAIN	  " main play plain inner wait_here "
+#define CHAINS live__workload("call_chains")
+#define PLAIN  " main play plain inner wait_here "
 
 #define BUILD(compiler, ...) RUN_OK(compiler, "-O2", "-D_GNU_SOURCE", "-pthread", __VA_ARGS__)
+
+static const char source[] = TEST_SOURCE_DIR "/workloads/call_chains.c";
+static const char go_source[] = TEST_SOURCE_DIR "/workloads/call_chains.go";
 
 static bool has_index(const json_t *row, const char *key, size_t index)
 {
@@ -122,8 +123,8 @@ TEST_HOST(every_way_of_linking_gives_the_same_chain)
 					  "int main(int c, char **v) { return !!play(c, v); }\n";
 
 	test__write_file("main.c", main_source, strlen(main_source));
-	BUILD("gcc", "-c", "-fPIE", SOURCE, "-o", "program.o");
-	BUILD("gcc", "-c", "-fPIC", "-DAS_LIBRARY", SOURCE, "-o", "library.o");
+	BUILD("gcc", "-c", "-fPIE", source, "-o", "program.o");
+	BUILD("gcc", "-c", "-fPIC", "-DAS_LIBRARY", source, "-o", "library.o");
 	for (size_t i = 0; i < ARRAY_SIZE(linkers); i++) {
 		for (size_t j = 0; j < ARRAY_SIZE(kinds); j++) {
 			BUILD("gcc", linkers[i], kinds[j], "program.o", "-o", "program");
@@ -137,13 +138,13 @@ TEST_HOST(every_way_of_linking_gives_the_same_chain)
 
 TEST_HOST(libunwind_needs_no_eh_frame_hdr)
 {
-	BUILD("gcc", "-Wl,--no-eh-frame-hdr", SOURCE, "-o", "program");
+	BUILD("gcc", "-Wl,--no-eh-frame-hdr", source, "-o", "program");
 	expect_whole(" main play odd odd_cfi inner wait_here ", wait_of("./program", "odd"));
 }
 
 TEST_HOST(debug_frame_serves_from_the_file_or_its_debug_file)
 {
-	BUILD("gcc", "-g", "-gz", "-fno-asynchronous-unwind-tables", SOURCE, "-o", "program");
+	BUILD("gcc", "-g", "-gz", "-fno-asynchronous-unwind-tables", source, "-o", "program");
 	EXPECT_CONTAINS(".debug_frame", RUN_OK("readelf", "-SW", "program")->out);
 	expect_plain_chain("./program");
 
@@ -160,7 +161,7 @@ TEST_HOST(musl_gives_the_same_chain)
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		const char *stack;
 
-		BUILD("musl-gcc", kinds[i], SOURCE, "-o", "program");
+		BUILD("musl-gcc", kinds[i], source, "-o", "program");
 		stack = wait_of("./program", "plain");
 		EXPECT_CONTAINS(" root: _start? ", stack);
 		EXPECT_CONTAINS(" main play plain inner wait_here? nanosleep? ", stack);
@@ -192,12 +193,12 @@ TEST_HOST(go_is_whole_with_debug_frame_and_without)
 	const char *cache = test__format("GOCACHE=%s", test__path("cache"));
 	const char *home = test__format("HOME=%s", test__dir());
 
-	RUN_OK("env", cache, home, "go", "build", "-o", "program", GO_SOURCE);
+	RUN_OK("env", cache, home, "go", "build", "-o", "program", go_source);
 	unwind__record(ARGV("-F", "999", "--", "./program"));
 	expect_whole(" runtime.main main.main main.outer main.inner syscall.Nanosleep ",
 		     find_stack("--off-cpu", "syscall.Nanosleep"));
 
-	RUN_OK("env", cache, home, "go", "build", "-ldflags=-w", "-o", "program", GO_SOURCE);
+	RUN_OK("env", cache, home, "go", "build", "-ldflags=-w", "-o", "program", go_source);
 	unwind__record(ARGV("-F", "999", "--", "./program"));
 	expect_whole(" runtime.main? main.main? main.outer? main.inner? syscall.Nanosleep? ",
 		     find_stack("--off-cpu", "syscall.Nanosleep"));
@@ -206,6 +207,16 @@ TEST_HOST(go_is_whole_with_debug_frame_and_without)
 
 TEST_HOST(a_32_bit_task_has_one_frame)
 {
+	int stacks = 0;
+
 	unwind__record(ARGV("--stack-on", "fault", "--", live__workload("syscalls_32"), "1"));
-	EXPECT_CONTAINS(" no-cfi: _start ", find_stack("--faults", " no-cfi: _start "));
+	rows__for_each(row, WEFT_ROWS("stacks", "--faults")) {
+		if (!strstr(json__text(row__get(row, "binaries")), "syscalls_32"))
+			continue;
+		stacks++;
+		EXPECT_STREQ("no-cfi", row__str(row, "ended"));
+		EXPECT_EQ(1, rows__count(row__get(row, "frames")) -
+				     rows__count(row__get(row, "kernel")));
+	}
+	EXPECT_GT(stacks, 0);
 }

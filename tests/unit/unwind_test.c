@@ -193,12 +193,12 @@ static void walk_everywhere(const char *path, const GElf_Shdr *text, unsigned in
 
 static void damage(const char *section, const char *option)
 {
+	static const char source[] = TEST_SOURCE_DIR "/workloads/call_chains.c";
 	const char *rounds = getenv("WEFT_TEST_ROUNDS") ?: "60";
 	unsigned int ends[STACK_ENDS] = { 0 };
 	GElf_Shdr text, table;
 
-	RUN_OK("gcc", "-O2", "-g", "-D_GNU_SOURCE", option,
-	       TEST_SOURCE_DIR "/workloads/call_chains.c", "-o", "intact");
+	RUN_OK("gcc", "-O2", "-g", "-D_GNU_SOURCE", option, source, "-o", "intact");
 	text = section_of("intact", ".text");
 	table = section_of("intact", section);
 	for (unsigned int round = 0; round < strtoul(rounds, NULL, 10); round++) {
@@ -256,7 +256,7 @@ static void expect_scans_to_agree(const char *path)
 		struct rule known, guess;
 
 		code.at += instruction.length;
-		if (instruction.mnemonic != ZYDIS_MNEMONIC_CALL || seen++ % 32)
+		if (instruction.mnemonic != ZYDIS_MNEMONIC_CALL || seen++ % 8)
 			continue;
 		cfi__find_rule(cfi, (struct frame_place){ text.sh_offset + code.at - 1, true },
 			       &known);

@@ -207,7 +207,7 @@ static void add_legend(struct tree_printer *printer, double min_percent)
 	if (printer->folded || printer->flags_shown & (FRAME_GUESSED | FRAME_INLINED))
 		strbuf__putc(out, '\n');
 	if (printer->flags_shown & FRAME_GUESSED)
-		strbuf__puts(out, "? was found through a frame pointer.\n");
+		strbuf__puts(out, "? was guessed, for want of unwind tables.\n");
 	if (printer->flags_shown & FRAME_INLINED)
 		strbuf__puts(out, "* is inlined in its caller.\n");
 	if (printer->folded)

@@ -160,7 +160,7 @@ static Elf_Scn *section_at(Elf *elf, const char *pattern, uint64_t address, GElf
 /* Empty if no section has the address. */
 static struct code code_at(struct cfi *cfi, uint64_t address, struct frame_place place)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	const Elf_Data *data = elf_rawdata(section_at(cfi->elf, "*", address, &header), NULL);
 
 	if (!data)
@@ -261,7 +261,7 @@ static int compare_address_to_range(const void *key, const void *item)
 int cfi__find_fde(struct cfi *cfi, uint64_t offset, struct fde *fde)
 {
 	const struct fde_range *range;
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	Elf_Data *data = elf_rawdata(next_section(cfi->elf, NULL, ".eh_frame", &header), NULL);
 
 	if (!data || !binary__address(cfi->binary, offset, &fde->address))

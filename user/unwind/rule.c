@@ -216,7 +216,7 @@ void rule__from_frame(struct rule *rule, Dwarf_Frame *frame, uint64_t address)
 		return;
 	}
 	worst = read_cfa(frame, address, rule);
-	for (uint8_t number = 0; number < REGISTERS; number++) {
+	for (unsigned int number = 0; number < REGISTERS; number++) {
 		const enum reading reading = read_register(frame, number, rule);
 
 		worst = MAX(worst, reading);

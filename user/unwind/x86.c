@@ -96,7 +96,7 @@ bool code__signal_return_rule(const struct code *code, struct rule *rule)
 		.signal = true,
 		.cfa = { .base = REGISTER_SP, .offset = offsetof(ucontext_t, uc_mcontext.gregs) },
 	};
-	for (uint8_t i = 0; i < REGISTERS; i++) {
+	for (unsigned int i = 0; i < REGISTERS; i++) {
 		rule->recipes[rule->count++] = (struct recipe){
 			.target = i, .base = BASE_CFA, .load = true, .offset = slots[i] * WORD
 		};

@@ -19,6 +19,8 @@ struct path {
 	size_t at;
 	int64_t height;
 	bool called;
+	bool pushed;	/* after a call, and since the height last rose */
+	bool owes_pops; /* and has called since, with what may be arguments */
 	int64_t call_height;
 	uint32_t popped;
 	int32_t slots[REGISTERS]; /* the height of each register that was popped */
@@ -36,6 +38,7 @@ struct scan {
 	unsigned int budget;
 	struct path branches[BRANCHES_MAX]; /* each place is here once */
 	size_t count;
+	bool contradicted; /* two paths came to one place at different heights */
 };
 
 struct instruction {
@@ -64,12 +67,19 @@ static void branch(struct scan *scan, const struct path *path, const ZydisDecode
 {
 	size_t at;
 
-	if (target->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || scan->count == BRANCHES_MAX)
+	/* Arguments that stay on the stack were those of a call that never returns. */
+	if (path->owes_pops || target->type != ZYDIS_OPERAND_TYPE_IMMEDIATE ||
+	    scan->count == BRANCHES_MAX)
 		return;
 	at = path->at + target->imm.value.u;
 	for (size_t i = 0; i < scan->count; i++) {
-		if (scan->branches[i].at == at)
+		if (scan->branches[i].at == at) {
+			const int64_t apart = scan->branches[i].height - path->height;
+
+			/* A path that is off by a word comes to nothing: see is_aligned(). */
+			scan->contradicted |= apart && apart % CALL_ALIGNMENT == 0;
 			return;
+		}
 	}
 	scan->branches[scan->count] = *path;
 	scan->branches[scan->count++].at = at;
@@ -113,20 +123,24 @@ static enum outcome run(struct scan *scan, struct path *path, const struct instr
 		return path->height >= 0 && is_aligned(path, path->height + WORD) ? RETURNS :
 										    LEADS_NOWHERE;
 	case ZYDIS_MNEMONIC_CALL:
-		if (!is_aligned(path, path->height))
+		if (!is_aligned(path, path->height) || path->owes_pops)
 			return LEADS_NOWHERE;
+		path->owes_pops = path->pushed;
 		path->called = true;
 		path->call_height = path->height;
 		return GOES_ON;
 	case ZYDIS_MNEMONIC_JMP:
 		branch(scan, path, &operands[0]);
 		return LEADS_NOWHERE;
+	case ZYDIS_MNEMONIC_NOP:
+		return path->owes_pops ? LEADS_NOWHERE : GOES_ON;
 	case ZYDIS_MNEMONIC_HLT:
 	case ZYDIS_MNEMONIC_INT3:
 	case ZYDIS_MNEMONIC_UD2:
 		return LEADS_NOWHERE;
 	case ZYDIS_MNEMONIC_PUSH:
 		path->height -= WORD;
+		path->pushed = path->called;
 		return GOES_ON;
 	case ZYDIS_MNEMONIC_POP:
 		pop(path, &operands[0]);
@@ -152,6 +166,8 @@ static enum outcome run_path(struct scan *scan, struct path *path)
 	struct instruction instruction;
 
 	while (outcome == GOES_ON) {
+		const int64_t height = path->height;
+
 		if (!scan->budget || path->at >= scan->code->size ||
 		    labs(path->height) > HEIGHT_MAX ||
 		    ZYAN_FAILED(ZydisDecoderDecodeFull(&scan->decoder, scan->code->image + path->at,
@@ -161,6 +177,8 @@ static enum outcome run_path(struct scan *scan, struct path *path)
 		scan->budget--;
 		path->at += instruction.head.length;
 		outcome = run(scan, path, &instruction);
+		if (path->height > height)
+			path->pushed = path->owes_pops = false;
 	}
 	return outcome;
 }
@@ -169,7 +187,7 @@ static void make_rule(const struct path *path, struct rule *rule)
 {
 	rule__set_height(rule, (int32_t)path->height);
 	rule->guessed = true;
-	for (uint8_t i = 0; i < REGISTERS; i++) {
+	for (unsigned int i = 0; i < REGISTERS; i++) {
 		if (path->popped >> i & 1) {
 			rule->recipes[rule->count++] = (struct recipe){ .target = i,
 									.base = REGISTER_SP,
@@ -201,5 +219,5 @@ bool code__scanned_rule(const struct code *code, struct rule *rule)
 			return false;
 		height = path.height;
 	}
-	return height >= 0;
+	return height >= 0 && !scan.contradicted;
 }
