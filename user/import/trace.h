@@ -50,7 +50,7 @@ void trace__delete(struct trace *trace);
 int trace__add_branch(struct trace *trace, const struct trace_branch *branch);
 
 /* The thread's branches are missing after its last one. For NULL, that may be true of any thread. */
-int trace__add_gap(struct trace *trace, const struct trace_thread *thread);
+int trace__add_gap(struct trace *trace, const struct trace_thread *id);
 
 int trace__finish(struct trace *trace);
 const struct trace_totals *trace__totals(const struct trace *trace);
