@@ -194,14 +194,14 @@ static void walk_everywhere(const char *path, const GElf_Shdr *text, unsigned in
 static void damage(const char *section, const char *option)
 {
 	static const char source[] = TEST_SOURCE_DIR "/workloads/call_chains.c";
-	const char *rounds = getenv("WEFT_TEST_ROUNDS") ?: "60";
+	const unsigned int rounds = 100;
 	unsigned int ends[STACK_ENDS] = { 0 };
 	GElf_Shdr text, table;
 
 	RUN_OK("gcc", "-O2", "-g", "-D_GNU_SOURCE", option, source, "-o", "intact");
 	text = section_of("intact", ".text");
 	table = section_of("intact", section);
-	for (unsigned int round = 0; round < strtoul(rounds, NULL, 10); round++) {
+	for (unsigned int round = 0; round < rounds; round++) {
 		unsigned int seed = round;
 		size_t size;
 		char *image = test__read_file("intact", &size);

@@ -66,7 +66,9 @@ int cfi__new(struct binary *binary, struct cfi **cfi)
 	new->elf = binary__elf(binary);
 	if (gelf_getehdr(new->elf, &new->header)) {
 		new->is_go = has_section(new->elf, ".go.buildinfo");
-		new->eh_frame = dwarf_getcfi_elf(new->elf);
+		/* Else libdw reads the whole file, and libelf leaks the sections that it had read. */
+		if (!new->header.e_shnum || has_section(new->elf, ".eh_frame"))
+			new->eh_frame = dwarf_getcfi_elf(new->elf);
 	}
 	*cfi = new;
 	return 0;
