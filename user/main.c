@@ -22,6 +22,7 @@ static int cmd_help(int argc, char **argv);
 static const struct command commands[] = {
 	{ "record", cmd_record, "record a command or the whole machine (needs root)" },
 	{ "report", cmd_report, "show where the time went" },
+	{ "why", cmd_why, "explain a slow span, down to the thread, stack and device behind it" },
 	{ "stacks", cmd_stacks, "show the functions in which threads ran and waited" },
 	{ "ps", cmd_ps, "show the tree of processes, with lifetimes, arguments and exit status" },
 	{ "state", cmd_state, "show what each CPU, task and disk was doing at one instant" },

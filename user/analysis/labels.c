@@ -44,6 +44,11 @@ const char *number_label(const struct names *names, enum name_kind kind, uint64_
 	return spare->text;
 }
 
+const char *syscall_label(const struct names *names, uint32_t syscall, struct short_text *spare)
+{
+	return syscall == SYSCALL_NONE ? NULL : number_label(names, NAME_SYSCALL, syscall, spare);
+}
+
 const char *subject_label(const struct names *names, const struct ev_subject *subject,
 			  struct short_text *spare)
 {

@@ -45,6 +45,9 @@ struct task_label task_label__of(const struct task *task);
 const char *number_label(const struct names *names, enum name_kind kind, uint64_t number,
 			 struct short_text *spare);
 
+/* The same for a syscall, but NULL for SYSCALL_NONE. */
+const char *syscall_label(const struct names *names, uint32_t syscall, struct short_text *spare);
+
 /* A path, a kind of file or the address of a futex, which is kept in spare; or NULL for none. */
 const char *subject_label(const struct names *names, const struct ev_subject *subject,
 			  struct short_text *spare);

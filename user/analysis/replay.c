@@ -100,7 +100,7 @@ uint64_t replay__checkpoint_time(const struct replay *replay, size_t index)
 	return capture_reader__checkpoint_time(replay->reader, index);
 }
 
-static size_t checkpoints_until(const struct replay *replay, uint64_t time_ns)
+size_t replay__checkpoints_until(const struct replay *replay, uint64_t time_ns)
 {
 	size_t low = 0, high = replay__checkpoints(replay);
 
@@ -131,7 +131,7 @@ static int restore(struct replay *replay, size_t index, const struct model_opts 
 /* Makes a model, and takes the reader to the events that it needs next. */
 static int start_model(struct replay *replay, const struct model_opts *opts, struct model **model)
 {
-	const size_t usable = checkpoints_until(replay, opts->from_ns);
+	const size_t usable = replay__checkpoints_until(replay, opts->from_ns);
 	int err = 0;
 
 	for (size_t left = usable; left && err != -ENOTSUP; left--) {

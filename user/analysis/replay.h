@@ -64,6 +64,9 @@ int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
 size_t replay__checkpoints(const struct replay *replay);
 uint64_t replay__checkpoint_time(const struct replay *replay, size_t index);
 
+/* How many are at or before a time. */
+size_t replay__checkpoints_until(const struct replay *replay, uint64_t time_ns);
+
 /* Calls look with the model as the events up to and at a time leave it. Warns as a run does. */
 int replay__inspect(struct replay *replay, uint64_t time_ns,
 		    int (*look)(void *ctx, const struct model *model), void *ctx);

@@ -1,5 +1,6 @@
 #include "base/escape.h"
 
+#include <sys/param.h>
 #include <wchar.h>
 
 #define INVALID	  UINT32_MAX
@@ -108,6 +109,22 @@ void escape__terminal_within(struct strbuf *out, const char *text, size_t column
 		if (used + strlen(ELLIPSIS) <= columns)
 			cut_at = out->size;
 	}
+}
+
+void escape__terminal_ends(struct strbuf *out, const char *text, size_t columns)
+{
+	const size_t size = strlen(text), tail_size = columns * 2 / 3;
+	const char *tail = text + size - MIN(size, tail_size);
+
+	if (size <= columns) {
+		escape__terminal_within(out, text, columns);
+		return;
+	}
+	/* Not in the middle of a character. */
+	while ((*tail & 0xc0) == 0x80)
+		tail++;
+	escape__terminal_within(out, text, columns - tail_size);
+	escape__terminal_within(out, tail, tail_size);
 }
 
 void escape__json(struct strbuf *out, const char *text)

@@ -13,6 +13,9 @@ void escape__terminal(struct strbuf *out, const char *text);
 /* As above, and cut with "..." if it would take more columns than that. */
 void escape__terminal_within(struct strbuf *out, const char *text, size_t columns);
 
+/* The same, but what is cut is the middle. */
+void escape__terminal_ends(struct strbuf *out, const char *text, size_t columns);
+
 /* A JSON string, with its quotes. */
 void escape__json(struct strbuf *out, const char *text);
 

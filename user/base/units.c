@@ -155,3 +155,14 @@ struct short_text format_count(uint64_t count)
 	}
 	return out;
 }
+
+/* Never "0%" for something, which would read as nothing. */
+struct short_text format_share(uint64_t part, uint64_t whole)
+{
+	const double share = whole ? 100.0 * (double)part / (double)whole : 0;
+	struct short_text out = { "under 0.1%" };
+
+	if (share >= 0.1)
+		snprintf(out.text, sizeof(out.text), "%.*f%%", share < 9.95, share);
+	return out;
+}

@@ -12,6 +12,7 @@ int cmd_import(int argc, char **argv);
 int cmd_info(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_report(int argc, char **argv);
+int cmd_why(int argc, char **argv);
 int cmd_ps(int argc, char **argv);
 int cmd_stacks(int argc, char **argv);
 int cmd_state(int argc, char **argv);

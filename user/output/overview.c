@@ -39,17 +39,6 @@ static double percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-/* Never "0%" for something, which would read as nothing. */
-static struct short_text format_share(uint64_t part, uint64_t whole)
-{
-	const double share = percent(part, whole);
-	struct short_text out = { "under 0.1%" };
-
-	if (share >= 0.1)
-		snprintf(out.text, sizeof(out.text), "%.*f%%", share < 9.95, share);
-	return out;
-}
-
 /* Ends the line with the scratch text, which may hold any bytes, cut to the room that is left. */
 static void end_line(struct page *page, size_t room)
 {

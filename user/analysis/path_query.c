@@ -1,0 +1,139 @@
+/* Whose time the user wants explained. */
+#include <errno.h>
+
+#include "analysis/path.h"
+#include "base/escape.h"
+#include "base/log.h"
+
+#define LISTED_MAX 6
+
+struct candidate {
+	struct task_label label;
+	uint64_t from_ns, to_ns;
+	bool leads;
+};
+
+struct search {
+	struct replay *replay;
+	task_id_t command; /* the first thread of the recorded command */
+	struct candidate last_of_command;
+	uint64_t command_from_ns;
+
+	size_t matches, leaders;
+	struct candidate listed[LISTED_MAX];
+	struct candidate leader;
+};
+
+/* It enters the capture by its exec, where any other task does by a fork or was there before. */
+static bool is_command(const struct task *task)
+{
+	if (!task || !task->start_ns || task->scope != SCOPE_TARGET)
+		return false;
+	vec__for_each(&task->names, name) {
+		if (name->exec && name->time_ns == task->start_ns)
+			return true;
+	}
+	return false;
+}
+
+/* A process is over when its last thread is, and that need not be its first. */
+static void note_command(struct search *search, const struct task *task,
+			 const struct candidate *candidate)
+{
+	const struct task *first = task->process ?
+					   model__task(search->replay->model, task->process->id) :
+					   NULL;
+
+	if (!search->command && is_command(first)) {
+		search->command = first->id;
+		search->command_from_ns = MAX(first->start_ns, search->replay->from_ns);
+	}
+	if (task->process && task->process->id == search->command &&
+	    (candidate->to_ns > search->last_of_command.to_ns ||
+	     (candidate->to_ns == search->last_of_command.to_ns && candidate->leads)))
+		search->last_of_command = *candidate;
+}
+
+static int on_task_done(void *ctx, const struct task *task)
+{
+	struct search *search = ctx;
+	const struct replay *replay = search->replay;
+	const struct candidate candidate = {
+		.label = task_label__of(task),
+		.from_ns = MAX(task->first_ns, replay->from_ns),
+		.to_ns = task->sched == SCHED_DEAD ? MIN(task->last_ns, replay->to_ns) :
+						     replay->to_ns,
+		.leads = !task->thread,
+	};
+
+	if (candidate.from_ns >= candidate.to_ns || !replay__gives_row(search->replay, task))
+		return 0;
+	note_command(search, task, &candidate);
+	if (search->matches < LISTED_MAX)
+		search->listed[search->matches] = candidate;
+	search->matches++;
+	if (candidate.leads && !search->leaders++)
+		search->leader = candidate;
+	return 0;
+}
+
+static int ask_which(const struct search *search)
+{
+	struct strbuf list = { 0 };
+	int err;
+
+	for (size_t i = 0; i < MIN(search->matches, LISTED_MAX); i++) {
+		const struct task_label *label = &search->listed[i].label;
+
+		strbuf__printf(&list, "\n  --task %-6u tid %u, ", label->id, label->tid);
+		escape__terminal(&list, label->named ? label->comm : "?");
+	}
+	err = log_error(-EINVAL, "%s %zu threads. Name one with --tid or --task%s:%s",
+			search->replay->filtered ? "the filter matches" :
+						   "this range has no recorded command, and",
+			search->matches,
+			search->matches > LISTED_MAX ?
+				"; 'weft report --by thread' lists all. Some are" :
+				"",
+			strbuf__text(&list));
+	strbuf__free(&list);
+	return err;
+}
+
+static struct path_query query_of(const struct candidate *candidate, enum path_rule rule)
+{
+	return (struct path_query){ candidate->label.id, candidate->from_ns, candidate->to_ns,
+				    rule };
+}
+
+int path_query__choose(struct path_query *query, struct replay *replay)
+{
+	static const struct model_observer observer = { .task_done = on_task_done };
+	struct search search = { .replay = replay };
+	int err;
+
+	if (!(replay->info->families & FAMILY_SCHED))
+		return log_error(
+			-ENODATA,
+			"%s has no scheduling events, so nobody's waits are known. Record with sched among the families of -e",
+			replay->opts->path);
+	err = replay__run(replay, &observer, &search);
+	if (err)
+		return err;
+
+	if (!replay->filtered && search.command) {
+		*query = query_of(&search.last_of_command, PATH_CRITICAL);
+		query->from_ns = search.command_from_ns;
+		return 0;
+	}
+	if (!search.matches)
+		return replay->filtered ?
+			       -ESRCH :
+			       log_error(-ESRCH, "no recorded thread lives in this range");
+	if (search.matches > 1 && search.leaders != 1)
+		return ask_which(&search);
+	if (search.matches > 1)
+		log_info("explaining the main thread, of %zu; --tid names another", search.matches);
+	*query = query_of(search.matches > 1 ? &search.leader : search.listed, PATH_WAITS);
+	return 0;
+}

@@ -1,0 +1,15 @@
+/* An explanation in words. */
+#ifndef WEFT_OUTPUT_EXPLANATION_H
+#define WEFT_OUTPUT_EXPLANATION_H
+
+#include <stdio.h>
+
+#include "analysis/causes.h"
+
+/* Appends a clause such as "flusher (tid 7) waited for the disk vda in fsync(/x)", unescaped. */
+void cause__describe(const struct cause *cause, const struct explanation *explanation,
+		     struct strbuf *out);
+
+int print_explanation(FILE *file, const struct explanation *explanation);
+
+#endif
