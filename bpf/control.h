@@ -34,6 +34,7 @@ struct config {
 	__u32 stack_bytes;	    /* the most that is copied of one */
 	__u8 others_scope;	    /* enum scope of the tasks outside the target */
 	__u8 keep_args;
+	__u8 traces_calls;
 	__u8 wants_ids;	    /* the map of wanted ids is in use */
 	__u8 stack_reasons; /* bit n for enum stack_reason n */
 	__u8 syscall_traits[ABI_32 + 1][SYSCALLS_MAX];
@@ -109,6 +110,7 @@ struct cpu_state {
 	/* Records gather in the stage, and go to the ring together. */
 	__u8 busy;     /* a program is using the stage */
 	__u8 unstaged; /* this many more records go straight to the ring */
+	__u32 probing; /* a program that can be preempted is using it */
 	__u32 staged_bytes;
 	__u16 staged[LOSS_MODE + 1]; /* records, by class */
 	__u64 staged_since_ns;

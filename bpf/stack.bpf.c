@@ -133,8 +133,62 @@ static __always_inline bool prepare(struct stack_scratch *scratch, struct task_s
 	return true;
 }
 
-static __always_inline void finish_copy(struct stack_scratch *scratch, const struct copy *copy)
+struct repair {
+	const struct return_instance *next; /* innermost first */
+	struct stack_copy_head *head;
+	__u64 size;
+	__u64 trampoline;
+};
+
+static long restore_return_address(__u32 step, struct repair *repair)
 {
+	const struct return_instance *instance = repair->next;
+	const __u64 offset = opaque(BPF_CORE_READ(instance, stack) - repair->head->start);
+	__u64 *slot;
+
+	if (!instance)
+		return 1;
+	repair->next = BPF_CORE_READ(instance, next);
+	if (offset >= config.stack_bytes || offset + sizeof(*slot) > repair->size)
+		return 0;
+	/* After a longjmp, the kernel still lists frames that are gone. */
+	slot = (__u64 *)((char *)(repair->head + 1) + offset);
+	if (*slot == repair->trampoline)
+		*slot = BPF_CORE_READ(instance, orig_ret_vaddr);
+	return 0;
+}
+
+/*
+ * Makes the copy read as it would without probes. The kernel runs a probed instruction from a slot
+ * in a page of its own, and sends fast returns to a trampoline in that page's first slot.
+ */
+static __noinline void hide_probes(const struct task_struct *task, const struct copy *copy)
+{
+	const struct uprobe_task *utask = BPF_CORE_READ(task, utask);
+	const __u64 slot = BPF_CORE_READ(utask, xol_vaddr);
+	const struct return_instance *innermost = BPF_CORE_READ(utask, return_instances);
+	const __u64 caller_sp = BPF_CORE_READ(innermost, stack) + sizeof(__u64);
+	struct user_regs *regs = &copy->head->regs;
+	struct repair repair = { innermost, copy->head, copy->readable,
+				 BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr) };
+
+	if (BPF_CORE_READ(utask, active_uprobe) && regs->ip - slot < X86_UPROBE_SLOT)
+		regs->ip += BPF_CORE_READ(utask, vaddr) - slot;
+	if (!innermost)
+		return;
+	if (regs->ip - repair.trampoline < X86_UPROBE_SLOT &&
+	    caller_sp - regs->sp <= X86_TRAMPOLINE_PUSHES) {
+		regs->ip = BPF_CORE_READ(innermost, orig_ret_vaddr);
+		regs->sp = caller_sp;
+	}
+	bpf_loop(MAX_URETPROBE_DEPTH, restore_return_address, &repair, 0);
+}
+
+static __always_inline void finish_copy(struct stack_scratch *scratch,
+					const struct task_struct *task, const struct copy *copy)
+{
+	if (config.traces_calls)
+		hide_probes(task, copy);
 	scratch->payload.copy_size = sizeof(*copy->head) + copy->readable;
 	scratch->payload.cut |= copy->readable < copy->size;
 }
@@ -186,7 +240,7 @@ __hidden void stack__take(void *ctx, struct cpu_state *cpu, enum stack_reason re
 			copy.readable = size;
 		else
 			bpf_loop(STACK_PAGES_MAX, copy_own_page, &copy, 0);
-		finish_copy(scratch, &copy);
+		finish_copy(scratch, bpf_get_current_task_btf(), &copy);
 	}
 	scratch->header.time = now;
 	scratch->header.task = cpu->task;
@@ -237,7 +291,7 @@ int snapshot_stack(struct bpf_iter__task *ctx)
 		    bpf_get_task_stack(task, scratch->text, KERNEL_FRAMES_MAX * 8, 0), &copy)) {
 		copy.task = task;
 		bpf_loop(STACK_PAGES_MAX, copy_other_page, &copy, 0);
-		finish_copy(scratch, &copy);
+		finish_copy(scratch, task, &copy);
 	}
 	scratch->payload.reason = STACK_ASLEEP;
 

@@ -173,6 +173,14 @@ static __always_inline struct cpu_state *this_cpu(__u16 syscall)
 	return cpu;
 }
 
+/* The same, but NULL unless a target is on the CPU. */
+static __always_inline struct cpu_state *target_cpu(__u16 syscall)
+{
+	struct cpu_state *cpu = this_cpu(syscall);
+
+	return cpu && cpu->scope == SCOPE_TARGET ? cpu : NULL;
+}
+
 /* The serial of the task on this CPU. Call it before reading the time of a record that names it. */
 static __always_inline task_id_t cpu__serial(struct cpu_state *cpu)
 {

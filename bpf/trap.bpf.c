@@ -10,13 +10,6 @@
 #include "task.h"
 #include "x86.h"
 
-static __always_inline struct cpu_state *target_cpu(void)
-{
-	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
-
-	return cpu && cpu->scope == SCOPE_TARGET ? cpu : NULL;
-}
-
 static __always_inline void enter_fault(void *ctx, struct cpu_state *cpu,
 					struct ev_fault_enter fault)
 {
@@ -49,7 +42,7 @@ __hidden void trap__leave_fault(struct cpu_state *cpu, enum fault_kind kind)
 SEC("tp_btf/page_fault_user")
 int BPF_PROG(on_user_fault, unsigned long address, struct pt_regs *regs, unsigned long code)
 {
-	struct cpu_state *cpu = target_cpu();
+	struct cpu_state *cpu = target_cpu(SYSCALL_UNSURE);
 
 	if (cpu)
 		enter_fault(ctx, cpu,
@@ -65,7 +58,7 @@ int BPF_PROG(on_kernel_fault, unsigned long address, struct pt_regs *regs, unsig
 	/* The kernel only probed the address, or it is one of its own: neither will be handled. */
 	if (bpf_get_current_task_btf()->pagefault_disabled || (long)address < 0)
 		return 0;
-	cpu = target_cpu();
+	cpu = target_cpu(SYSCALL_UNSURE);
 	if (cpu && cpu->irq_context == CONTEXT_TASK)
 		enter_fault(ctx, cpu,
 			    (struct ev_fault_enter){ address, !!(code & X86_PF_WRITE), 1 });
@@ -75,21 +68,21 @@ int BPF_PROG(on_kernel_fault, unsigned long address, struct pt_regs *regs, unsig
 SEC("perf_event")
 int on_minor_fault_end(void *ctx)
 {
-	trap__leave_fault(target_cpu(), FAULT_MINOR);
+	trap__leave_fault(target_cpu(SYSCALL_UNSURE), FAULT_MINOR);
 	return 0;
 }
 
 SEC("perf_event")
 int on_major_fault_end(void *ctx)
 {
-	trap__leave_fault(target_cpu(), FAULT_MAJOR);
+	trap__leave_fault(target_cpu(SYSCALL_UNSURE), FAULT_MAJOR);
 	return 0;
 }
 
 SEC("tp_btf/signal_generate")
 int BPF_PROG(on_signal, int signal, struct kernel_siginfo *siginfo, struct task_struct *task)
 {
-	struct cpu_state *cpu = target_cpu();
+	struct cpu_state *cpu = target_cpu(SYSCALL_UNSURE);
 	RECORD(ev_trap) record;
 	int trap;
 

@@ -403,7 +403,8 @@ struct ev_stack {
 /*
  * The task has branched. Probes, the processor's branch records and imported traces all give these.
  * A probe sees only traced functions: its call is the entry of one, however that was reached, and
- * its jump is one that leaves one. Whatever is not known is 0.
+ * its jump is one that leaves one. Whatever is not known is 0. In Go, whose stacks move, sp is
+ * no address: it falls with depth, in a range that stands for the goroutine.
  */
 struct ev_branch {
 	__u64 from;
@@ -437,6 +438,15 @@ struct wire_binary {
 	__u32 pid;	  /* that has the mapping */
 	__u32 mount_ns;	  /* the inode of that process's namespace */
 	__u32 number;
+};
+
+/* No event yet, but the processor's last branches, newest first, as perf_branch_entry has them. */
+#define WIRE_BRANCHES	  0xfffd
+#define WIRE_BRANCHES_MAX 32
+
+struct wire_branch {
+	__u64 from, to;
+	__u64 flags;
 };
 
 /* Events are missing from the header's time on. Made in user space; has no task. */

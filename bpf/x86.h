@@ -15,6 +15,9 @@
 #define X86_TRAP_PF    14
 #define X86_TRAP_COUNT 32
 
+#define X86_UPROBE_SLOT	      128
+#define X86_TRAMPOLINE_PUSHES 24 /* bytes that a uretprobe's trampoline puts on the stack */
+
 enum {
 	X86_MMAP = 9,
 	X86_MPROTECT = 10,

@@ -8,7 +8,8 @@ VM_SUITES = $(KERNELS:%=vm-%)
 suite_objects = $(call objects,$(wildcard tests/$(1)/*.c))
 HARNESS := $(call suite_objects,harness)
 TEST_PROGRAMS := $(addprefix $(OUT)/tests/,unit replay live)
-WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c))
+WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
+	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go)
 
 .PHONY: test test-unit test-replay test-live test-sanitize test-vm test-programs \
 	sanitized-programs workloads demo bench
@@ -33,6 +34,14 @@ $(OUT)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	$(call say,CC,$<)
 	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g \
 		-pthread $(WORKLOAD_FLAGS) -o $@ $<
+
+$(OUT)/tests/workloads/%: tests/workloads/%.cc
+	$(call say,CXX,$<)
+	$(Q)$(CXX) -Wall -Wextra $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g -o $@ $<
+
+$(OUT)/tests/workloads/%_go: tests/workloads/%_go.go
+	$(call say,GO,$<)
+	$(Q)GOCACHE=$(CURDIR)/$(GEN)/go CGO_ENABLED=0 go build -o $@ $<
 
 workloads: $(WORKLOADS)
 test-programs: $(TEST_PROGRAMS)
@@ -68,3 +77,4 @@ bench:
 	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong $(OUT)/tests/bench/generate
 	$(Q)tests/bench/seek
 	$(Q)tests/bench/overhead
+	$(Q)tests/bench/attach

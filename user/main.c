@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/edit_distance.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "cmd/cmd.h"
 
-#define COMMAND_NAME_MAX 16
-#define TYPOS_MAX	 2
+#define TYPOS_MAX 2
 
 struct command {
 	const char *name;
@@ -48,27 +48,6 @@ static void print_usage(FILE *file)
 	      file);
 }
 
-/* The edits that turn one into the other, by Levenshtein's rule. */
-static size_t distance(const char *typed, const char *name)
-{
-	const size_t length = strnlen(name, COMMAND_NAME_MAX);
-	size_t row[COMMAND_NAME_MAX + 1];
-
-	for (size_t i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *typed; typed++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t i = 1; i <= length; i++) {
-			const size_t replaced = diagonal + (*typed != name[i - 1]);
-
-			diagonal = row[i];
-			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
 /* The command that a word begins, or misses by a typo or two that leave something of it. */
 static const struct command *nearest_command(const char *typed)
 {
@@ -77,8 +56,9 @@ static const struct command *nearest_command(const char *typed)
 
 	for (size_t i = 0; *typed && i < ARRAY_SIZE(commands); i++) {
 		const char *name = commands[i].name;
-		const size_t typos = strncmp(name, typed, strlen(typed)) ? distance(typed, name) :
-									   0;
+		const size_t typos = strncmp(name, typed, strlen(typed)) ?
+					     edit_distance(typed, name) :
+					     0;
 
 		if (typos < fewest && typos < strlen(name)) {
 			nearest = &commands[i];

@@ -26,6 +26,8 @@
 
 #define VM_EXEC 0x4
 
+#define MAX_URETPROBE_DEPTH 64
+
 #define SIGNAL_UNKILLABLE 0x40
 
 #define IRQ_WAKE_THREAD 2
@@ -54,6 +56,7 @@ enum req_flag_bits {
 
 struct pid_namespace;
 struct irqaction;
+struct uprobe;
 
 struct upid {
 	int nr;
@@ -82,7 +85,29 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct xol_area {
+	unsigned long vaddr;
+};
+
+struct uprobes_state {
+	struct xol_area *xol_area;
+};
+
+struct return_instance {
+	unsigned long stack;
+	unsigned long orig_ret_vaddr;
+	struct return_instance *next;
+};
+
+struct uprobe_task {
+	unsigned long vaddr;
+	struct uprobe *active_uprobe;
+	unsigned long xol_vaddr;
+	struct return_instance *return_instances;
+};
+
 struct mm_struct {
+	struct uprobes_state uprobes_state;
 	unsigned long start_code;
 	unsigned long end_code;
 	unsigned long start_stack;
@@ -144,6 +169,7 @@ struct task_struct {
 	unsigned long sas_ss_sp;
 	unsigned long sas_ss_size;
 	struct css_set *cgroups;
+	struct uprobe_task *utask;
 	int pagefault_disabled;
 	struct thread_struct thread;
 };

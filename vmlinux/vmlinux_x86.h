@@ -6,8 +6,8 @@
 #define TS_COMPAT 0x0002
 
 struct pt_regs {
-	unsigned long bx, r10, r9, r8, ax, dx, si, di;
-	unsigned long orig_ax, ip, sp;
+	unsigned long r14, bx, r10, r9, r8, ax, dx, si, di;
+	unsigned long orig_ax, ip, flags, sp;
 };
 
 typedef struct {

@@ -55,7 +55,7 @@ static int check(enum print_format format)
 		      printer__new(&(struct printer_opts){ .format = format, .file = stdout },
 				   &sink);
 	err = err ?: print_features(features, sink);
-	err = err ?: collector__new(&opts, features, &collector);
+	err = err ?: collector__new(&opts, features, NULL, &collector);
 	if (!err && format == PRINT_TEXT)
 		puts("\nThe programs load and attach: this machine can record.");
 

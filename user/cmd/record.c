@@ -40,6 +40,11 @@ static const char help[] =
 	"      --min-wait TIME  keep only the stacks of waits this long\n"
 	"      --stack-on EVENT take stacks at syscall:NAME or at fault too; may be repeated\n"
 	"      --lines          add source lines and inlined functions to the stacks\n"
+	"      --calls BINARY:GLOB  trace the functions that match, in a program or a library;\n"
+	"                       may be repeated\n"
+	"      --fast-returns   see their returns through uretprobes; not for C++ or Go\n"
+	"      --no-follow      trace no calls in children, and so spare other processes the traps\n"
+	"  -b, --branches       sample the processor's branch records (LBR), and stacks\n"
 	"      --buffer SIZE    ring buffer for each CPU (8M; less on big machines)\n"
 	"      --no-args        keep no command lines\n"
 	"      --raw            leave the capture for 'weft seal' to finish\n"
@@ -47,6 +52,7 @@ static const char help[] =
 	"Examples:\n"
 	"  sudo weft record -- make -j2\n"
 	"  sudo weft record -g -- python3 app.py\n"
+	"  sudo weft record --calls './server:handle_*' -- ./server\n"
 	"  sudo weft record -p $(pidof redis-server) -d 10s\n"
 	"  sudo weft record --cgroup system.slice/nginx.service\n"
 	"  sudo weft record -a -d 5s -e sched,irq\n";
@@ -58,6 +64,9 @@ enum {
 	OPT_MIN_WAIT,
 	OPT_STACK_ON,
 	OPT_LINES,
+	OPT_CALLS,
+	OPT_FAST_RETURNS,
+	OPT_NO_FOLLOW,
 	OPT_NO_ARGS,
 	OPT_RAW,
 };
@@ -76,6 +85,10 @@ static const struct option options[] = {
 	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
 	{ "stack-on", required_argument, NULL, OPT_STACK_ON },
 	{ "lines", no_argument, NULL, OPT_LINES },
+	{ "calls", required_argument, NULL, OPT_CALLS },
+	{ "fast-returns", no_argument, NULL, OPT_FAST_RETURNS },
+	{ "no-follow", no_argument, NULL, OPT_NO_FOLLOW },
+	{ "branches", no_argument, NULL, 'b' },
 	{ "buffer", required_argument, NULL, OPT_BUFFER },
 	{ "no-args", no_argument, NULL, OPT_NO_ARGS },
 	{ "raw", no_argument, NULL, OPT_RAW },
@@ -194,6 +207,34 @@ static int check_families(const struct record_opts *opts)
 	return 0;
 }
 
+static int parse_call_pattern(char *text, struct call_opts *opts)
+{
+	char *colon = strchr(text, ':');
+
+	if (!colon || colon == text || !colon[1])
+		return log_error(
+			-EINVAL,
+			"--calls: '%s' is not BINARY:GLOB, as in libc:malloc or './server:handle_*'",
+			text);
+	*colon = '\0';
+	return vec__push(&opts->patterns, (struct call_pattern){ text, colon + 1 });
+}
+
+static int check_calls(const struct record_opts *opts)
+{
+	const struct call_opts *calls = &opts->calls;
+
+	if (!calls->patterns.count && (calls->fast_returns || calls->no_follow))
+		return log_error(-EINVAL,
+				 "--fast-returns and --no-follow need --calls BINARY:GLOB");
+	if (calls->patterns.count && opts->branches)
+		return log_error(-EINVAL,
+				 "-b and --calls would each tell of the same calls. Choose one");
+	if (calls->no_follow && (opts->cgroup || !record_opts__has_target(opts)))
+		return log_error(-EINVAL, "--no-follow needs a command, -p or -t, and no --cgroup");
+	return 0;
+}
+
 static int parse_option(int option, char *value, struct record_opts *opts)
 {
 	switch (option) {
@@ -219,6 +260,18 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 		return parse_families(value, &opts->families);
 	case OPT_BUFFER:
 		return parse_ring_size(value, &opts->ring_bytes);
+	case OPT_CALLS:
+		return parse_call_pattern(value, &opts->calls);
+	case OPT_FAST_RETURNS:
+		opts->calls.fast_returns = true;
+		return 0;
+	case OPT_NO_FOLLOW:
+		opts->calls.no_follow = true;
+		return 0;
+	case 'b':
+		/* Stacks bring the mappings that name the branches, and repair each gap. */
+		opts->branches = opts->stacks.wanted = true;
+		return 0;
 	case OPT_NO_ARGS:
 		opts->drop_args = true;
 		return 0;
@@ -235,7 +288,7 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 	int option, status, err;
 
 	argv[0] = "weft";
-	while ((option = getopt_long(argc, argv, "+o:p:t:ad:e:gF:h", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "+o:p:t:ad:e:gF:bh", options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return EXIT_SUCCESS;
@@ -247,7 +300,7 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 		opts->command = argv + optind;
 	if (!opts->families)
 		opts->families = FAMILIES_ALL;
-	if (check_families(opts))
+	if (check_families(opts) || check_calls(opts))
 		return EXIT_USAGE;
 	if (!record_opts__has_target(opts) && !opts->whole_machine) {
 		log_info("nothing to record. Give a command after --, or -p, -t, --cgroup or -a");
@@ -268,6 +321,7 @@ int cmd_record(int argc, char **argv)
 
 	vec__free(&opts.pids);
 	vec__free(&opts.tids);
+	vec__free(&opts.calls.patterns);
 	vec__free(&opts.stacks.on_syscalls);
 	return status;
 }

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "record/call_probes.h"
 #include "record/cgroups.h"
 #include "record/probes.h"
 #include "record/x86.h"
@@ -40,6 +41,7 @@
 struct collector {
 	struct weft_bpf *bpf;
 	struct probes probes;
+	struct call_probes *calls; /* or NULL */
 	volatile struct control *control;
 	struct cpu_state *cpu_states; /* the kernel's, mapped */
 	unsigned int cpus;
@@ -171,6 +173,8 @@ static int load(struct collector *collector, const struct record_opts *opts)
 		return err;
 	collector->probes.bpf = collector->bpf;
 	probes__select(&collector->probes);
+	if (collector->calls)
+		call_probes__select(collector->calls, collector->bpf);
 
 	err = weft_bpf__load(collector->bpf);
 	if (err)
@@ -250,7 +254,7 @@ static int introduce_recorder(const struct collector *collector)
 }
 
 int collector__new(const struct record_opts *opts, const struct features *features,
-		   struct collector **collector)
+		   struct call_probes *calls, struct collector **collector)
 {
 	const char *lack = features__lack(features, FEATURE_TASKS);
 	const int cpus = libbpf_num_possible_cpus();
@@ -260,6 +264,10 @@ int collector__new(const struct record_opts *opts, const struct features *featur
 	if (lack)
 		return log_error(-ENOTSUP, "this kernel has no %s tracepoint, so %s", lack,
 				 feature_descs[FEATURE_TASKS].without);
+	if (opts->branches && features__lack(features, FEATURE_BRANCH_RECORDS))
+		return log_error(
+			-ENOTSUP,
+			"-b: this machine offers no hardware branch records (LBR or its AMD kin); most virtual machines hide them. Trace functions with --calls BINARY:GLOB");
 	if (cpus < 0)
 		return log_error(cpus, "cannot count the CPUs: %m. Is sysfs mounted?");
 
@@ -267,11 +275,13 @@ int collector__new(const struct record_opts *opts, const struct features *featur
 	if (!made)
 		return -ENOMEM;
 	made->cpus = (unsigned int)cpus;
+	made->calls = calls;
 	made->ring_bytes = choose_ring_bytes(opts, made->cpus);
 	made->probes = (struct probes){
 		.features = features,
 		.families = opts->families,
 		.cpus = made->cpus,
+		.branches = opts->branches,
 		.sample_ns = stack_opts__sample_ns(&opts->stacks),
 	};
 
@@ -280,6 +290,8 @@ int collector__new(const struct record_opts *opts, const struct features *featur
 	err = err ?: map_cpu_states(made);
 	err = err ?: introduce_recorder(made);
 	err = err ?: probes__attach(&made->probes);
+	if (!err && calls)
+		err = call_probes__attach(calls, made->bpf);
 	if (err) {
 		collector__delete(made);
 		return err;
@@ -355,6 +367,8 @@ uint64_t collector__stop(struct collector *collector)
 	const uint64_t end_ns = MIN(now, collector->control->stop_ns);
 
 	collector->control->stop_ns = end_ns;
+	if (collector->calls)
+		call_probes__detach(collector->calls);
 	probes__detach(&collector->probes);
 	for (unsigned int cpu = 0; cpu < collector->cpus; cpu++) {
 		const volatile struct cpu_state *state = collector__cpu_state(collector, cpu);

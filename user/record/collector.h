@@ -8,6 +8,7 @@
 #include "record/features.h"
 #include "record/options.h"
 
+struct call_probes;
 struct collector;
 
 struct ring_desc {
@@ -15,9 +16,9 @@ struct ring_desc {
 	uint32_t bytes;
 };
 
-/* Loads and attaches the programs. They record nothing yet. */
+/* Loads and attaches the programs. They record nothing yet. calls is borrowed, or NULL. */
 int collector__new(const struct record_opts *opts, const struct features *features,
-		   struct collector **collector);
+		   struct call_probes *calls, struct collector **collector);
 void collector__delete(struct collector *collector);
 
 /* Records from start_ns, which is now, to before stop_ns. command_pid is 0 without a command. */

@@ -12,6 +12,7 @@
 
 #include "base/log.h"
 #include "record/perf.h"
+#include "record/uprobes.h"
 #include "wire.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
@@ -104,6 +105,21 @@ const struct feature_desc feature_descs[FEATURES] = {
 		.carries = FAMILY_BLOCK,
 		.without = "block requests are not seen, and iowait has no device",
 	},
+	[FEATURE_UPROBES] = {
+		.name = "uprobes",
+		.on_request = true,
+		.without = "--calls is refused",
+	},
+	[FEATURE_UPROBE_MULTI] = {
+		.name = "uprobe-multi",
+		.on_request = true,
+		.without = "--calls sets its probes one by one, and is slow to remove them",
+	},
+	[FEATURE_BRANCH_RECORDS] = {
+		.name = "branch-records",
+		.on_request = true,
+		.without = "-b is refused",
+	},
 };
 
 struct features {
@@ -158,6 +174,13 @@ static const char *find_lack(const struct features *features, enum feature featu
 	}
 	if (feature == FEATURE_FAULTS && !perf__has_software_event(PERF_COUNT_SW_PAGE_FAULTS_MIN))
 		return "software perf events";
+	if (feature == FEATURE_UPROBES && !uprobes__available())
+		return "uprobe events";
+	if (feature == FEATURE_UPROBE_MULTI &&
+	    (is_disabled("uprobe_multi") || !uprobes__multi_available()))
+		return "uprobe_multi";
+	if (feature == FEATURE_BRANCH_RECORDS && !perf__has_branch_event())
+		return "hardware branch records";
 	return NULL;
 }
 

@@ -20,6 +20,9 @@ enum feature {
 	FEATURE_TRAPS,
 	FEATURE_SYSCALLS,
 	FEATURE_BLOCK,
+	FEATURE_UPROBES,
+	FEATURE_UPROBE_MULTI,
+	FEATURE_BRANCH_RECORDS,
 	FEATURES,
 };
 
@@ -28,6 +31,7 @@ struct feature_desc {
 	const char *tracepoints[6]; /* it needs them all */
 	uint32_t families;	    /* that use it; 0 if every capture does */
 	uint32_t carries;	    /* families that are not worth having without it */
+	bool on_request;	    /* only an option of its own uses it */
 	const char *without;
 };
 

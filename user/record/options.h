@@ -29,6 +29,18 @@ static inline uint64_t stack_opts__sample_ns(const struct stack_opts *opts)
 	return opts->wanted && opts->hertz ? NSEC_PER_SEC / opts->hertz : 0;
 }
 
+/* Both strings are parts of one argument. */
+struct call_pattern {
+	const char *binary;
+	const char *glob;
+};
+
+struct call_opts {
+	VEC(struct call_pattern) patterns;
+	bool fast_returns;
+	bool no_follow; /* leave the target's children, and so all other processes, without probes */
+};
+
 struct record_opts {
 	const char *path;
 	char *const *command; /* ends in NULL; or NULL */
@@ -39,6 +51,8 @@ struct record_opts {
 	uint64_t duration_ns; /* 0 for no limit */
 	uint64_t ring_bytes;  /* per CPU; 0 for the default */
 	struct stack_opts stacks;
+	struct call_opts calls;
+	bool branches;
 	bool drop_args;
 	bool raw;
 };

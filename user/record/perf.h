@@ -1,4 +1,4 @@
-/* The software perf events that stand in where the kernel has no tracepoint. */
+/* The perf events that stand in where the kernel has no tracepoint. */
 #ifndef WEFT_RECORD_PERF_H
 #define WEFT_RECORD_PERF_H
 
@@ -10,5 +10,9 @@
 int perf__open_software_event(enum perf_sw_ids event, uint64_t period, unsigned int cpu);
 
 bool perf__has_software_event(enum perf_sw_ids event);
+
+/* The same for an event that samples the processor's record of branches in user mode. */
+int perf__open_branch_event(unsigned int cpu);
+bool perf__has_branch_event(void);
 
 #endif

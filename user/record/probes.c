@@ -58,6 +58,9 @@ void probes__select(const struct probes *probes)
 		bpf_program__set_autoload(bpf->progs.on_sys_exit, true);
 	if (!config->cgroup)
 		bpf_program__set_autoload(bpf->progs.on_cgroup_attach, false);
+	bpf_program__set_autoload(bpf->progs.on_call_site, false);
+	bpf_program__set_autoload(bpf->progs.on_fast_return, false);
+	bpf_program__set_autoload(bpf->progs.on_branch_sample, probes->branches);
 	bpf_program__set_autoload(bpf->progs.on_sample, probes->sample_ns);
 	bpf_program__set_autoload(bpf->progs.snapshot_mapping, config->stack_reasons);
 	bpf_program__set_autoload(bpf->progs.snapshot_stack,
@@ -95,26 +98,31 @@ static int attach_vector(struct probes *probes, const char *vector)
 			 leave);
 }
 
+/* Takes what opening the event returned. */
+static int attach_event(struct probes *probes, const struct bpf_program *program, int fd)
+{
+	struct bpf_link *link;
+	int err;
+
+	if (fd == -ENODEV)
+		return 0;
+	if (fd < 0)
+		return log_error(fd, "cannot open a perf event: %m");
+	link = bpf_program__attach_perf_event(program, fd);
+	err = keep_link(probes, link, "a perf event");
+	if (!link)
+		close(fd);
+	return err;
+}
+
 static int attach_software_event(struct probes *probes, const struct bpf_program *program,
 				 enum perf_sw_ids event, uint64_t period)
 {
-	for (unsigned int cpu = 0; cpu < probes->cpus; cpu++) {
-		const int fd = perf__open_software_event(event, period, cpu);
-		struct bpf_link *link;
-		int err;
+	int err = 0;
 
-		if (fd == -ENODEV)
-			continue;
-		if (fd < 0)
-			return log_error(fd, "cannot open a perf event on CPU %u: %m", cpu);
-		link = bpf_program__attach_perf_event(program, fd);
-		err = keep_link(probes, link, "a perf event");
-		if (!link)
-			close(fd);
-		if (err)
-			return err;
-	}
-	return 0;
+	for (unsigned int cpu = 0; !err && cpu < probes->cpus; cpu++)
+		err = attach_event(probes, program, perf__open_software_event(event, period, cpu));
+	return err;
 }
 
 static int attach_fault_ends(struct probes *probes)
@@ -148,6 +156,9 @@ int probes__attach(struct probes *probes)
 	if (!err && probes->sample_ns)
 		err = attach_software_event(probes, probes->bpf->progs.on_sample,
 					    PERF_COUNT_SW_CPU_CLOCK, probes->sample_ns);
+	for (unsigned int cpu = 0; !err && probes->branches && cpu < probes->cpus; cpu++)
+		err = attach_event(probes, probes->bpf->progs.on_branch_sample,
+				   perf__open_branch_event(cpu));
 	return err;
 }
 

@@ -16,6 +16,7 @@ struct probes {
 	uint32_t families;
 	unsigned int cpus;
 	uint64_t sample_ns; /* 0 for no samples */
+	bool branches;
 	VEC(struct bpf_link *) links;
 };
 

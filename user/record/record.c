@@ -118,7 +118,7 @@ static int start(struct recorder *recorder)
 
 	if (wait_for_signal(recorder, 0))
 		return log_error(-EINTR, "interrupted before the recording began");
-	err = session__start(recorder->session, recorder->file.fd, recorder->command.pid);
+	err = session__start(recorder->session, recorder->file.fd);
 	if (!err && recorder->opts->command)
 		err = command__release(&recorder->command);
 	return err ?: new_file__publish(&recorder->file, EARLIER_KEEP);
@@ -132,7 +132,9 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 	err = features__probe(&features);
 	err = err ?: output__create(&recorder->file, recorder->opts->path);
 	err = err ?: binaries__new(&(struct binaries_opts){ 0 }, &recorder->binaries);
-	err = err ?: session__new(recorder->opts, features, recorder->binaries, &recorder->session);
+	err = err   ?:
+		      session__new(recorder->opts, features, recorder->binaries,
+				   recorder->command.pid, &recorder->session);
 	err = err ?: start(recorder);
 	if (err)
 		goto out;

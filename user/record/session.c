@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "record/call_probes.h"
 #include "record/drain.h"
 #include "record/host.h"
 #include "record/source.h"
@@ -18,6 +19,7 @@
 
 struct session {
 	const struct record_opts *opts;
+	struct call_probes *calls;
 	struct collector *collector;
 	struct early_unwind *early;
 	struct drain *drain;
@@ -26,6 +28,7 @@ struct session {
 	struct names names;
 	struct late_names late_names;
 	struct utsname host;
+	pid_t command_pid;
 	char *target;
 	char *missing;
 
@@ -53,7 +56,7 @@ static char *note_missing(struct capture_info *info, const struct features *feat
 		const struct feature_desc *desc = &feature_descs[feature];
 		const char *lack = features__lack(features, feature);
 
-		if (!lack || (desc->families && !(desc->families & wanted)))
+		if (!lack || desc->on_request || (desc->families && !(desc->families & wanted)))
 			continue;
 		log_warning("this kernel has no %s, so %s", lack, desc->without);
 		fprintf(out, "%s%s", ftell(out) ? "," : "", desc->name);
@@ -106,8 +109,22 @@ static int prepare_drain(struct session *session, struct binaries *binaries)
 				  &session->drain);
 }
 
+static int prepare_calls(struct session *session, const struct features *features,
+			 struct binaries *binaries, pid_t command_pid)
+{
+	const struct call_probes_opts opts = {
+		.record = session->opts,
+		.features = features,
+		.binaries = binaries,
+		.names = &session->names,
+		.command_pid = command_pid,
+	};
+
+	return session->opts->calls.patterns.count ? call_probes__new(&opts, &session->calls) : 0;
+}
+
 int session__new(const struct record_opts *opts, const struct features *features,
-		 struct binaries *binaries, struct session **session)
+		 struct binaries *binaries, pid_t command_pid, struct session **session)
 {
 	struct session *made = calloc(1, sizeof(*made));
 	int err;
@@ -115,9 +132,11 @@ int session__new(const struct record_opts *opts, const struct features *features
 	if (!made)
 		return -ENOMEM;
 	made->opts = opts;
+	made->command_pid = command_pid;
 	made->late_names = LATE_NAMES_INIT;
 	err = target__check(opts);
-	err = err ?: collector__new(opts, features, &made->collector);
+	err = err ?: prepare_calls(made, features, binaries, command_pid);
+	err = err ?: collector__new(opts, features, made->calls, &made->collector);
 	err = err ?: prepare_drain(made, binaries);
 	err = err ?: describe(made, features);
 	if (err) {
@@ -134,6 +153,7 @@ void session__delete(struct session *session)
 		return;
 	drain__delete(session->drain);
 	early_unwind__delete(session->early);
+	call_probes__delete(session->calls);
 	collector__delete(session->collector);
 	capture_writer__delete(session->writer);
 	names__clear(&session->names);
@@ -152,7 +172,7 @@ static uint64_t sum_misses(const struct session *session)
 	return sum - session->misses_at_start;
 }
 
-int session__start(struct session *session, int fd, pid_t command_pid)
+int session__start(struct session *session, int fd)
 {
 	const struct capture_writer_opts writer_opts = {
 		.fd = fd,
@@ -175,7 +195,8 @@ int session__start(struct session *session, int fd, pid_t command_pid)
 	info->start_ns = clock_ns(CLOCK_MONOTONIC);
 	session->stop_ns = info->start_ns +
 			   MIN(duration_ns ?: UINT64_MAX, UINT64_MAX - info->start_ns);
-	collector__start(session->collector, info->start_ns, session->stop_ns, command_pid);
+	collector__start(session->collector, info->start_ns, session->stop_ns,
+			 session->command_pid);
 	session->misses_checked_ns = info->start_ns;
 
 	err = capture_writer__add_info(session->writer, info);

@@ -22,14 +22,14 @@ struct session_progress {
 
 /*
  * Gets everything ready that takes time. The arguments outlive the session, which has the binaries
- * to itself meanwhile, and leaves in them the files that were mapped.
+ * to itself meanwhile, and leaves in them the files that were mapped. command_pid may be 0.
  */
 int session__new(const struct record_opts *opts, const struct features *features,
-		 struct binaries *binaries, struct session **session);
+		 struct binaries *binaries, pid_t command_pid, struct session **session);
 void session__delete(struct session *session);
 
-/* Starts to record into an empty file, which stays the caller's. command_pid may be 0. */
-int session__start(struct session *session, int fd, pid_t command_pid);
+/* Starts to record into an empty file, which stays the caller's. */
+int session__start(struct session *session, int fd);
 
 /* Call it about every FLUSH_INTERVAL_NS. After an error, nothing more is being written. */
 int session__tick(struct session *session);

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/util.h"
+#include "record/branch_records.h"
 
 /* How long a program may take between reading the clock and handing its record in. */
 #define DISORDER_NS (200 * NSEC_PER_MSEC)
@@ -42,6 +43,20 @@ static int add_event(struct source *source, const struct event *event)
 	return capture_stream__add(source->stream, event);
 }
 
+static int take_branches(struct source *source, const struct wire_header *header)
+{
+	struct event events[BRANCH_EVENTS_MAX];
+	const size_t count = decode_branch_records(header, source->cpu, events);
+	int err = 0;
+
+	/* The kernel's side has counted the batch as one event. */
+	__sync_fetch_and_add(&collector__cpu_state(source->collector, source->cpu)->attempted,
+			     count - 1);
+	for (size_t i = 0; !err && i < count; i++)
+		err = add_event(source, &events[i]);
+	return err;
+}
+
 static int take_staged(struct source *source, const char *data, size_t size)
 {
 	const struct wire_header *header;
@@ -50,8 +65,11 @@ static int take_staged(struct source *source, const char *data, size_t size)
 
 	for (size_t at = 0; !err && at + sizeof(*header) <= size; at += roundup(header->size, 8)) {
 		header = (const struct wire_header *)(data + at);
-		err = decode(header, header->size, source->cpu, &event) ?:
-									  add_event(source, &event);
+		if (header->type == WIRE_BRANCHES)
+			err = take_branches(source, header);
+		else
+			err = decode(header, header->size, source->cpu, &event) ?:
+				      add_event(source, &event);
 	}
 	return err;
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "model/checkpoint.h"
+#include "seal/branch_namer.h"
 #include "seal/long_waits.h"
 #include "seal/namer.h"
 #include "seal/progress.h"
@@ -20,6 +21,7 @@ struct copier {
 	struct binaries *own_binaries;
 	struct stack_table *stacks;
 	struct namer *namer;
+	struct branch_namer branch_namer;
 	struct long_waits long_waits;
 };
 
@@ -69,6 +71,12 @@ static int copy_raw_stack(struct copier *copier, const struct event *raw)
 	return copy_run(copier, &named, 1);
 }
 
+static int copy_branch(struct copier *copier, struct event event)
+{
+	return branch_namer__name(&copier->branch_namer, model__task(copier->model, event.task), &event.branch) ?:
+		       copy_run(copier, &event, 1);
+}
+
 static int copy_batch(struct copier *copier, const struct event *events, size_t count)
 {
 	size_t start = 0;
@@ -76,10 +84,12 @@ static int copy_batch(struct copier *copier, const struct event *events, size_t 
 
 	for (size_t i = 0; !err && i < count; i++) {
 		copier->copied += events[i].type != EV_LOSS;
-		if (events[i].type != EV_RAW_STACK)
+		if (events[i].type != EV_RAW_STACK && !branch__needs_names(&events[i]))
 			continue;
-		err = copy_run(copier, events + start, i - start) ?:
-			      copy_raw_stack(copier, &events[i]);
+		err = copy_run(copier, events + start, i - start);
+		if (!err)
+			err = events[i].type == EV_BRANCH ? copy_branch(copier, events[i]) :
+							    copy_raw_stack(copier, &events[i]);
 		start = i + 1;
 	}
 	return err ?: copy_run(copier, events + start, count - start);
@@ -134,6 +144,7 @@ static int start_namer(struct copier *copier, const struct seal_opts *opts)
 	if (err)
 		return err;
 	binaries__use_names(namer.binaries, namer.names);
+	copier->branch_namer.binaries = namer.binaries;
 	return namer__new(&namer, &copier->namer);
 }
 
@@ -161,9 +172,12 @@ int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
 	err = err ?: copy_names(&copier);
 	err = err ?: copy_events(&copier, opts->path);
 	err = err ?: add_stacks(&copier);
+	if (!err && copier.branch_namer.names.by_kind[NAME_FUNCTION].count)
+		err = capture_writer__add_names(writer, &copier.branch_namer.names);
 
 	model__delete(copier.model);
 	namer__delete(copier.namer);
+	branch_namer__clear(&copier.branch_namer);
 	binaries__delete(copier.own_binaries);
 	long_waits__clear(&copier.long_waits);
 	stack_table__delete(copier.stacks);

@@ -163,6 +163,26 @@ static int remember_root(struct binaries *binaries, const struct mapped_file *fi
 	return err;
 }
 
+int binaries__open(struct binaries *binaries, int fd, const char *path, uint32_t pid,
+		   struct binary **binary)
+{
+	/* No namespace has the number 0, so this root is found only here. */
+	const struct root root = { 0, pid ? open_process_root(pid) : -1 };
+	struct entry entry = { 0 };
+	struct elf_file file;
+	int err;
+
+	if (root.fd >= 0 && vec__push(&binaries->roots, root)) {
+		close(root.fd);
+		return -ENOMEM;
+	}
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	err = elf_file__open(&file, fd < 0 ? -errno : fd);
+	err = err ?: adopt(binaries, &entry, &file, path, root.fd);
+	*binary = entry.binary;
+	return err;
+}
+
 /* Needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE. */
 static int locate_mapping(const struct mapped_file *file)
 {

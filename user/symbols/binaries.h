@@ -40,6 +40,13 @@ int binaries__hold(struct binaries *binaries, const struct mapped_file *file, st
 /* For the recorder: holds this process's vDSO as BINARY_VDSO, and adds its path and image. */
 int binaries__hold_vdso(struct binaries *binaries, struct names *names);
 
+/*
+ * For the recorder: opens a file that the user has named, and which has no number. Borrows the
+ * descriptor. pid is a process that has it mapped, or 0. One file gives one binary.
+ */
+int binaries__open(struct binaries *binaries, int fd, const char *path, uint32_t pid,
+		   struct binary **binary);
+
 /* For seal: lets those that are not held be found by a capture's names, which outlive the set. */
 void binaries__use_names(struct binaries *binaries, const struct names *names);
 

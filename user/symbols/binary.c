@@ -114,6 +114,20 @@ bool binary__address(const struct binary *binary, uint64_t offset, uint64_t *add
 	return found != NULL;
 }
 
+bool binary__code_offset(const struct binary *binary, uint64_t address, uint64_t size,
+			 uint64_t *offset)
+{
+	vec__for_each(&binary->segments, segment) {
+		const uint64_t into = address - segment->address;
+
+		if (segment->executable && into < segment->size && size <= segment->size - into) {
+			*offset = segment->offset + into;
+			return true;
+		}
+	}
+	return false;
+}
+
 Elf *binary__elf(struct binary *binary)
 {
 	return binary->file.elf;
@@ -249,6 +263,12 @@ int binary__find_lines(struct binary *binary, uint64_t address, struct location 
 			err = demangle_function(binary, &locations[i]);
 	}
 	return err ?: count;
+}
+
+int binary__symtab(struct binary *binary, const struct symtab **symtab)
+{
+	*symtab = &binary->symtab;
+	return load_symbols(binary);
 }
 
 const char *binary__symbol_source(struct binary *binary)

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 struct binary;
+struct symtab;
 
 const char *binary__path(const struct binary *binary);
 
@@ -18,6 +19,10 @@ const char *binary__build_id(const struct binary *binary);
 
 /* Turns an offset in the file into the address that the file's own tables use. */
 bool binary__address(const struct binary *binary, uint64_t offset, uint64_t *address);
+
+/* The reverse, for code. Returns false unless the file holds all of it. */
+bool binary__code_offset(const struct binary *binary, uint64_t address, uint64_t size,
+			 uint64_t *offset);
 
 Elf *binary__elf(struct binary *binary);
 
@@ -41,6 +46,9 @@ int binary__find_function(struct binary *binary, uint64_t address, struct locati
  */
 int binary__find_lines(struct binary *binary, uint64_t address, struct location *locations,
 		       unsigned int room);
+
+/* All its functions. They stay the binary's. */
+int binary__symtab(struct binary *binary, const struct symtab **symtab);
 
 /* Where the symbols came from, for people: "symtab", "dynsym", a debug file's path, "none". */
 const char *binary__symbol_source(struct binary *binary);

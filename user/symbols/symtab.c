@@ -1,5 +1,6 @@
 #include "symbols/symtab.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -33,6 +34,7 @@ static bool read_symbol(Elf *elf, const GElf_Shdr *table, const GElf_Sym *sym,
 		.end = sym->st_value + MIN(sym->st_size, limit - sym->st_value),
 		.sized = sym->st_size != 0,
 		.local = GELF_ST_BIND(sym->st_info) == STB_LOCAL,
+		.resolver = GELF_ST_TYPE(sym->st_info) == STT_GNU_IFUNC,
 	};
 	/* What lies behind an exported label may be any function that was stripped. */
 	if (!symbol->sized)
@@ -83,7 +85,7 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(a->start, b->start) ?: compare_aliases(a, b);
 }
 
-static void drop_aliases(struct symtab *symtab)
+static int set_aliases_apart(struct symtab *symtab)
 {
 	struct symbol *symbols = symtab->symbols.items;
 	size_t kept = 0;
@@ -91,17 +93,20 @@ static void drop_aliases(struct symtab *symtab)
 	vec__for_each(&symtab->symbols, symbol) {
 		if (!kept || symbols[kept - 1].start != symbol->start)
 			symbols[kept++] = *symbol;
+		else if (vec__push(&symtab->aliases, *symbol))
+			return -ENOMEM;
 	}
 	symtab->symbols.count = kept;
+	return 0;
 }
 
 int symtab__finish(struct symtab *symtab)
 {
 	uint64_t covered = 0;
-	int err = 0;
+	int err;
 
 	vec__sort(&symtab->symbols, compare_symbols);
-	drop_aliases(symtab);
+	err = set_aliases_apart(symtab);
 	for (size_t i = 0; !err && i < symtab->symbols.count; i++) {
 		struct symbol *symbol = &symtab->symbols.items[i];
 
@@ -130,5 +135,6 @@ void symtab__clear(struct symtab *symtab)
 		free(*name);
 	vec__free(&symtab->made_names);
 	vec__free(&symtab->symbols);
+	vec__free(&symtab->aliases);
 	ranges__clear(&symtab->ranges);
 }

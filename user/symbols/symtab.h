@@ -10,12 +10,14 @@ struct symbol {
 	uint64_t start, end;
 	bool sized; /* if not, the end is only as far as it could reach */
 	bool local;
+	bool resolver; /* of an ifunc */
 };
 
 struct symtab {
 	VEC(struct symbol) symbols;
-	VEC(char *) made_names; /* those that are in no file */
-	struct ranges ranges;	/* of indexes into the symbols */
+	VEC(struct symbol) aliases; /* other names for those, once finished */
+	VEC(char *) made_names;	    /* those that are in no file */
+	struct ranges ranges;	    /* of indexes into the symbols */
 };
 
 /*

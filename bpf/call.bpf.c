@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The entries and exits of traced functions. These programs stay on one CPU, but can be preempted. */
+#include "ring.h"
+#include "task.h"
+#include "x86_jump.h"
+
+#define GO_STACK_BITS 30 /* a goroutine's stack is limited to 1 GB */
+
+/* The recorder sets the sizes of all three. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct call_site);
+} call_sites SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct function_start);
+	__type(value, __u32);
+} function_starts SEC(".maps");
+
+/* A frame, and not a task: a goroutine may go on in another thread. */
+struct frame_key {
+	__u64 sp;
+	__u32 process;
+	__u32 function;
+};
+
+/* The frames that have just jumped back to their own entry. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct frame_key);
+	__type(value, __u8);
+} looping_frames SEC(".maps");
+
+/*
+ * The stage's own flag keeps out programs that run to their end before ours goes on. Two of these
+ * can take turns, so they need a real lock; whoever finds it taken goes past the stage.
+ */
+static __noinline void emit(struct cpu_state *cpu, const struct ev_branch *branch)
+{
+	RECORD(ev_branch) record;
+
+	record__init(&record, EV_BRANCH, cpu->task, bpf_ktime_get_ns());
+	record.payload = *branch;
+	record.payload.flags |= BRANCH_PROBED;
+	if (__sync_lock_test_and_set(&cpu->probing, 1)) {
+		ring__send(cpu, &record.header, sizeof(record), LOSS_MODE);
+		return;
+	}
+	ring__emit(cpu, &record, LOSS_MODE);
+	barrier();
+	cpu->probing = 0;
+}
+
+/*
+ * Go moves a stack when it grows, so there a frame's place is its depth, in a range of addresses
+ * that stands for the goroutine. A goroutine begins with the bounds of its stack.
+ */
+static __always_inline __u64 frame_place(const struct pt_regs *regs, const struct call_site *site)
+{
+	const __u64 g = goroutine(regs), sp = regs->sp;
+	struct {
+		__u64 low, high;
+	} stack;
+
+	if (!(site->flags & SITE_GO) ||
+	    bpf_probe_read_user(&stack, sizeof(stack), (const void *)g) || sp < stack.low ||
+	    sp >= stack.high)
+		return sp;
+	return (((__u64)(__u32)(g >> 3) + 1) << GO_STACK_BITS) - (stack.high - sp);
+}
+
+static __always_inline struct frame_key frame_key(const struct call_site *site, __u64 sp)
+{
+	return (struct frame_key){ sp, bpf_get_current_pid_tgid() >> 32, site->function };
+}
+
+static __always_inline void enter(struct cpu_state *cpu, const struct pt_regs *regs,
+				  const struct call_site *site, __u64 sp)
+{
+	if (site->flags & SITE_LOOP_HEAD) {
+		const struct frame_key key = frame_key(site, sp);
+
+		if (bpf_map_lookup_elem(&looping_frames, &key)) {
+			bpf_map_delete_elem(&looping_frames, &key);
+			return;
+		}
+	}
+	emit(cpu, &(struct ev_branch){
+			  .from = return_address(regs),
+			  .to = regs->ip - (site->address - site->body.start),
+			  .sp = sp,
+			  .to_function = site->function,
+			  .kind = BRANCH_CALL,
+			  .flags = BRANCH_TO_START | BRANCH_FROM_AFTER,
+		  });
+}
+
+static __always_inline void jump(struct cpu_state *cpu, const struct pt_regs *regs,
+				 const struct call_site *site, __u64 sp)
+{
+	const __u64 bias = regs->ip - site->address;
+	const __u64 to = jump_target(regs, &site->jump, bias);
+	const struct function_start start = { to - bias, site->file };
+	const __u32 *function;
+
+	if (start.address >= site->body.start && start.address <= site->entry) {
+		const struct frame_key key = frame_key(site, sp);
+
+		bpf_map_update_elem(&looping_frames, &key, &(__u8){ 0 }, BPF_ANY);
+		return;
+	}
+	if (!to || code_range__holds(&site->body, start.address) ||
+	    code_range__holds(&site->cold, start.address))
+		return;
+
+	function = bpf_map_lookup_elem(&function_starts, &start);
+	emit(cpu, &(struct ev_branch){
+			  .from = regs->ip,
+			  .to = to,
+			  .sp = sp,
+			  .from_function = site->function,
+			  .to_function = function ? *function : 0,
+			  .kind = BRANCH_JUMP,
+			  .flags = function ? BRANCH_TO_START : 0,
+		  });
+}
+
+static __always_inline const struct call_site *site_of(struct pt_regs *regs)
+{
+	const __u32 index = bpf_get_attach_cookie(regs);
+
+	return bpf_map_lookup_elem(&call_sites, &index);
+}
+
+SEC("uprobe.s")
+int on_call_site(struct pt_regs *regs)
+{
+	struct cpu_state *cpu = target_cpu(SYSCALL_NONE);
+	const struct call_site *site = site_of(regs);
+	__u64 sp;
+
+	if (!cpu || !site)
+		return 0;
+	sp = frame_place(regs, site);
+	if (site->flags & SITE_ENTRY)
+		enter(cpu, regs, site, sp);
+	if (site->flags & SITE_RETURN)
+		emit(cpu, &(struct ev_branch){
+				  .from = regs->ip,
+				  .to = return_address(regs),
+				  .sp = sp,
+				  .from_function = site->function,
+				  .kind = BRANCH_RETURN,
+			  });
+	else if (site->flags & SITE_JUMP && jump_is_taken(regs, site->jump.condition))
+		jump(cpu, regs, site, sp);
+	return 0;
+}
+
+/* The function has returned, so its return address has been popped. */
+SEC("uretprobe")
+int on_fast_return(struct pt_regs *regs)
+{
+	struct cpu_state *cpu = target_cpu(SYSCALL_UNSURE);
+	const struct call_site *site = site_of(regs);
+
+	if (cpu && site)
+		emit(cpu, &(struct ev_branch){
+				  .to = regs->ip,
+				  .sp = regs->sp - sizeof(regs->ip),
+				  .from_function = site->function,
+				  .kind = BRANCH_RETURN,
+			  });
+	return 0;
+}

@@ -1,0 +1,243 @@
+#include "record/call_probes.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "control.h"
+#include "record/call_plan.h"
+#include "weft.skel.h"
+
+#define LOOPING_FRAMES 16384
+
+#define COST_ROUNDS 8
+#define COST_CALLS  16
+
+struct call_probes {
+	const struct record_opts *opts;
+	struct call_plan plan;
+	struct uprobes uprobes;
+	id_list_t processes; /* that get breakpoints; a lone 0 stands for all */
+	uint64_t cost_ns;
+};
+
+static pid_t process_of(pid_t tid)
+{
+	static const char key[] = "Tgid:";
+	char line[128];
+	pid_t pid = tid;
+	FILE *status;
+
+	snprintf(line, sizeof(line), "/proc/%d/status", tid);
+	status = fopen(line, "re");
+	if (!status)
+		return tid;
+	while (fgets(line, sizeof(line), status)) {
+		if (!strncmp(line, key, strlen(key)))
+			pid = (pid_t)strtol(line + strlen(key), NULL, 10);
+	}
+	fclose(status);
+	return pid;
+}
+
+static int add_process(id_list_t *processes, pid_t pid)
+{
+	vec__for_each(processes, known) {
+		if (*known == pid)
+			return 0;
+	}
+	return vec__push(processes, pid);
+}
+
+/*
+ * The kernel can keep breakpoints to one process, but not to its children as well, and a child has
+ * run by the time that the recorder hears of it. So the filter serves only where no child counts.
+ */
+static int choose_processes(struct call_probes *probes, pid_t command_pid)
+{
+	const struct record_opts *opts = probes->opts;
+	const bool only_threads = opts->tids.count && !opts->pids.count && !opts->command &&
+				  !opts->cgroup;
+	int err;
+
+	if (!opts->calls.no_follow && !only_threads)
+		return add_process(&probes->processes, 0);
+	probes->uprobes.multi = probes->uprobes.multi && uprobes__multi_filters_processes();
+	err = command_pid ? add_process(&probes->processes, command_pid) : 0;
+	vec__for_each(&opts->pids, pid)
+		err = err ?: add_process(&probes->processes, *pid);
+	vec__for_each(&opts->tids, tid)
+		err = err ?: add_process(&probes->processes, process_of(*tid));
+	return err;
+}
+
+int call_probes__new(const struct call_probes_opts *opts, struct call_probes **probes)
+{
+	struct call_probes *made;
+	int err;
+
+	if (features__lack(opts->features, FEATURE_UPROBES))
+		return log_error(-ENOTSUP,
+				 "--calls needs a kernel built with CONFIG_UPROBE_EVENTS");
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return -ENOMEM;
+	made->opts = opts->record;
+	made->uprobes.multi = !features__lack(opts->features, FEATURE_UPROBE_MULTI);
+	err = choose_processes(made, opts->command_pid);
+	err = err ?: call_plan__make(&made->plan, opts->record, opts->binaries, opts->names);
+	if (err)
+		call_probes__delete(made);
+	else
+		*probes = made;
+	return err;
+}
+
+void call_probes__delete(struct call_probes *probes)
+{
+	if (!probes)
+		return;
+	call_probes__detach(probes);
+	call_plan__clear(&probes->plan);
+	vec__free(&probes->processes);
+	free(probes);
+}
+
+void call_probes__select(const struct call_probes *probes, struct weft_bpf *bpf)
+{
+	bpf->rodata->config.traces_calls = true;
+	uprobes__prepare(&probes->uprobes, bpf->progs.on_call_site);
+	if (probes->opts->calls.fast_returns)
+		uprobes__prepare(&probes->uprobes, bpf->progs.on_fast_return);
+	bpf_map__set_max_entries(bpf->maps.call_sites, (uint32_t)probes->plan.sites.count);
+	bpf_map__set_max_entries(bpf->maps.function_starts, probes->plan.functions);
+	bpf_map__set_max_entries(bpf->maps.looping_frames, LOOPING_FRAMES);
+}
+
+static int fill_maps(const struct call_plan *plan, const struct weft_bpf *bpf)
+{
+	int err = 0;
+
+	for (uint32_t i = 0; !err && i < plan->sites.count; i++) {
+		const struct call_site *site = &plan->sites.items[i];
+		const struct function_start start = { site->body.start, site->file };
+
+		err = bpf_map_update_elem(bpf_map__fd(bpf->maps.call_sites), &i, site, BPF_ANY);
+		if (!err && site->flags & SITE_ENTRY)
+			err = bpf_map_update_elem(bpf_map__fd(bpf->maps.function_starts), &start,
+						  &site->function, BPF_ANY);
+	}
+	return err ? log_error(err, "cannot pass the traced functions to the kernel: %m") : 0;
+}
+
+static int attach_file(struct call_probes *probes, const struct weft_bpf *bpf,
+		       const struct probed_file *file, pid_t pid)
+{
+	const struct uprobe_request requests[] = {
+		{ bpf->progs.on_fast_return, &file->fast_returns, file->code.fd, pid, true },
+		{ bpf->progs.on_call_site, &file->instructions, file->code.fd, pid, false },
+	};
+
+	return uprobes__attach(&probes->uprobes, &requests[0]) ?:
+		       uprobes__attach(&probes->uprobes, &requests[1]);
+}
+
+/* Turns an address in weft's own code into an offset. The program is the first object. */
+static int find_own_offset(struct dl_phdr_info *object, size_t size UNUSED, void *arg)
+{
+	uint64_t *place = arg;
+	const uint64_t address = *place - object->dlpi_addr;
+
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+			*place = address - segment->p_vaddr + segment->p_offset;
+	}
+	return 1;
+}
+
+/* No site has the cookie, so these probes record nothing. */
+static int add_own_place(struct uprobe_places *places, uint64_t address)
+{
+	dl_iterate_phdr(find_own_offset, &address);
+	return uprobe_places__add(places, address, UINT32_MAX);
+}
+
+static uint64_t time_stub(void)
+{
+	uint64_t least_ns = UINT64_MAX;
+
+	for (int round = 0; round < COST_ROUNDS; round++) {
+		const uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+		uint64_t took_ns;
+
+		for (int call = 0; call < COST_CALLS; call++)
+			x86_stub();
+		took_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+		least_ns = MIN(least_ns, took_ns);
+	}
+	return least_ns / COST_CALLS;
+}
+
+/* Probes a function of weft's own, in the way that most of the traced ones are probed. */
+static void measure_cost(struct call_probes *probes, const struct weft_bpf *bpf)
+{
+	const bool stepped = probes->plan.stepped_entries > probes->plan.functions / 2;
+	const uint64_t entry = stepped ? (uintptr_t)x86_stub : (uintptr_t)x86_stub_emulated;
+	struct probed_file self = { .code.fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC) };
+	int err;
+
+	if (self.code.fd < 0)
+		return;
+	err = add_own_place(&self.instructions, entry);
+	if (probes->opts->calls.fast_returns)
+		err = err ?: add_own_place(&self.fast_returns, entry);
+	else
+		err = err ?: add_own_place(&self.instructions, (uintptr_t)x86_stub_return);
+	if (!err && !attach_file(probes, bpf, &self, getpid()))
+		probes->cost_ns = time_stub();
+	uprobe_places__clear(&self.instructions);
+	uprobe_places__clear(&self.fast_returns);
+	close(self.code.fd);
+}
+
+static const char *remedy(int err)
+{
+	if (err == -EMFILE)
+		return ". Without uprobe_multi each takes two descriptors: raise ulimit -n, or trace fewer functions";
+	if (err == -EACCES || err == -EPERM)
+		return ". Uprobes may need CAP_SYS_ADMIN";
+	return "";
+}
+
+int call_probes__attach(struct call_probes *probes, const struct weft_bpf *bpf)
+{
+	int err = fill_maps(&probes->plan, bpf);
+
+	if (err)
+		return err;
+	measure_cost(probes, bpf);
+	vec__for_each(&probes->plan.files, file) {
+		vec__for_each(&probes->processes, pid) {
+			err = attach_file(probes, bpf, file, *pid);
+			if (err)
+				return log_error(err, "cannot set probes in %s: %m%s",
+						 binary__path(file->code.binary), remedy(err));
+		}
+	}
+	return 0;
+}
+
+void call_probes__detach(struct call_probes *probes)
+{
+	uprobes__detach(&probes->uprobes);
+}
+
+uint64_t call_probes__cost_ns(const struct call_probes *probes)
+{
+	return probes->cost_ns;
+}

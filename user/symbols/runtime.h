@@ -1,0 +1,16 @@
+/* What a binary's language does with its stacks. */
+#ifndef WEFT_SYMBOLS_RUNTIME_H
+#define WEFT_SYMBOLS_RUNTIME_H
+
+#include "symbols/binary.h"
+
+enum runtime {
+	RUNTIME_PLAIN,
+	RUNTIME_GO,
+	RUNTIME_THROWS,
+	RUNTIME_FIBERS,
+};
+
+enum runtime binary__runtime(const struct binary *binary);
+
+#endif
