@@ -25,9 +25,12 @@ static const struct option common_options[] = {
 	{ "tid", required_argument, NULL, OPT_TID },
 	{ "task", required_argument, NULL, OPT_TASK },
 	{ "comm", required_argument, NULL, OPT_COMM },
+	{ "help", no_argument, NULL, 'h' },
+};
+
+static const struct option row_options[] = {
 	{ "json", no_argument, NULL, OPT_JSON },
 	{ "csv", no_argument, NULL, OPT_CSV },
-	{ "help", no_argument, NULL, 'h' },
 };
 
 static const char common_help[] =
@@ -37,10 +40,10 @@ static const char common_help[] =
 	"  --pid PID,...    only the threads of these processes\n"
 	"  --tid TID,...    only these threads\n"
 	"  --task N,...     only the tasks with these serials, which unlike tids are never reused\n"
-	"  --comm GLOB,...  only the tasks whose last name matches\n"
-	"  --json           print an object on each line\n"
-	"  --csv            print comma-separated values\n"
-	"  -h, --help       show this help\n";
+	"  --comm GLOB,...  only the tasks whose last name matches\n";
+
+static const char row_help[] = "  --json           print an object on each line\n"
+			       "  --csv            print comma-separated values\n";
 
 struct arguments {
 	struct replay_opts replay;
@@ -135,7 +138,7 @@ static int parse_common(struct arguments *args, int option, const char *value)
 static int refuse_option(int option, char **argv)
 {
 	/* Within a cluster of letters, getopt has not yet moved on to the next word. */
-	if (optopt && optopt < OPT_FROM && optopt != 'h')
+	if (option != ':' && optopt && optopt < OPT_FROM && optopt != 'h')
 		return log_error(-EINVAL, "unknown option '-%c'. See 'weft %s --help'", optopt,
 				 argv[0]);
 	if (option == ':')
@@ -150,16 +153,20 @@ static int parse_arguments(const struct reading_command *command, void *ctx, int
 {
 	struct option options[OPTIONS_MAX + 1] = { 0 };
 	size_t count = ARRAY_SIZE(common_options);
+	char letters[OPTIONS_MAX];
 	int option, err = 0;
 
+	snprintf(letters, sizeof(letters), ":h%s", command->letters ?: "");
 	memcpy(options, common_options, sizeof(common_options));
+	for (size_t i = 0; !command->prints_no_rows && i < ARRAY_SIZE(row_options); i++)
+		options[count++] = row_options[i];
 	for (const struct option *own = command->options; own && own->name && count < OPTIONS_MAX;)
 		options[count++] = *own++;
 
-	while (!err && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+	while (!err && (option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
 		if (option == '?' || option == ':')
 			err = refuse_option(option, argv);
-		else if (option >= OPT_OWN)
+		else if (option >= OPT_OWN || (option < OPT_FROM && option != 'h'))
 			err = command->parse(ctx, option, optarg);
 		else
 			err = parse_common(args, option, optarg);
@@ -174,9 +181,10 @@ static int parse_arguments(const struct reading_command *command, void *ctx, int
 
 static int print_help(const struct reading_command *command)
 {
-	printf("usage: %s\nFILE defaults to %s.\n\nOptions:\n%s%s\nExamples:\n%s",
+	printf("usage: %s\nFILE defaults to %s.\n\nOptions:\n%s%s%s"
+	       "  -h, --help       show this help\n\nExamples:\n%s",
 	       command->synopsis, DEFAULT_CAPTURE, command->options_help ?: "", common_help,
-	       command->examples);
+	       command->prints_no_rows ? "" : row_help, command->examples);
 	return EXIT_SUCCESS;
 }
 

@@ -23,12 +23,14 @@ struct reading_command {
 
 	/* Optional. The options end in one of all zeros. parse reports a bad value. */
 	const struct option *options;
+	const char *letters; /* of short options, as for getopt() */
 	const char *options_help;
 	int (*parse)(void *ctx, int option, const char *value);
 	/* Optional. Reports options that are missing or do not go together, as -EINVAL. */
 	int (*check)(void *ctx);
 
-	bool verify; /* see struct replay_opts */
+	bool prints_no_rows; /* and so takes neither --json nor --csv */
+	bool verify;	     /* see struct replay_opts */
 	int (*run)(void *ctx, struct reading *reading);
 };
 

@@ -1,0 +1,252 @@
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/file.h"
+#include "cmd/cmd.h"
+#include "cmd/reading.h"
+#include "output/export.h"
+
+enum {
+	OPT_FORMAT = OPT_OWN,
+	OPT_VIEW, /* plus an enum export_view */
+};
+
+enum format_flag {
+	TAKES_VIEW = 1 << 0,
+	NEEDS_PATH = 1 << 1,
+	BINARY = 1 << 2, /* would garble a terminal */
+};
+
+struct format {
+	const char *name;
+	int (*write)(const struct export_job *job);
+	unsigned int flags;
+	const char *endings[4]; /* of the names that imply it */
+	const char *summary;
+};
+
+static const struct format formats[] = {
+	{ NULL },
+};
+
+static const char *const view_options[VIEWS] = {
+	[VIEW_WALL] = "--wall",
+	[VIEW_ON_CPU] = "--on-cpu",
+	[VIEW_OFF_CPU] = "--off-cpu",
+	[VIEW_CALLS] = "--calls",
+};
+
+struct export_args {
+	const struct format *format;
+	const char *output;
+	enum export_view view;
+	bool has_view;
+};
+
+static bool is_stdout(const char *output)
+{
+	return !strcmp(output, "-");
+}
+
+static int refuse_format(const char *problem, const char *word)
+{
+	struct strbuf names = { 0 };
+	int err;
+
+	for (const struct format *format = formats; format->name; format++)
+		strbuf__printf(&names, "%s%s", format == formats ? "" : ", ", format->name);
+	err = log_error(-EINVAL, "%s '%s'. Give --format with one of: %s", problem, word,
+			strbuf__text(&names));
+	strbuf__free(&names);
+	return err;
+}
+
+static int find_format(const char *name, const struct format **found)
+{
+	for (*found = formats; (*found)->name; (*found)++) {
+		if (!strcmp((*found)->name, name))
+			return 0;
+	}
+	return refuse_format("there is no format", name);
+}
+
+static bool format__is_implied_by(const struct format *format, const char *path)
+{
+	const size_t length = strlen(path);
+
+	for (size_t i = 0; i < ARRAY_SIZE(format->endings) && format->endings[i]; i++) {
+		const size_t ending = strlen(format->endings[i]);
+
+		if (ending <= length && !strcasecmp(path + length - ending, format->endings[i]))
+			return true;
+	}
+	return false;
+}
+
+static int guess_format(const char *path, const struct format **found)
+{
+	for (*found = formats; (*found)->name; (*found)++) {
+		if (format__is_implied_by(*found, path))
+			return 0;
+	}
+	return refuse_format("cannot tell the format from the name", path);
+}
+
+static int parse(void *ctx, int option, const char *value)
+{
+	struct export_args *args = ctx;
+
+	if (option == 'o') {
+		args->output = value;
+		return 0;
+	}
+	if (option == OPT_FORMAT)
+		return find_format(value, &args->format);
+	if (args->has_view && (int)args->view != option - OPT_VIEW)
+		return log_error(-EINVAL, "choose one of --wall, --on-cpu, --off-cpu and --calls");
+	args->view = option - OPT_VIEW;
+	args->has_view = true;
+	return 0;
+}
+
+static int check(void *ctx)
+{
+	struct export_args *args = ctx;
+	const struct format *format;
+	int err;
+
+	if (!args->output)
+		return log_error(-EINVAL, "export needs -o OUT. See 'weft export --help'");
+	err = args->format ? 0 : guess_format(args->output, &args->format);
+	if (err)
+		return err;
+	format = args->format;
+	if (args->has_view && !(format->flags & TAKES_VIEW))
+		return log_error(-EINVAL, "%s does not apply to the format %s. Leave it out",
+				 view_options[args->view], format->name);
+	if (!is_stdout(args->output))
+		return 0;
+	if (format->flags & NEEDS_PATH)
+		return log_error(-EINVAL, "the format %s cannot be streamed. Give -o a file",
+				 format->name);
+	if (format->flags & BINARY && isatty(STDOUT_FILENO))
+		return log_error(-EINVAL, "the format %s is not for a terminal. Give -o a file",
+				 format->name);
+	return 0;
+}
+
+static int spare_capture(const char *output, const char *capture)
+{
+	struct stat to, from;
+
+	if ((is_stdout(output) ? fstat(STDOUT_FILENO, &to) : stat(output, &to)) ||
+	    stat(capture, &from) || to.st_dev != from.st_dev || to.st_ino != from.st_ino)
+		return 0;
+	return log_error(-EEXIST, "the output is the capture %s itself. Give -o another path",
+			 capture);
+}
+
+/* Through a stream of its own, whose errors are reported here and nowhere else. */
+static int write_stream(const struct format *format, struct export_job *job, int fd)
+{
+	const int own = dup(fd);
+	bool failed;
+	int err;
+
+	job->file = own < 0 ? NULL : fdopen(own, "w");
+	if (!job->file) {
+		err = log_error(-errno, "cannot write %s: %m", job->name);
+		if (own >= 0)
+			close(own);
+		return err;
+	}
+	err = format->write(job);
+	failed = ferror(job->file);
+	if ((fclose(job->file) || failed) && !err)
+		err = log_error(-errno, "cannot write %s: %m", job->name);
+	return err;
+}
+
+static int write_file(const struct format *format, struct export_job *job)
+{
+	struct new_file file;
+	int err = new_file__create(&file, job->name);
+
+	if (err)
+		return err;
+	if (format->flags & NEEDS_PATH) {
+		job->path = file.temp_path;
+		err = format->write(job);
+	} else {
+		err = write_stream(format, job, file.fd);
+	}
+	if (!err)
+		err = new_file__publish(&file, EARLIER_REPLACE);
+	new_file__close(&file);
+	return err;
+}
+
+static int run(void *ctx, struct reading *reading)
+{
+	const struct export_args *args = ctx;
+	struct export_job job = { &reading->replay, args->view, args->output };
+	const int err = spare_capture(args->output, reading->replay.opts->path);
+
+	if (err)
+		return err;
+	if (!is_stdout(args->output))
+		return write_file(args->format, &job);
+	job.name = "the output";
+	return write_stream(args->format, &job, STDOUT_FILENO);
+}
+
+static void describe(struct strbuf *out)
+{
+	strbuf__puts(out, "weft export [--format FORMAT] -o OUT [OPTION...] [FILE]\n\n"
+			  "Writes a capture in the format of another tool.\n\n"
+			  "Formats:\n");
+	for (const struct format *format = formats; format->name; format++)
+		strbuf__printf(out, "  %-9s %-9s %s\n", format->name, format->endings[0],
+			       format->summary);
+}
+
+int cmd_export(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, OPT_FORMAT },
+		{ "output", required_argument, NULL, 'o' },
+		{ "wall", no_argument, NULL, OPT_VIEW + VIEW_WALL },
+		{ "on-cpu", no_argument, NULL, OPT_VIEW + VIEW_ON_CPU },
+		{ "off-cpu", no_argument, NULL, OPT_VIEW + VIEW_OFF_CPU },
+		{ "calls", no_argument, NULL, OPT_VIEW + VIEW_CALLS },
+		{ 0 },
+	};
+	struct reading_command command = {
+		.options = options,
+		.letters = "o:",
+		.options_help =
+			"  --format FORMAT  one of the above (default: by the ending of OUT)\n"
+			"  -o, --output OUT the file to write, or - for the standard output\n"
+			"  --wall           in a profile, all of the threads' time (the default)\n"
+			"  --on-cpu         their time on a CPU, by samples\n"
+			"  --off-cpu        their waits, and their waits for a CPU\n"
+			"  --calls          their time in traced calls\n",
+		.examples =
+			"  weft export -o trace.pftrace\n"
+			"  weft export --format chrome -o - --from 1.5s --to 2s | gzip >t.json.gz\n",
+		.parse = parse,
+		.check = check,
+		.prints_no_rows = true,
+		.run = run,
+	};
+	struct export_args args = { .view = VIEW_WALL };
+	struct strbuf synopsis = { 0 };
+	int status;
+
+	describe(&synopsis);
+	command.synopsis = strbuf__text(&synopsis);
+	status = reading_command__main(&command, &args, argc, argv);
+	strbuf__free(&synopsis);
+	return status;
+}

@@ -1,0 +1,30 @@
+/* The formats of weft export: what each is given, and the function that writes it. */
+#ifndef WEFT_OUTPUT_EXPORT_H
+#define WEFT_OUTPUT_EXPORT_H
+
+#include <stdio.h>
+
+#include "analysis/replay.h"
+
+/* Which time a profile shows. */
+enum export_view {
+	VIEW_WALL,
+	VIEW_ON_CPU,
+	VIEW_OFF_CPU,
+	VIEW_CALLS,
+	VIEWS,
+};
+
+/* The output is new and empty, and is thrown away unless the format returns 0. */
+struct export_job {
+	struct replay *replay;
+	enum export_view view; /* VIEW_WALL unless the format takes a view */
+	const char *name;      /* of the output, for messages */
+	FILE *file;	       /* the caller flushes and closes it, and reports its errors */
+	const char *path;      /* for a format that needs one; it then gets no file */
+};
+
+/* Writes to the job's file, and reports a failure, so that a long export can end early. */
+int export_job__write(const struct export_job *job, const void *bytes, size_t size);
+
+#endif
