@@ -77,4 +77,5 @@ bench:
 	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong $(OUT)/tests/bench/generate
 	$(Q)tests/bench/seek
 	$(Q)tests/bench/overhead
+	$(Q)tests/bench/stacks
 	$(Q)tests/bench/attach

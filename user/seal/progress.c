@@ -38,7 +38,8 @@ void progress__clear(struct progress *progress)
 void sum_up_stacks(const uint64_t counts[STACK_ENDS])
 {
 	static const char *const advice[STACK_ENDS] = {
-		[END_TRUNCATED] = "deeper than what was copied. Record with a larger --stack-size",
+		[END_TRUNCATED] =
+			"beyond what was copied. For deep stacks, record with a larger --stack-size",
 		[END_NO_CFI] =
 			"in code without unwind tables. Build it with them, or with frame pointers",
 		[END_NO_FILE] = "in a file that is missing or has changed. See 'weft info --maps'",
