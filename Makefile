@@ -96,6 +96,10 @@ RECORD_OBJECTS := $(call objects,$(filter user/record/%,$(USER_SOURCES)))
 $(RECORD_OBJECTS): | $(SKELETON)
 $(RECORD_OBJECTS) $(OUT)/obj/user/main.o: USER_FLAGS += $(VERSION_FLAG)
 
+# The compiler does not report what the assembler reads for EMBED_TEXT().
+EMBEDDED := $(filter-out %.c %.h,$(call find_files,user,*.*))
+$(call objects,$(shell grep -l EMBED_TEXT $(USER_SOURCES))): $(EMBEDDED)
+
 # "q" and not "r": sources in different directories may share a name.
 $(LIBRARY): $(call objects,$(filter-out user/main.c,$(USER_SOURCES))) $(GEN)/sources
 	$(call say,AR)

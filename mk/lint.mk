@@ -1,6 +1,7 @@
 # Style and static checks. Each file's result is stamped, so a second run checks only what changed.
 
 C_FILES := $(call find_files,bpf user vmlinux tests,*.[ch])
+JS_FILES := $(call find_files,user,*.js)
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox )?sh' .ci scripts tests)
 TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
@@ -8,21 +9,29 @@ TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics \
 	-Xclang -analyzer-config -Xclang max-nodes=15000
 
-.PHONY: format lint lint-format lint-includes lint-shell lint-tidy
+.PHONY: format lint lint-format lint-includes lint-js lint-shell lint-tidy
 
 format:
-	$(Q)clang-format -i $(C_FILES)
+	$(Q)clang-format -i $(C_FILES) $(JS_FILES)
 
 lint:
 	$(Q)scripts/install-packages build test lint
 	$(Q)$(MAKE) $(JOBS) --keep-going --output-sync OUT=build/lint VARIANT_FLAGS='-Werror -g0' \
-		lint-format lint-includes lint-shell lint-tidy
+		lint-format lint-includes lint-js lint-shell lint-tidy
 
 lint-format:
-	$(Q)clang-format --dry-run --Werror $(C_FILES)
+	$(Q)clang-format --dry-run --Werror $(C_FILES) $(JS_FILES)
 
 lint-includes:
 	$(Q)scripts/check-includes $(filter user/%,$(C_FILES))
+
+# The scripts of one directory share a page, so tsc takes them together, and finds undefined names.
+# NODE_PATH is where Debian keeps eslint's modules, which a Node.js from elsewhere does not know.
+lint-js:
+	$(Q)NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --max-warnings 0 $(JS_FILES)
+	$(Q)for dir in $(sort $(dir $(JS_FILES))); do \
+		tsc --noEmit --allowJs --checkJs --strict --target es2020 $$dir*.js || exit; \
+	done
 
 lint-shell:
 	$(Q)shellcheck $(SHELL_SCRIPTS)
