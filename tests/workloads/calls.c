@@ -3,7 +3,7 @@
 
 #include "workload.h"
 
-#define TRACED __attribute__((noipa)) static
+#define TRACED __attribute__((noinline, used)) static
 
 #define FUNCTION(name, code)                                                              \
 	".globl " #name "\n.type " #name ", @function\n" #name ": " code "\n.size " #name \
@@ -84,7 +84,7 @@ TRACED void t_forks(void)
 	sink = child;
 }
 
-__attribute__((cold, noipa)) static void rarely(void)
+__attribute__((cold, noinline)) static void rarely(void)
 {
 	sink++;
 }

@@ -64,8 +64,11 @@ static bool is_own(const struct scan *scan, uint64_t address)
 	       code_range__holds(&scan->common.cold, address);
 }
 
+/* Zydis counts the end of a transaction among the jumps, though it has no target. */
 static bool is_jump(const struct instruction *insn)
 {
+	if (insn->is.mnemonic == ZYDIS_MNEMONIC_XEND || insn->is.mnemonic == ZYDIS_MNEMONIC_XABORT)
+		return false;
 	return insn->is.meta.category == ZYDIS_CATEGORY_COND_BR ||
 	       insn->is.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
 }

@@ -1,0 +1,238 @@
+/* Only files that the tests built get probes on the host, since its other processes would trap. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "live/attach.h"
+
+static const char *pattern(const char *workload, const char *glob)
+{
+	return test__format("%s:%s", live__workload(workload), glob);
+}
+
+static json_t *branches(const char *kind)
+{
+	return rows__with_str(rows__with_str(WEFT_ROWS("dump"), "type", "branch"), "kind", kind);
+}
+
+static void expect_calls(const json_t *rows, const char *function, int calls, int no_return)
+{
+	const json_t *row = rows__find_str(rows, "function", function);
+
+	printf("%s\n", json__text(row));
+	EXPECT_EQ(calls, row__int(row, "calls"));
+	EXPECT_EQ(no_return, row__int(row, "no_return"));
+	EXPECT_EQ(0, row__int(row, "no_call"));
+}
+
+static void expect_plain_calls(const json_t *rows)
+{
+	const json_t *recursion = rows__find_str(rows, "function", "t_recurse");
+
+	expect_calls(rows, "t_leaf", 100, 0);
+	expect_calls(rows, "t_recurse", 200, 0);
+	EXPECT_EQ(row__int(recursion, "self_ns"), row__int(recursion, "total_ns"));
+	expect_calls(rows, "t_has_cold_part", 2, 0);
+	expect_calls(rows, "t_calls_sleeper", 1, 0);
+	EXPECT_GE(row__int(rows__find_str(rows, "function", "t_sleeps"), "total_ns"), 20 * MS);
+}
+
+/* The workload tells how often each function jumped. */
+static void expect_jumps(const json_t *rows, const struct command *weft)
+{
+	const json_t *accounts = rows__parse(weft->out), *jumps = branches("jump");
+
+	EXPECT_EQ(19, rows__count(accounts));
+	rows__for_each(account, (json_t *)accounts) {
+		const char *function = row__str(account, "function");
+
+		EXPECT_EQ(row__int(account, "jumps"),
+			  rows__count(
+				  rows__with_str(rows__with_str(jumps, "from_function", function),
+						 "to_function", "t_target")));
+	}
+	expect_calls(rows, "t_target", (int)rows__sum(accounts, "jumps"), 0);
+	expect_calls(rows, "t_tail", 1, 0);
+	EXPECT_EQ(0, rows__count(rows__with_str(jumps, "from_function", "t_has_cold_part")));
+}
+
+static void expect_odd_calls(const json_t *rows, const struct command *weft)
+{
+	const json_t *forks = rows__find_str(rows, "function", "t_forks");
+
+	expect_calls(rows, "t_only_ret", 1, 0);
+	expect_calls(rows, "t_loop", 1, 0);
+	expect_calls(rows, "t_locked", 1, 0);
+	expect_calls(rows, "t_lander", 1, 0);
+	expect_calls(rows, "t_skipped", 1, 1);
+	expect_calls(rows, "t_jumper", 1, 1);
+	EXPECT_EQ(1, row__int(forks, "calls"));
+	EXPECT_GE(row__int(forks, "self_ns"), 0);
+	EXPECT_EQ(2, rows__count(rows__with_str(branches("return"), "from_function", "t_forks")));
+
+	EXPECT_EQ(0, rows__count(rows__with_str(rows, "function", "t_only_ret_alias")));
+	EXPECT_CONTAINS("t_has_data is not traced: it may have data", weft->err);
+	EXPECT_CONTAINS("t_overlaps is not traced: it jumps into the middle", weft->err);
+	EXPECT_CONTAINS("t_no_size is not traced: its symbol has no size", weft->err);
+}
+
+/* Each program checks its own results, so success also says that it behaved as untraced. */
+TEST(c_cxx_and_go_are_traced_and_undisturbed)
+{
+	const struct command *weft =
+		RECORD("--calls", pattern("calls", "t_*"), "--calls", pattern("calls", "t_leaf"),
+		       "--calls", pattern("calls_cxx", "traced::*"), "--calls",
+		       pattern("calls_go", "main.grow"), "--", "sh", "-c", "$0 && $1 && $2",
+		       live__workload("calls"), live__workload("calls_cxx"),
+		       live__workload("calls_go"));
+	const json_t *rows = WEFT_ROWS("calls");
+
+	expect_plain_calls(rows);
+	expect_jumps(rows, weft);
+	expect_odd_calls(rows, weft);
+	expect_calls(rows, "traced::catcher", 5, 0);
+	expect_calls(rows, "traced::passer", 5, 4);
+	expect_calls(rows, "traced::thrower", 5, 4);
+	EXPECT_EQ(3, row__int(rows__find_str(rows, "function", "traced::yield"), "calls"));
+	EXPECT_EQ(4, row__int(rows__find_str(rows, "function", "traced::resume"), "calls"));
+	expect_calls(rows, "main.grow", 200, 0);
+	EXPECT_CONTAINS("the probes cost about", WEFT_OK("calls")->err);
+	live__expect_whole_capture();
+}
+
+TEST(fast_returns_count_the_same_and_leave_stacks_whole)
+{
+	int sleeps = 0;
+
+	RECORD("-g", "--fast-returns", "--no-follow", "--calls", pattern("calls", "t_[chlrs]*"),
+	       "--calls", pattern("calls", "_start"), "--", live__workload("calls"), "plain");
+	expect_plain_calls(WEFT_ROWS("calls"));
+	rows__for_each(stack, WEFT_ROWS("stacks")) {
+		const char *frames = json__text(row__get(stack, "frames"));
+
+		if (!strstr(frames, "t_sleeps"))
+			continue;
+		sleeps++;
+		EXPECT_CONTAINS("\"main\",\"t_calls_sleeper\",\"t_sleeps\"", frames);
+		EXPECT_STREQ("root", row__str(stack, "ended"));
+	}
+	EXPECT_GT(sleeps, 0);
+}
+
+TEST_HOST(single_uprobes_see_the_same)
+{
+	setenv("WEFT_DISABLE", "uprobe_multi", 1);
+	RECORD("--calls", "calls:t_leaf", "--", live__workload("calls"), "plain");
+	expect_calls(WEFT_ROWS("calls"), "t_leaf", 100, 0);
+	EXPECT_FALSE(row__bool(rows__find_str(WEFT_ROWS("check"), "feature", "uprobe-multi"),
+			       "available"));
+}
+
+static struct command *start_gated(void)
+{
+	struct command *program = command__start(ARGV("./copy", "gate"));
+
+	command__await_output(program, "ready");
+	return program;
+}
+
+/* The kernel puts a breakpoint into a private copy of its page. */
+static bool has_breakpoints(const struct command *program)
+{
+	const char *smaps = RUN_OK("cat", test__format("/proc/%d/smaps", program->pid))->out;
+	const char *code = strstr(smaps, " r-xp ");
+
+	ASSERT_TRUE(code && strstr(code, "Anonymous:"));
+	return strtol(strstr(code, "Anonymous:") + strlen("Anonymous:"), NULL, 10) > 0;
+}
+
+TEST_HOST(only_the_target_emits_and_no_follow_spares_the_rest)
+{
+	RUN_OK("cp", live__workload("calls"), "copy");
+	for (int follow = 0; follow <= 1; follow++) {
+		struct command *target = start_gated(), *other = start_gated();
+		struct command *weft = ATTACH("--calls", "copy:t_leaf", "-p",
+					      attach__id(target->pid),
+					      follow ? "--no-args" : "--no-follow");
+
+		EXPECT_TRUE(has_breakpoints(target));
+		EXPECT_EQ(follow, has_breakpoints(other));
+		live__open_gate();
+		command__require_success(command__wait(other));
+		command__require_success(command__wait(target));
+		command__require_success(command__wait(weft));
+		expect_calls(WEFT_ROWS("calls"), "t_leaf", 100, 0);
+		ASSERT_EQ(0, remove("gate") ?: remove(CAPTURE));
+	}
+}
+
+TEST_VM(a_library_is_found_by_its_name)
+{
+	RECORD("--calls", "libc:pthread_create", "--calls", "libc.so.6:pthread_creat?", "--",
+	       live__workload("calls"), "plain");
+	expect_calls(WEFT_ROWS("calls"), "pthread_create", 1, 0);
+}
+
+TEST_HOST(call_counts_equal_uftraces)
+{
+	static const char *const functions[] = { "t_leaf", "t_recurse", "t_sleeps",
+						 "t_calls_sleeper", "t_has_cold_part" };
+	const char *report;
+	const json_t *rows;
+
+	RUN_OK("gcc", "-D_GNU_SOURCE", "-O2", "-pg", "-pthread", "-o", "profiled",
+	       test__format("%s/workloads/calls.c", TEST_SOURCE_DIR));
+	RUN_OK("uftrace", "record", "--no-libcall", "--no-event", "./profiled", "plain");
+	report = RUN_OK("uftrace", "report", "--no-pager", "-f", "call")->out;
+	RECORD("--calls", "./profiled:t_*", "--", "./profiled", "plain");
+	rows = WEFT_ROWS("calls");
+	for (size_t i = 0; i < sizeof(functions) / sizeof(*functions); i++) {
+		const int64_t calls = row__int(rows__find_str(rows, "function", functions[i]),
+					       "calls");
+
+		EXPECT_CONTAINS(test__format(" %lld  %s\n", (long long)calls, functions[i]),
+				report);
+	}
+}
+
+#define EXPECT_REFUSAL(status_, text, ...)                                                  \
+	do {                                                                                \
+		const struct command *weft = TRY_RECORD(__VA_ARGS__, "--", "touch", "ran"); \
+                                                                                            \
+		EXPECT_EQ(status_, weft->status);                                           \
+		EXPECT_CONTAINS(text, weft->err);                                           \
+		EXPECT_NE(0, remove("ran"));                                                \
+	} while (0)
+
+TEST_HOST(what_cannot_be_traced_is_refused_before_the_command_runs)
+{
+	const struct command *through_c;
+
+	test__write_file("script", "#!/bin/sh\n", 10);
+	EXPECT_REFUSAL(2, "is not BINARY:GLOB", "--calls", "malloc");
+	EXPECT_REFUSAL(2, "need --calls", "--fast-returns");
+	EXPECT_REFUSAL(2, "Choose one", "-b", "--calls", "a:b");
+	EXPECT_REFUSAL(125, "cannot open no-such-file", "--calls", "no-such-file:main");
+	EXPECT_REFUSAL(125, "is no ELF file for x86-64", "--calls", "./script:main");
+	EXPECT_REFUSAL(125, "is no ELF file for x86-64", "--calls", pattern("syscalls_32", "main"));
+	EXPECT_REFUSAL(125, "Did you mean t_recurse", "--calls", pattern("calls", "t_recurze"));
+	EXPECT_REFUSAL(125, "Did you mean traced::thrower", "--calls",
+		       pattern("calls_cxx", "thrower"));
+	EXPECT_REFUSAL(125, "can be traced safely", "--calls", pattern("calls", "t_has_data"));
+	EXPECT_REFUSAL(125, "written in Go", "--fast-returns", "--calls",
+		       pattern("calls_go", "main.grow"));
+	EXPECT_REFUSAL(125, "can throw", "--fast-returns", "--calls",
+		       pattern("calls_cxx", "_ZN6traced*"));
+
+	through_c = TRY_RECORD("--fast-returns", "--calls", pattern("calls", "t_leaf"), "--",
+			       live__workload("calls_cxx"));
+	EXPECT_CONTAINS("calls_cxx can throw", through_c->err);
+}
+
+TEST_HOST(branch_records_are_refused_without_the_hardware)
+{
+	live__require_root();
+	if (row__bool(rows__find_str(WEFT_ROWS("check"), "feature", "branch-records"), "available"))
+		SKIP("needs hardware that keeps no branch records");
+	EXPECT_REFUSAL(125, "no hardware branch records", "-b");
+}
