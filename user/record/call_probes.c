@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <link.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -74,6 +75,20 @@ static int choose_processes(struct call_probes *probes, pid_t command_pid)
 	return err;
 }
 
+/* Only the target's programs were checked, and a library's probes reach all its users. */
+static void warn_of_other_users(const struct call_probes *probes)
+{
+	vec__for_each(&probes->plan.files, file) {
+		const char *path = binary__path(file->code.binary);
+
+		if (file->fast_returns.offsets.count && !probes->processes.items[0] &&
+		    strstr(basename(path), ".so"))
+			log_warning(
+				"--fast-returns reaches every process that uses %s, and one that throws through it will abort. --no-follow prevents that",
+				path);
+	}
+}
+
 int call_probes__new(const struct call_probes_opts *opts, struct call_probes **probes)
 {
 	struct call_probes *made;
@@ -89,11 +104,13 @@ int call_probes__new(const struct call_probes_opts *opts, struct call_probes **p
 	made->uprobes.multi = !features__lack(opts->features, FEATURE_UPROBE_MULTI);
 	err = choose_processes(made, opts->command_pid);
 	err = err ?: call_plan__make(&made->plan, opts->record, opts->binaries, opts->names);
-	if (err)
+	if (err) {
 		call_probes__delete(made);
-	else
-		*probes = made;
-	return err;
+		return err;
+	}
+	warn_of_other_users(made);
+	*probes = made;
+	return 0;
 }
 
 void call_probes__delete(struct call_probes *probes)
