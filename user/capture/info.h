@@ -17,6 +17,7 @@ struct capture_info {
 	uint64_t stacks;	/* were taken at blocks and wakeups */
 	uint64_t sample_ns;	/* CPU time between samples; 0 for none */
 	uint64_t min_wait_ns;	/* seal drops the stacks of shorter waits */
+	uint64_t probe_ns;	/* about what the probes add to a traced call; 0 for none */
 	const char *host;
 	const char *kernel;
 	const char *version; /* of weft */

@@ -31,6 +31,7 @@ static const struct info_key info_keys[] = {
 	NUMBER(stacks, ANY),
 	NUMBER(sample_ns, ANY),
 	NUMBER(min_wait_ns, ANY),
+	NUMBER(probe_ns, ANY),
 	STRING(host),
 	STRING(kernel),
 	STRING(version),

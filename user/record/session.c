@@ -76,6 +76,7 @@ static int describe(struct session *session, const struct features *features)
 		.stacks = session->opts->stacks.wanted,
 		.sample_ns = stack_opts__sample_ns(&session->opts->stacks),
 		.min_wait_ns = session->opts->stacks.min_wait_ns,
+		.probe_ns = session->calls ? call_probes__cost_ns(session->calls) : 0,
 		.host = session->host.nodename,
 		.kernel = session->host.release,
 		.version = WEFT_VERSION,
