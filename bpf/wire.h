@@ -162,6 +162,7 @@ enum branch_kind {
 	BRANCH_TRACE_BEGIN = 5, /* at to */
 	BRANCH_TRACE_END = 6,	/* at from */
 	BRANCH_GAP = 7,		/* branches are missing: an overflow, or a decoder's error */
+	BRANCH_UNWOUND = 8,	/* no branch: after a gap, a stack shows that to_function is open */
 };
 
 /* A disk is its device number, as the kernel packs it. 0 is none. */

@@ -24,6 +24,8 @@ static const struct command commands[] = {
 	{ "report", cmd_report, "show where the time went" },
 	{ "why", cmd_why, "explain a slow span, down to the thread, stack and device behind it" },
 	{ "stacks", cmd_stacks, "show the functions in which threads ran and waited" },
+	{ "calls", cmd_calls,
+	  "show the calls of traced functions, and how long each ran and waited" },
 	{ "ps", cmd_ps, "show the tree of processes, with lifetimes, arguments and exit status" },
 	{ "state", cmd_state, "show what each CPU, task and disk was doing at one instant" },
 	{ "export", cmd_export, "write a capture for Perfetto, pprof, SQLite or a browser" },

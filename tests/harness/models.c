@@ -79,6 +79,15 @@ static void same_processes(struct hashmap *twins, struct process *a, struct proc
 	same_spaces(twins, a->space, b->space);
 }
 
+static void same_calls(struct thread_stack stack, struct thread_stack twin)
+{
+	ASSERT_EQ(stack.calls.count, twin.calls.count);
+	for (size_t i = 0; i < stack.calls.count; i++)
+		SAME(stack.calls.items[i], twin.calls.items[i]);
+	IGNORE(stack, twin, calls);
+	SAME(stack, twin);
+}
+
 static void same_tasks(struct hashmap *twins, struct task task, struct task twin)
 {
 	ASSERT_EQ(task.names.count, twin.names.count);
@@ -86,6 +95,10 @@ static void same_tasks(struct hashmap *twins, struct task task, struct task twin
 		SAME(task.names.items[i], twin.names.items[i]);
 	same_processes(twins, task.process, twin.process);
 	same_spaces(twins, task.space, twin.space);
+	ASSERT_EQ(!task.calls, !twin.calls);
+	if (task.calls && twin.calls)
+		same_calls(*task.calls, *twin.calls);
+	IGNORE(task, twin, calls);
 	IGNORE(task, twin, names);
 	IGNORE(task, twin, process);
 	IGNORE(task, twin, space);
@@ -185,6 +198,14 @@ static int on_mode_span(void *ctx, const struct task *task, const struct mode_sp
 	return note(ctx, task->id);
 }
 
+static int on_call_span(void *ctx, const struct task *task, const struct call_span *span)
+{
+	struct call_span copy = *span;
+
+	MIX(((struct digest *)ctx)->calls, copy);
+	return note(ctx, task->id);
+}
+
 static int on_request_span(void *ctx, const struct request *request,
 			   const struct request_span *span)
 {
@@ -220,6 +241,7 @@ static const struct model_observer digester = {
 	.task_span = on_task_span,
 	.cpu_span = on_cpu_span,
 	.mode_span = on_mode_span,
+	.call_span = on_call_span,
 	.request_span = on_request_span,
 	.held = on_held,
 	.task_done = on_task_done,

@@ -43,7 +43,8 @@ const char *const stack_end_names[] = {
 	"unsealed", "root", "truncated", "no-cfi", "no-file", "bad-frame", NULL,
 };
 static const char *const branch_kinds[] = {
-	"call", "return", "jump", "interrupt", "resume", "trace_begin", "trace_end", "gap", NULL,
+	"call",	       "return",    "jump", "interrupt", "resume",
+	"trace_begin", "trace_end", "gap",  "unwound",	 NULL,
 };
 static const char *const branch_flags[] = {
 	"to_start", "from_after", "probed", "ends_trace", NULL,

@@ -112,6 +112,42 @@ static void visit_stacks(struct codec *codec, struct task *task)
 	codec__below(codec, task->noted.reason, STACK_WAKE + 1);
 }
 
+/* Its clock and its callees_ns count within a range, and so are 0 where a replay resumes. */
+VISITS(struct open_call, 96);
+static void visit_call(struct codec *codec, struct open_call *call)
+{
+	codec__past(codec, call->start_ns);
+	codec__number(codec, call->from);
+	codec__number(codec, call->to);
+	codec__number(codec, call->sp);
+	codec__number(codec, call->detour);
+	codec__number(codec, call->function);
+	codec__number(codec, call->flags);
+}
+
+VISITS(struct thread_stack, 192);
+static void visit_calls(struct codec *codec, struct task *task)
+{
+	struct thread_stack *stack;
+
+	if (codec__pass(codec, !!task->calls) && codec__restores(codec))
+		task->calls = codec__allocate(codec, 1, sizeof(*task->calls));
+	stack = task->calls;
+	if (!stack)
+		return;
+	codec__past(codec, stack->now_ns);
+	codec__number(codec, stack->runs);
+	codec__number(codec, stack->running);
+	codec__number(codec, stack->gapped);
+	codec__number(codec, stack->highest_sp);
+	codec__past(codec, stack->root.start_ns);
+	codec__vec(codec, &stack->calls);
+	codec__require(codec, stack->calls.count <= CALL_DEPTH_MAX);
+	codec__require(codec, !stack->calls.count || (stack->running && !task__is_dead(task)));
+	vec__for_each(&stack->calls, call)
+		visit_call(codec, call);
+}
+
 static void visit_identity(struct walk *walk, struct task *task)
 {
 	struct codec *codec = &walk->codec;
@@ -181,6 +217,7 @@ static void visit_activity(struct walk *walk, struct task *task)
 	codec__number(codec, task->woken);
 	visit_waker(codec, &task->waker);
 	visit_stacks(codec, task);
+	visit_calls(codec, task);
 	codec__number(codec, task->request_device);
 	codec__number(codec, task->requests);
 	codec__number(codec, task->wait_device);
@@ -197,7 +234,7 @@ static void visit_activity(struct walk *walk, struct task *task)
 		restore_place(walk, task);
 }
 
-VISITS(struct task, 480);
+VISITS(struct task, 488);
 static void visit_task(void *ctx, uint64_t id, void *value)
 {
 	struct walk *walk = ctx;
@@ -268,7 +305,7 @@ static void visit_request(void *ctx, uint64_t id, void *value)
 }
 
 /* The range, the loss within it, the listeners and their run queues belong to one replay. */
-VISITS(struct model, 392);
+VISITS(struct model, 440);
 static void visit_model(struct walk *walk)
 {
 	struct codec *codec = &walk->codec;

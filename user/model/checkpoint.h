@@ -6,7 +6,7 @@
 #include "model/model.h"
 
 /* Raise it with any change to what the model holds, or to what it makes of an event. */
-#define CHECKPOINT_VERSION 2
+#define CHECKPOINT_VERSION 3
 
 /* Appends to out. Equal models give equal bytes. Returns 0 or -ENOMEM. */
 int model__save(const struct model *model, struct strbuf *out);

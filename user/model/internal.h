@@ -67,7 +67,8 @@ struct model {
 	/* For each callback, the observers that have it. */
 	struct {
 		VEC(struct listener)
-		event, task_span, cpu_span, mode_span, request_span, held, task_done;
+		event, task_span, cpu_span, mode_span, request_span, held, call_opened, call_span,
+			task_done;
 	} listeners;
 };
 
@@ -157,6 +158,35 @@ void process__forget_mappings(struct model *model);
 event_handler stacks__note;
 /* The stack that came for the event which is being applied, or 0. The task may be NULL. */
 uint32_t stacks__take(const struct model *model, struct task *task, enum stack_reason reason);
+
+/* calls.c: the stack of open calls. */
+
+enum call_ending {
+	CALL_RETURNED,
+	CALL_SKIPPED,
+	CALL_CUT,
+	CALL_ONGOING, /* only the range ends */
+};
+
+/* Readies the task for a branch, with room for one more call. Returns false on failure. */
+bool calls__prepare(struct model *model, struct task *task);
+/* These three need a task that has a stack. This one comes before each change of its state. */
+void calls__advance(const struct model *model, struct task *task);
+bool calls__push(struct model *model, struct task *task, struct open_call call);
+void calls__close(struct model *model, struct task *task, size_t depth, enum call_ending ending);
+void calls__flush(struct model *model, struct task *task, enum call_ending ending);
+/* A new process goes on with the calls of its maker, which may be NULL. */
+void calls__inherit(struct model *model, struct task *child, const struct task *maker);
+void calls__free(struct task *task);
+
+static inline struct open_call *calls__top(const struct thread_stack *stack)
+{
+	return &stack->calls.items[stack->calls.count - 1];
+}
+
+/* branches.c */
+
+event_handler branches__apply;
 
 /* spans.c: states, and the spans that observers see. */
 

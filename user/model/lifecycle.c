@@ -91,6 +91,7 @@ static void undo_dump(struct model *model, struct task *task)
 
 	spans__doubt(model, task);
 	sched__forget(model, task);
+	calls__flush(model, task, CALL_CUT);
 	task__destroy(model, task);
 	task__init(task, task->id, model->now_ns);
 	task->scope = scope;
@@ -125,6 +126,7 @@ struct task *lifecycle__fork(struct model *model, const struct event *event)
 	model__check(model, process__fork(model, child, maker, &event->info));
 	if (child->sched == SCHED_UNKNOWN && child->first_ns == model->now_ns)
 		be_born(model, child, &event->info);
+	calls__inherit(model, child, maker);
 	return maker;
 }
 
@@ -135,6 +137,7 @@ static void end_life(struct model *model, struct task *task, uint64_t last_ns)
 	task->last_ns = last_ns;
 	task->seen_ns = model->now_ns;
 	spans__close_task(model, task);
+	calls__flush(model, task, task->dead_ns ? CALL_SKIPPED : CALL_CUT);
 	task->state = STATE_UNKNOWN;
 	task->began = false;
 	task->iowait = false;
@@ -145,6 +148,8 @@ static void presume_dead(struct model *model, struct task *task, uint64_t last_n
 {
 	if (task->depth)
 		last_ns = MAX(last_ns, task->modes[task->depth - 1].start_ns);
+	if (task->calls)
+		last_ns = MAX(last_ns, task->calls->now_ns);
 	spans__doubt(model, task);
 	end_life(model, task, MAX(last_ns, task->since_ns));
 	modes__forget(model, task);
@@ -234,6 +239,7 @@ struct task *lifecycle__exec(struct model *model, const struct event *event)
 	task->ns_pid = task->ns_tid = event->exec.ns_tid;
 	task->thread = false;
 	task->kthread = false;
+	calls__flush(model, task, CALL_SKIPPED);
 	take_name(model, task, event);
 	model__check(model, process__exec(model, task, command, size, &event->exec));
 	spans__update(model, task);
@@ -253,6 +259,7 @@ static void enter_exit_path(struct model *model, struct task *task)
 {
 	task->exiting = true;
 	modes__close(model, task, 0);
+	calls__flush(model, task, CALL_SKIPPED);
 	task->modes_known = !loss__hides_modes(model, task);
 	spans__update(model, task);
 }
@@ -350,6 +357,8 @@ void lifecycle__finish(struct model *model, struct task *task)
 	sched__drop_waking(model, task);
 	spans__close_task(model, task);
 	modes__close(model, task, 0);
+	calls__flush(model, task,
+		     model->now_ns < model->info->end_ns ? CALL_ONGOING : CALL_SKIPPED);
 	if (model->now_ns >= model->from_ns)
 		model__notify(model, task_done, task);
 }

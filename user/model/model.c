@@ -37,6 +37,7 @@ static event_handler *const handlers[EV_TYPES] = {
 	[EV_MAP] = process__map,
 	[EV_RAW_STACK] = stacks__note,
 	[EV_STACK] = stacks__note,
+	[EV_BRANCH] = branches__apply,
 };
 
 static void init_cpu(const struct model *model, uint16_t number)
@@ -87,14 +88,18 @@ void model__delete(struct model *model)
 	hashmap__clear(&model->processes, NULL);
 	hashmap__clear(&model->devices, free);
 	hashmap__clear(&model->requests, free);
-	for (unsigned int i = 0; i < model->cpu_count; i++)
+	for (unsigned int i = 0; i < model->cpu_count; i++) {
 		vec__free(&model->cpus[i].waiters);
+		calls__free(&model->cpus[i].idle);
+	}
 	vec__free(&model->listeners.event);
 	vec__free(&model->listeners.task_span);
 	vec__free(&model->listeners.cpu_span);
 	vec__free(&model->listeners.mode_span);
 	vec__free(&model->listeners.request_span);
 	vec__free(&model->listeners.held);
+	vec__free(&model->listeners.call_opened);
+	vec__free(&model->listeners.call_span);
 	vec__free(&model->listeners.task_done);
 	free(model->cpus);
 	free(model);
@@ -116,6 +121,10 @@ int model__observe(struct model *model, const struct model_observer *observer, v
 		model__check(model, vec__push(&model->listeners.request_span, listener));
 	if (observer->held)
 		model__check(model, vec__push(&model->listeners.held, listener));
+	if (observer->call_opened)
+		model__check(model, vec__push(&model->listeners.call_opened, listener));
+	if (observer->call_span)
+		model__check(model, vec__push(&model->listeners.call_span, listener));
 	if (observer->task_done)
 		model__check(model, vec__push(&model->listeners.task_done, listener));
 	return model->err;

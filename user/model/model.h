@@ -82,6 +82,9 @@ struct model_observer {
 	 * proves to be a mistake, no runnable span from their wait_ns follows.
 	 */
 	int (*held)(void *ctx, const struct task *waiter, const struct hold *hold);
+	/* Also for idle tasks. In both, the call is the innermost of the task's stack. */
+	int (*call_opened)(void *ctx, const struct task *task, const struct open_call *call);
+	int (*call_span)(void *ctx, const struct task *task, const struct call_span *span);
 	/* The last call for a task of any scope: it was released, or the range has ended. */
 	int (*task_done)(void *ctx, const struct task *task);
 };

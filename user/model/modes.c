@@ -56,6 +56,9 @@ void modes__forget(struct model *model, struct task *task)
 	}
 	drop_subject(task);
 	task->modes_known = false;
+	/* Branches are lost along with modes. */
+	if (task->calls && loss__hides_modes(model, task))
+		calls__flush(model, task, CALL_CUT);
 }
 
 void modes__leave_interrupts(struct model *model, struct task *task)

@@ -76,6 +76,8 @@ static inline void close_task(struct model *model, struct task *task, struct end
 
 	if (span.state == STATE_SLEEP || span.state == STATE_BLOCKED)
 		describe_wait(task, &span);
+	if (task->calls)
+		calls__advance(model, task);
 	holders__leave(model, task, NULL);
 	if (task->scope != SCOPE_STRANGER && clip(model, &span))
 		model__notify(model, task_span, task, &span);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/vec.h"
+#include "model/thread_stack.h"
 #include "unwind/space.h"
 #include "wire.h"
 
@@ -129,6 +130,7 @@ struct task {
 	struct waker waker;
 	uint32_t stack; /* where it left its CPU, until it runs again; or 0 */
 	struct noted_stack noted;
+	struct thread_stack *calls; /* NULL until it has a branch */
 
 	uint32_t request_device; /* the disk of its latest request */
 	uint32_t requests;	 /* how many it has in flight there */

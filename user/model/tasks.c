@@ -19,6 +19,7 @@ void task__destroy(struct model *model, struct task *task)
 {
 	process__leave(model, task);
 	vec__free(&task->names);
+	calls__free(task);
 }
 
 struct task *tasks__find(const struct model *model, task_id_t id)
