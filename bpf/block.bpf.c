@@ -5,10 +5,13 @@
  */
 #include "ring.h"
 #include "task.h"
+#include "trigger.h"
 
 #define REQUESTS_MAX 16384
 
 struct flight {
+	__u64 issue_ns;
+	__u64 owner;
 	__u32 request;
 	__u32 requeued;
 };
@@ -137,6 +140,8 @@ int BPF_PROG(on_block_issue, struct request *request)
 	fresh.request = __sync_fetch_and_add(&control.last_request, 1) + 1;
 	issuer = cpu__serial(cpu);
 	record__init(&record, EV_BLOCK_ISSUE, issuer, bpf_ktime_get_ns());
+	fresh.issue_ns = record.header.time;
+	fresh.owner = owner;
 	record.payload.request = fresh.request;
 	record.payload.device = device_of(disk);
 	record.payload.bytes = request->__data_len;
@@ -178,7 +183,7 @@ int BPF_PROG(on_block_complete, struct request *request, __u8 status, unsigned i
 	RECORD(ev_block_done) record;
 	const struct flight *flight;
 	task_id_t task;
-	__u32 serial;
+	struct flight landed;
 
 	if (!cpu || !disk)
 		return 0;
@@ -190,14 +195,15 @@ int BPF_PROG(on_block_complete, struct request *request, __u8 status, unsigned i
 	}
 	if (bytes < request->__data_len)
 		return 0;
-	serial = flight->request;
+	landed = *flight;
 	bpf_map_delete_elem(&flights, &key);
 
 	task = cpu__serial(cpu);
 	record__init(&record, EV_BLOCK_DONE, task, bpf_ktime_get_ns());
-	record.payload.request = serial;
+	record.payload.request = landed.request;
 	record.payload.device = device_of(disk);
 	record.payload.failed = status != 0;
+	trigger__check(config.triggers.io, landed.owner, landed.issue_ns, record.header.time);
 	ring__send(cpu, &record.header, sizeof(record), LOSS_BLOCK);
 	return 0;
 }

@@ -2,6 +2,7 @@
 /* The entries and exits of traced functions. These programs stay on one CPU, but can be preempted. */
 #include "ring.h"
 #include "task.h"
+#include "trigger.h"
 #include "x86_jump.h"
 
 #define GO_STACK_BITS 30 /* a goroutine's stack is limited to 1 GB */
@@ -36,17 +37,49 @@ struct {
 	__type(value, __u8);
 } looping_frames SEC(".maps");
 
+/* When the calls that triggers look at began. One that never returns drops out. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 4096);
+	__type(key, struct frame_key);
+	__type(value, __u64);
+} timed_frames SEC(".maps");
+
+static __always_inline struct frame_key frame_key(const struct call_site *site, __u64 sp)
+{
+	return (struct frame_key){ sp, bpf_get_current_pid_tgid() >> 32, site->function };
+}
+
+static __always_inline void time_call(const struct cpu_state *cpu, const struct call_site *site,
+				      const struct ev_branch *branch, __u64 now)
+{
+	const struct frame_key key = frame_key(site, branch->sp);
+	const __u64 *since_ns;
+
+	if (branch->kind == BRANCH_CALL) {
+		bpf_map_update_elem(&timed_frames, &key, &now, BPF_ANY);
+		return;
+	}
+	since_ns = bpf_map_lookup_elem(&timed_frames, &key);
+	if (since_ns)
+		trigger__check(site->triggers, cpu->task, *since_ns, now);
+	bpf_map_delete_elem(&timed_frames, &key);
+}
+
 /*
  * The stage's own flag keeps out programs that run to their end before ours goes on. Two of these
  * can take turns, so they need a real lock; whoever finds it taken goes past the stage.
  */
-static __noinline void emit(struct cpu_state *cpu, const struct ev_branch *branch)
+static __noinline void emit(struct cpu_state *cpu, const struct call_site *site,
+			    const struct ev_branch *branch)
 {
 	RECORD(ev_branch) record;
 
 	record__init(&record, EV_BRANCH, cpu->task, bpf_ktime_get_ns());
 	record.payload = *branch;
 	record.payload.flags |= BRANCH_PROBED;
+	if (config.triggers.call && site->triggers)
+		time_call(cpu, site, branch, record.header.time);
 	if (__sync_lock_test_and_set(&cpu->probing, 1)) {
 		ring__send(cpu, &record.header, sizeof(record), LOSS_MODE);
 		return;
@@ -74,11 +107,6 @@ static __always_inline __u64 frame_place(const struct pt_regs *regs, const struc
 	return (((__u64)(__u32)(g >> 3) + 1) << GO_STACK_BITS) - (stack.high - sp);
 }
 
-static __always_inline struct frame_key frame_key(const struct call_site *site, __u64 sp)
-{
-	return (struct frame_key){ sp, bpf_get_current_pid_tgid() >> 32, site->function };
-}
-
 static __always_inline void enter(struct cpu_state *cpu, const struct pt_regs *regs,
 				  const struct call_site *site, __u64 sp)
 {
@@ -90,14 +118,15 @@ static __always_inline void enter(struct cpu_state *cpu, const struct pt_regs *r
 			return;
 		}
 	}
-	emit(cpu, &(struct ev_branch){
-			  .from = return_address(regs),
-			  .to = regs->ip - (site->address - site->body.start),
-			  .sp = sp,
-			  .to_function = site->function,
-			  .kind = BRANCH_CALL,
-			  .flags = BRANCH_TO_START | BRANCH_FROM_AFTER,
-		  });
+	emit(cpu, site,
+	     &(struct ev_branch){
+		     .from = return_address(regs),
+		     .to = regs->ip - (site->address - site->body.start),
+		     .sp = sp,
+		     .to_function = site->function,
+		     .kind = BRANCH_CALL,
+		     .flags = BRANCH_TO_START | BRANCH_FROM_AFTER,
+	     });
 }
 
 static __always_inline void jump(struct cpu_state *cpu, const struct pt_regs *regs,
@@ -119,15 +148,16 @@ static __always_inline void jump(struct cpu_state *cpu, const struct pt_regs *re
 		return;
 
 	function = bpf_map_lookup_elem(&function_starts, &start);
-	emit(cpu, &(struct ev_branch){
-			  .from = regs->ip,
-			  .to = to,
-			  .sp = sp,
-			  .from_function = site->function,
-			  .to_function = function ? *function : 0,
-			  .kind = BRANCH_JUMP,
-			  .flags = function ? BRANCH_TO_START : 0,
-		  });
+	emit(cpu, site,
+	     &(struct ev_branch){
+		     .from = regs->ip,
+		     .to = to,
+		     .sp = sp,
+		     .from_function = site->function,
+		     .to_function = function ? *function : 0,
+		     .kind = BRANCH_JUMP,
+		     .flags = function ? BRANCH_TO_START : 0,
+	     });
 }
 
 static __always_inline const struct call_site *site_of(struct pt_regs *regs)
@@ -150,13 +180,14 @@ int on_call_site(struct pt_regs *regs)
 	if (site->flags & SITE_ENTRY)
 		enter(cpu, regs, site, sp);
 	if (site->flags & SITE_RETURN)
-		emit(cpu, &(struct ev_branch){
-				  .from = regs->ip,
-				  .to = return_address(regs),
-				  .sp = sp,
-				  .from_function = site->function,
-				  .kind = BRANCH_RETURN,
-			  });
+		emit(cpu, site,
+		     &(struct ev_branch){
+			     .from = regs->ip,
+			     .to = return_address(regs),
+			     .sp = sp,
+			     .from_function = site->function,
+			     .kind = BRANCH_RETURN,
+		     });
 	else if (site->flags & SITE_JUMP && jump_is_taken(regs, site->jump.condition))
 		jump(cpu, regs, site, sp);
 	return 0;
@@ -170,11 +201,12 @@ int on_fast_return(struct pt_regs *regs)
 	const struct call_site *site = site_of(regs);
 
 	if (cpu && site)
-		emit(cpu, &(struct ev_branch){
-				  .to = regs->ip,
-				  .sp = regs->sp - sizeof(regs->ip),
-				  .from_function = site->function,
-				  .kind = BRANCH_RETURN,
-			  });
+		emit(cpu, site,
+		     &(struct ev_branch){
+			     .to = regs->ip,
+			     .sp = regs->sp - sizeof(regs->ip),
+			     .from_function = site->function,
+			     .kind = BRANCH_RETURN,
+		     });
 	return 0;
 }

@@ -47,6 +47,7 @@ struct call_site {
 	__u32 function;
 	__u16 file;
 	__u8 flags;
+	__u8 triggers; /* a bit for each that looks at the function */
 };
 
 /* The key in the map from the start of a traced function to its number. */

@@ -24,8 +24,22 @@ enum subject_kind {
 #define WANT_THREAD  (1 << 0)
 #define WANT_PROCESS (1 << 1) /* with its descendants */
 
+#define TRIGGERS_MAX 8
+#define SIGNALS	     65
+
+/* Each byte but the last two has a bit for every trigger that looks at such a thing. */
+struct trigger_config {
+	__u64 limit_ns[TRIGGERS_MAX];
+	__u64 least_ns; /* of those */
+	__u8 runq, blocked, io, call;
+	__u8 signal[SIGNALS];
+	__u8 syscall[ABI_32 + 1][SYSCALLS_MAX];
+	__u8 any_signal, any_syscall;
+};
+
 /* Fixed before the programs load, so that the verifier removes what is switched off. */
 struct config {
+	struct trigger_config triggers;
 	__u64 cgroup; /* the id of the target, or 0 */
 	__u32 families;
 	__u32 wake_bytes;	    /* wake the drain each time a CPU has written this much */
@@ -48,8 +62,10 @@ struct control {
 	__u32 snapshot_done;
 
 	/* Written by the programs. */
-	__u64 met_ns; /* the kernel's time when it met the recorder */
-	__u64 pid_ns; /* the recorder's */
+	__u64 met_ns;	    /* the kernel's time when it met the recorder */
+	__u64 pid_ns;	    /* the recorder's */
+	__u64 triggered_ns; /* 0 while the triggers are armed; the recorder clears it */
+	__u32 trigger;	    /* the one that fired, from 1 */
 	__u32 pid_level;
 	__u32 recorder_group;
 	__u32 last_serial CACHE_LINE;
@@ -96,6 +112,8 @@ struct cpu_state {
 	__u8 scope;
 	__u8 in_fault;
 	__u8 has_subject; /* that of the open syscall has been sent */
+
+	__u64 syscall_ns; /* when it entered its syscall; only for triggers */
 
 	/* What has interrupted it. */
 	__u16 irq_number;

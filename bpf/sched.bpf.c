@@ -4,6 +4,37 @@
 #include "ring.h"
 #include "stack.h"
 #include "subject.h"
+#include "trigger.h"
+
+/* Waits are timed only for the triggers that look at them. */
+static __always_inline bool times_waits(const struct task_info *info)
+{
+	return config.triggers.runq | config.triggers.blocked && info->scope == SCOPE_TARGET;
+}
+
+/* A task that was woken before it had left its CPU is runnable from its switch on. */
+static __always_inline void time_switch_out(struct task_info *info, enum sched_state state,
+					    __u64 now)
+{
+	const bool runnable = state == SCHED_RUNNABLE || info->runnable_ns;
+
+	info->runnable_ns = runnable ? now : 0;
+	info->blocked_ns = !runnable && state == SCHED_BLOCKED ? now : 0;
+}
+
+static __always_inline void time_waking(struct task_info *info, __u64 now)
+{
+	trigger__check(config.triggers.blocked, info->id, info->blocked_ns, now);
+	info->blocked_ns = 0;
+	info->runnable_ns = info->runnable_ns ?: now;
+}
+
+static __always_inline void time_switch_in(struct task_info *info, __u64 now)
+{
+	trigger__check(config.triggers.runq, info->id, info->runnable_ns, now);
+	info->runnable_ns = 0;
+	info->blocked_ns = 0;
+}
 
 /* When a signal is pending the task stays on the run queue, and only its __state shows that. */
 static __always_inline enum sched_state leaving_state(const struct task_struct *prev, bool preempt,
@@ -15,7 +46,7 @@ static __always_inline enum sched_state leaving_state(const struct task_struct *
 }
 
 static __always_inline void leave_cpu(const struct cpu_state *cpu, const struct task_struct *prev,
-				      struct ev_switch *payload)
+				      __u64 now, struct ev_switch *payload)
 {
 	struct task_info *info = task__lookup(prev);
 
@@ -24,6 +55,10 @@ static __always_inline void leave_cpu(const struct cpu_state *cpu, const struct 
 	info->syscall = cpu->syscall;
 	info->in_fault = cpu->in_fault;
 	info->has_subject = cpu->has_subject;
+	if (config.triggers.any_syscall)
+		info->syscall_ns = cpu->syscall_ns;
+	if (times_waits(info))
+		time_switch_out(info, payload->state, now);
 	payload->prev_switches = ++info->switches;
 	payload->prev_syscall = wire_syscall(cpu->syscall);
 	if (cpu->in_fault)
@@ -34,8 +69,10 @@ static __always_inline void leave_cpu(const struct cpu_state *cpu, const struct 
 		task__queue_on(info, bpf_get_smp_processor_id());
 }
 
-static __always_inline void enter_cpu(struct task_info *info, struct ev_switch *payload)
+static __always_inline void enter_cpu(struct task_info *info, __u64 now, struct ev_switch *payload)
 {
+	if (times_waits(info))
+		time_switch_in(info, now);
 	payload->next_switches = info->switches;
 	payload->next_syscall = wire_syscall(info->syscall);
 	if (info->in_fault)
@@ -84,9 +121,9 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 		stack__emit(ctx, cpu, STACK_BLOCK, record.header.time);
 	}
 	if (prev_recorded)
-		leave_cpu(cpu, prev, &record.payload);
+		leave_cpu(cpu, prev, record.header.time, &record.payload);
 	if (task__is_recorded(next_info))
-		enter_cpu(next_info, &record.payload);
+		enter_cpu(next_info, record.header.time, &record.payload);
 
 	if (prev_recorded && record.payload.state == SCHED_DEAD)
 		lifecycle__send_bare(EV_DEAD, cpu->task, record.header.time);
@@ -153,6 +190,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	record.payload.number = number;
 	if (task__is_recorded(info))
 		task__queue_on(info, record.payload.target_cpu);
+	if (info && times_waits(info))
+		time_waking(info, record.header.time);
 	if (context == CONTEXT_TASK)
 		stack__emit(ctx, cpu, STACK_WAKE, record.header.time);
 	ring__emit(cpu, &record, LOSS_SCHED);
@@ -173,6 +212,8 @@ static __always_inline void emit_wakeup(const struct task_struct *task, __u32 qu
 	record__init(&record, EV_WAKEUP, waker, bpf_ktime_get_ns());
 	record.payload.target = info->id;
 	record.payload.target_cpu = task->thread_info.cpu;
+	if (times_waits(info))
+		info->runnable_ns = queue == CPU_NONE ? 0 : record.header.time;
 	ring__emit(cpu, &record, LOSS_SCHED);
 }
 

@@ -5,6 +5,7 @@
 #include "stack.h"
 #include "task.h"
 #include "trap.h"
+#include "trigger.h"
 #include "x86.h"
 
 static __always_inline void emit_enter(struct cpu_state *cpu, __u16 syscall, __u64 now)
@@ -31,6 +32,8 @@ int BPF_PROG(on_sys_enter, struct pt_regs *regs, long number)
 	cpu->has_subject = 0;
 	now = bpf_ktime_get_ns();
 	emit_enter(cpu, syscall, now);
+	if (config.triggers.any_syscall)
+		cpu->syscall_ns = now;
 	if (config.stack_reasons & 1 << STACK_SYSCALL &&
 	    syscall_traits(syscall) & TRAIT_TAKES_STACK)
 		stack__take(ctx, cpu, STACK_SYSCALL, now);
@@ -70,6 +73,8 @@ int BPF_PROG(on_sys_exit, struct pt_regs *regs, long result)
 	if (unlikely(syscall == SYSCALL_NONE)) {
 		syscall = current_syscall_id(regs->orig_ax);
 		emit_enter(cpu, syscall, now);
+	} else {
+		trigger__check(syscall_triggers(syscall), cpu->task, cpu->syscall_ns, now);
 	}
 	record__init(&record, EV_SYSCALL_EXIT, cpu->task, now);
 	record.payload.result = result;

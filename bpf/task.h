@@ -11,7 +11,10 @@
 #define SYSCALL_UNSURE 0xfffd
 
 struct task_info {
-	__u64 stack_top; /* where its sp was at its birth, if it was given a stack; or 0 */
+	__u64 stack_top;  /* where its sp was at its birth, if it was given a stack; or 0 */
+	__u64 syscall_ns; /* these three only for triggers */
+	__u64 runnable_ns;
+	__u64 blocked_ns;
 	task_id_t id;
 	__u32 queued_on; /* the CPU whose count of waiting targets has it, or CPU_NONE */
 	__u16 switches;
@@ -151,6 +154,8 @@ static __always_inline void cpu__set_task(struct cpu_state *cpu, const struct ta
 	cpu->scope = info ? info->scope : SCOPE_STRANGER;
 	cpu->syscall = info ? info->syscall : SYSCALL_NONE;
 	cpu->in_fault = info ? info->in_fault : 0;
+	if (config.triggers.any_syscall)
+		cpu->syscall_ns = info ? info->syscall_ns : 0;
 	cpu->has_subject = info ? info->has_subject : 0;
 }
 

@@ -69,6 +69,7 @@ enum event_type {
 	EV_RAW_STACK = 31,
 	EV_STACK = 32,
 	EV_BRANCH = 33,
+	EV_TRIGGER = 34,
 	EV_TYPES,
 };
 
@@ -421,6 +422,12 @@ struct ev_branch {
 #define BRANCH_FROM_AFTER (1 << 1) /* from is a call's return address, and not the call itself */
 #define BRANCH_PROBED	  (1 << 2)
 #define BRANCH_ENDS_TRACE (1 << 3) /* the trace stops with this branch, as at a filtered call */
+
+/* A trigger has fired, at the end of something of the header's task, which need not be on a CPU. */
+struct ev_trigger {
+	__u64 span_ns; /* how long that took; 0 for a signal */
+	__u8 trigger;  /* a number among the capture's names of triggers */
+};
 
 /* No event, but the name of a number that events will use. Text: the name. */
 #define WIRE_FILE_NAME 0xffff

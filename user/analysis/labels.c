@@ -21,9 +21,11 @@ const char *number_label(const struct names *names, enum name_kind kind, uint64_
 			 struct short_text *spare)
 {
 	static const char *const kinds[NAME_KINDS] = {
-		[NAME_IRQ] = "irq",	  [NAME_VECTOR] = "vector",   [NAME_SOFTIRQ] = "softirq",
-		[NAME_TRAP] = "trap",	  [NAME_SYSCALL] = "syscall", [NAME_FUNCTION] = "function",
-		[NAME_BINARY] = "binary", [NAME_DEVICE] = "device",   [NAME_FILE] = "file",
+		[NAME_IRQ] = "irq",	      [NAME_VECTOR] = "vector",
+		[NAME_SOFTIRQ] = "softirq",   [NAME_TRAP] = "trap",
+		[NAME_SYSCALL] = "syscall",   [NAME_TRIGGER] = "trigger",
+		[NAME_FUNCTION] = "function", [NAME_BINARY] = "binary",
+		[NAME_DEVICE] = "device",     [NAME_FILE] = "file",
 		[NAME_CGROUP] = "cgroup",
 	};
 	const char *name = names__find(names, kind, number);

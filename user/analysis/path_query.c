@@ -1,11 +1,15 @@
 /* Whose time the user wants explained. */
 #include <errno.h>
+#include <inttypes.h>
 
 #include "analysis/path.h"
 #include "base/escape.h"
 #include "base/log.h"
 
 #define LISTED_MAX 6
+
+/* A signal has no span of its own, so what is explained is what led up to it. */
+#define BEFORE_SIGNAL_NS (100 * NSEC_PER_MSEC)
 
 struct candidate {
 	struct task_label label;
@@ -18,6 +22,9 @@ struct search {
 	task_id_t command; /* the first thread of the recorded command */
 	struct candidate last_of_command;
 	uint64_t command_from_ns;
+
+	struct path_query fired; /* the span that fired the last trigger */
+	uint32_t trigger;
 
 	size_t matches, leaders;
 	struct candidate listed[LISTED_MAX];
@@ -52,6 +59,36 @@ static void note_command(struct search *search, const struct task *task,
 	    (candidate->to_ns > search->last_of_command.to_ns ||
 	     (candidate->to_ns == search->last_of_command.to_ns && candidate->leads)))
 		search->last_of_command = *candidate;
+}
+
+static int on_event(void *ctx, const struct event *event, const struct task *task)
+{
+	struct search *search = ctx;
+	uint64_t from_ns;
+
+	if (event->type != EV_TRIGGER || !task || task->scope == SCOPE_STRANGER)
+		return 0;
+	from_ns = event->time - MIN(event->time, event->trigger.span_ns ?: BEFORE_SIGNAL_NS);
+	from_ns = MAX(from_ns, MAX(task->first_ns, search->replay->from_ns));
+	if (from_ns < event->time) {
+		search->fired = (struct path_query){ task->id, from_ns, event->time, PATH_WAITS };
+		search->trigger = event->trigger.trigger;
+	}
+	return 0;
+}
+
+static int choose_fired(struct path_query *query, const struct search *search)
+{
+	struct strbuf name = { 0 };
+	struct short_text spare;
+
+	escape__terminal(&name, number_label(search->replay->names, NAME_TRIGGER, search->trigger,
+					     &spare));
+	log_info("explaining the span that fired '%s', from @%" PRIu64 " to @%" PRIu64,
+		 strbuf__text(&name), search->fired.from_ns, search->fired.to_ns);
+	strbuf__free(&name);
+	*query = search->fired;
+	return 0;
 }
 
 static int on_task_done(void *ctx, const struct task *task)
@@ -108,7 +145,8 @@ static struct path_query query_of(const struct candidate *candidate, enum path_r
 
 int path_query__choose(struct path_query *query, struct replay *replay)
 {
-	static const struct model_observer observer = { .task_done = on_task_done };
+	static const struct model_observer observer = { .event = on_event,
+							.task_done = on_task_done };
 	struct search search = { .replay = replay };
 	int err;
 
@@ -121,6 +159,8 @@ int path_query__choose(struct path_query *query, struct replay *replay)
 	if (err)
 		return err;
 
+	if (!replay->filtered && search.fired.subject)
+		return choose_fired(query, &search);
 	if (!replay->filtered && search.command) {
 		*query = query_of(&search.last_of_command, PATH_CRITICAL);
 		query->from_ns = search.command_from_ns;

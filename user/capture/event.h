@@ -34,6 +34,7 @@ struct event {
 		struct ev_syscall_enter syscall_enter;
 		struct ev_syscall_exit syscall_exit;
 		struct ev_loss loss;
+		struct ev_trigger trigger;
 		struct ev_branch branch;
 		struct ev_map map;
 		struct ev_raw_stack raw_stack;

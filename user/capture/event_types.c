@@ -224,6 +224,11 @@ static const struct event_field branch_fields[] = {
 	LABELLED("flags", FIELD_FLAGS, branch.flags, branch_flags),
 };
 
+static const struct event_field trigger_fields[] = {
+	NAMED("trigger", trigger.trigger, NAME_TRIGGER),
+	FIELD("span_ns", FIELD_DURATION, trigger.span_ns),
+};
+
 #define TYPE(name, class, payload, fields)                                      \
 	{                                                                       \
 		name, class, sizeof(struct payload), fields, ARRAY_SIZE(fields) \
@@ -264,6 +269,7 @@ static const struct event_desc types[EV_TYPES] = {
 	[EV_RAW_STACK] = TYPE("raw_stack", LOSS_STACK, ev_raw_stack, raw_stack_fields),
 	[EV_STACK] = TYPE("stack", LOSS_STACK, ev_stack, stack_fields),
 	[EV_BRANCH] = TYPE("branch", LOSS_MODE, ev_branch, branch_fields),
+	[EV_TRIGGER] = TYPE("trigger", LOSS_LIFECYCLE, ev_trigger, trigger_fields),
 };
 
 const struct event_desc *event_desc__find(unsigned int type)

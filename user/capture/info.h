@@ -18,6 +18,8 @@ struct capture_info {
 	uint64_t sample_ns;	/* CPU time between samples; 0 for none */
 	uint64_t min_wait_ns;	/* seal drops the stacks of shorter waits */
 	uint64_t probe_ns;	/* about what the probes add to a traced call; 0 for none */
+	uint64_t flight_ns; /* the window that was asked for; 0 unless a flight recorder saved it */
+	uint64_t flight_shortened; /* its memory held less than that */
 	const char *host;
 	const char *kernel;
 	const char *version; /* of weft */

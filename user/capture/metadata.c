@@ -32,6 +32,8 @@ static const struct info_key info_keys[] = {
 	NUMBER(sample_ns, ANY),
 	NUMBER(min_wait_ns, ANY),
 	NUMBER(probe_ns, ANY),
+	NUMBER(flight_ns, ANY),
+	NUMBER(flight_shortened, ANY),
 	STRING(host),
 	STRING(kernel),
 	STRING(version),
@@ -48,7 +50,8 @@ static const char *const name_prefixes[NAME_KINDS] = {
 	[NAME_TRAP] = "trap.",	       [NAME_SYSCALL] = "syscall.", [NAME_DEVICE] = "device.",
 	[NAME_FILE] = "file.",	       [NAME_CGROUP] = "cgroup.",   [NAME_BINARY] = "binary.",
 	[NAME_BUILD_ID] = "build_id.", [NAME_STAMP] = "stamp.",	    [NAME_IMAGE] = "image.",
-	[NAME_SYMBOLS] = "symbols.",   [NAME_KERNEL] = "kernel.",   [NAME_FUNCTION] = "function.",
+	[NAME_SYMBOLS] = "symbols.",   [NAME_KERNEL] = "kernel.",   [NAME_TRIGGER] = "trigger.",
+	[NAME_FUNCTION] = "function.",
 };
 
 static uint64_t *number_at(const struct capture_info *info, const struct info_key *key)

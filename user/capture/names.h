@@ -23,6 +23,7 @@ enum name_kind {
 	NAME_SYMBOLS = 12,  /* sealed captures: where its symbols came from */
 	NAME_KERNEL = 13,   /* raw captures: the function around an address in a kernel stack */
 	NAME_FUNCTION = 14, /* in branches; one number for each function */
+	NAME_TRIGGER = 15,  /* as the user gave it */
 	NAME_KINDS,
 };
 

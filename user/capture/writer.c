@@ -139,6 +139,10 @@ static int append_chunk(struct capture_writer *writer, struct chunk_header *head
 	writer->sequence += header->kind == CHUNK_EVENTS;
 	writer->preceding += header->events + header->lost;
 	writer->latest = MAX(writer->latest, header->max_time);
+	if (writer->opts.window)
+		return window__add_chunk(writer->opts.window, header, packed) ?
+			       fail(writer, -ENOMEM) :
+			       0;
 	return write_all(writer, header, sizeof(*header)) ?:
 		       write_all(writer, packed, header->packed_size);
 }
@@ -206,7 +210,7 @@ static int write_file_header(struct capture_writer *writer)
 
 	memcpy(header.magic, FILE_MAGIC, sizeof(header.magic));
 	header.crc = file_header__checksum(&header);
-	return write_all(writer, &header, sizeof(header));
+	return writer->opts.window ? 0 : write_all(writer, &header, sizeof(header));
 }
 
 int capture_writer__new(const struct capture_writer_opts *opts, struct capture_writer **writer)
@@ -293,6 +297,8 @@ int capture_writer__add_info(struct capture_writer *writer, const struct capture
 
 int capture_writer__add_names(struct capture_writer *writer, const struct names *names)
 {
+	if (writer->opts.window)
+		return window__add_names(writer->opts.window, names);
 	return write_metadata(writer, NULL, names);
 }
 

@@ -5,6 +5,7 @@
 #include "capture/event.h"
 #include "capture/info.h"
 #include "capture/stacks.h"
+#include "capture/window.h"
 
 struct capture_writer;
 
@@ -15,8 +16,9 @@ struct capture_writer_opts {
 	int fd;		  /* empty and open for writing; stays the caller's */
 	const char *path; /* for messages */
 	unsigned int streams;
-	bool sealed;   /* then there is one stream, and it is in time order */
-	uint64_t late; /* of the capture that this one is made from */
+	bool sealed;	       /* then there is one stream, and it is in time order */
+	uint64_t late;	       /* of the capture that this one is made from */
+	struct window *window; /* takes the chunks in place of a file; then fd is -1 */
 };
 
 /*

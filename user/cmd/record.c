@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "base/util.h"
 #include "cmd/cmd.h"
+#include "cmd/flight_options.h"
 #include "record/record.h"
 #include "record/x86.h"
 
@@ -45,6 +46,13 @@ static const char help[] =
 	"      --fast-returns   see their returns through uretprobes; not for C++ or Go\n"
 	"      --no-follow      trace no calls in children, and so spare other processes the traps\n"
 	"  -b, --branches       sample the processor's branch records (LBR), and stacks\n"
+	"      --flight TIME    keep only the latest window, in memory (10s), and save it on\n"
+	"                       SIGUSR1, on a trigger, or at the end\n"
+	"      --flight-memory SIZE  the most memory for that (256M)\n"
+	"      --trigger SPEC   'runq>5ms', 'blocked>100ms', 'syscall:fsync>50ms', 'io>20ms',\n"
+	"                       'call:FUNCTION>10ms' or 'signal:SEGV'; may be repeated\n"
+	"      --after TIME     how long to go on after a trigger (100ms)\n"
+	"      --snapshots N    save N windows, as FILE.1 and so on\n"
 	"      --buffer SIZE    ring buffer for each CPU (8M; less on big machines)\n"
 	"      --no-args        keep no command lines\n"
 	"      --raw            leave the capture for 'weft seal' to finish\n"
@@ -55,6 +63,7 @@ static const char help[] =
 	"  sudo weft record --calls './server:handle_*' -- ./server\n"
 	"  sudo weft record -p $(pidof redis-server) -d 10s\n"
 	"  sudo weft record --cgroup system.slice/nginx.service\n"
+	"  sudo weft record -g -p 1234 --flight 10s --trigger 'syscall:fsync>50ms'\n"
 	"  sudo weft record -a -d 5s -e sched,irq\n";
 
 enum {
@@ -89,6 +98,11 @@ static const struct option options[] = {
 	{ "fast-returns", no_argument, NULL, OPT_FAST_RETURNS },
 	{ "no-follow", no_argument, NULL, OPT_NO_FOLLOW },
 	{ "branches", no_argument, NULL, 'b' },
+	{ "flight", required_argument, NULL, OPT_FLIGHT },
+	{ "flight-memory", required_argument, NULL, OPT_FLIGHT_MEMORY },
+	{ "trigger", required_argument, NULL, OPT_TRIGGER },
+	{ "after", required_argument, NULL, OPT_AFTER },
+	{ "snapshots", required_argument, NULL, OPT_SNAPSHOTS },
 	{ "buffer", required_argument, NULL, OPT_BUFFER },
 	{ "no-args", no_argument, NULL, OPT_NO_ARGS },
 	{ "raw", no_argument, NULL, OPT_RAW },
@@ -279,6 +293,8 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 		opts->raw = true;
 		return 0;
 	default:
+		if (option >= OPT_FLIGHT)
+			return flight_options__parse(option, value, &opts->flight);
 		return parse_stack_option(option, value, &opts->stacks);
 	}
 }
@@ -300,7 +316,7 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 		opts->command = argv + optind;
 	if (!opts->families)
 		opts->families = FAMILIES_ALL;
-	if (check_families(opts) || check_calls(opts))
+	if (check_families(opts) || check_calls(opts) || flight_options__check(opts))
 		return EXIT_USAGE;
 	if (!record_opts__has_target(opts) && !opts->whole_machine) {
 		log_info("nothing to record. Give a command after --, or -p, -t, --cgroup or -a");
@@ -321,6 +337,7 @@ int cmd_record(int argc, char **argv)
 
 	vec__free(&opts.pids);
 	vec__free(&opts.tids);
+	vec__free(&opts.flight.triggers);
 	vec__free(&opts.calls.patterns);
 	vec__free(&opts.stacks.on_syscalls);
 	return status;

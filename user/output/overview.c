@@ -105,6 +105,10 @@ static void describe_trust(struct page *page)
 	const uint64_t unknown = times->ns[STATE_UNKNOWN];
 
 	page->label = "Trust";
+	if (info->flight_shortened)
+		say(page,
+		    "The flight recorder was to keep %s, but its memory held less. Raise --flight-memory.",
+		    format_duration(info->flight_ns).text);
 	if (replay->totals->truncated)
 		say(page, "The file was cut short: the end of the recording is missing.");
 	if (replay->lost_only_stacks)

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "control.h"
 #include "record/call_plan.h"
+#include "record/triggers.h"
 #include "weft.skel.h"
 
 #define LOOPING_FRAMES 16384
@@ -89,6 +90,26 @@ static void warn_of_other_users(const struct call_probes *probes)
 	}
 }
 
+static int mark_triggers(struct call_plan *plan, const struct flight_opts *flight,
+			 const struct names *names)
+{
+	unsigned int used = 0;
+
+	vec__for_each(&plan->sites, site) {
+		site->triggers = triggers__of_function(flight, names__find(names, NAME_FUNCTION,
+									   site->function));
+		used |= site->triggers;
+	}
+	for (size_t i = 0; i < flight->triggers.count; i++) {
+		const struct trigger *trigger = &flight->triggers.items[i];
+
+		if (trigger->kind == TRIGGER_CALL && !(used >> i & 1))
+			return log_error(-ENOENT, "--trigger '%s': --calls traces no function %s",
+					 trigger->text, trigger->name);
+	}
+	return 0;
+}
+
 int call_probes__new(const struct call_probes_opts *opts, struct call_probes **probes)
 {
 	struct call_probes *made;
@@ -104,6 +125,7 @@ int call_probes__new(const struct call_probes_opts *opts, struct call_probes **p
 	made->uprobes.multi = !features__lack(opts->features, FEATURE_UPROBE_MULTI);
 	err = choose_processes(made, opts->command_pid);
 	err = err ?: call_plan__make(&made->plan, opts->record, opts->binaries, opts->names);
+	err = err ?: mark_triggers(&made->plan, &opts->record->flight, opts->names);
 	if (err) {
 		call_probes__delete(made);
 		return err;

@@ -14,6 +14,7 @@
 #include "record/call_probes.h"
 #include "record/cgroups.h"
 #include "record/probes.h"
+#include "record/triggers.h"
 #include "record/x86.h"
 #include "weft.skel.h"
 
@@ -133,6 +134,7 @@ static int configure(const struct collector *collector, const struct record_opts
 		.keep_args = record_opts__has_target(opts) && !opts->drop_args,
 		.wants_ids = ids > 0,
 	};
+	triggers__configure(&opts->flight, &bpf->rodata->config.triggers);
 	x86__list_traits(&opts->stacks, bpf->rodata->config.syscall_traits);
 	if (opts->stacks.wanted)
 		configure_stacks(collector, opts, threads);
@@ -359,6 +361,12 @@ int collector__snapshot(struct collector *collector)
 		return log_error(err, "cannot list the running tasks: %m");
 	collector->control->snapshot_done = 1;
 	return 0;
+}
+
+void collector__rearm(struct collector *collector)
+{
+	collector->control->trigger = 0;
+	collector->control->triggered_ns = 0;
 }
 
 uint64_t collector__stop(struct collector *collector)

@@ -28,6 +28,9 @@ void collector__start(struct collector *collector, uint64_t start_ns, uint64_t s
 /* Dumps the state of the recorded tasks: once after the start, and again after a loss. */
 int collector__snapshot(struct collector *collector);
 
+/* Lets the triggers fire once more. */
+void collector__rearm(struct collector *collector);
+
 /* Ends the recording and detaches. What remains is in the rings. Returns the time of the end. */
 uint64_t collector__stop(struct collector *collector);
 

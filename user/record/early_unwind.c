@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "model/model.h"
-#include "record/loader.h"
 
 struct early_unwind {
 	struct early_unwind_opts opts;
@@ -134,7 +133,7 @@ int early_unwind__try(struct early_unwind *early, struct event *event)
 	return 0;
 }
 
-int early_unwind__finish(struct early_unwind *early)
+struct loader *early_unwind__loader(const struct early_unwind *early)
 {
-	return loader__finish(early->loader);
+	return early->loader;
 }

@@ -5,13 +5,13 @@
 #ifndef WEFT_RECORD_EARLY_UNWIND_H
 #define WEFT_RECORD_EARLY_UNWIND_H
 
-#include "record/late_names.h"
+#include "record/loader.h"
 #include "symbols/binaries.h"
 
 struct early_unwind;
 
 struct early_unwind_opts {
-	struct binaries *binaries; /* nobody else uses them until the finish */
+	struct binaries *binaries; /* the loader's, until it pauses or finishes */
 	struct late_names *names;
 	bool keep_copies;
 };
@@ -29,7 +29,7 @@ int early_unwind__note_losses(struct early_unwind *early, uint32_t losses);
 /* Puts a raw stack's frames in place of its copy, if it can. They last until the next call. */
 int early_unwind__try(struct early_unwind *early, struct event *event);
 
-/* Waits until every binary is held. */
-int early_unwind__finish(struct early_unwind *early);
+/* For the recorder's main thread. */
+struct loader *early_unwind__loader(const struct early_unwind *early);
 
 #endif

@@ -17,6 +17,7 @@ struct loader {
 	bool running;
 	int err;
 
+	pthread_mutex_t working; /* held by whoever uses the binaries */
 	pthread_mutex_t lock;
 	pthread_cond_t wanted;
 	file_list_t files; /* which own their paths */
@@ -86,10 +87,12 @@ static void *work(void *arg)
 		stopping = loader->stopping;
 		pthread_mutex_unlock(&loader->lock);
 
+		pthread_mutex_lock(&loader->working);
 		/* Files first: the stack may run through any that were announced before it. */
 		hold_all(loader, &files);
 		if (learning && !stopping)
 			learn(loader);
+		pthread_mutex_unlock(&loader->working);
 	}
 	return NULL;
 }
@@ -102,6 +105,7 @@ int loader__new(const struct loader_opts *opts, struct loader **loader)
 	if (!made)
 		return -ENOMEM;
 	made->opts = *opts;
+	pthread_mutex_init(&made->working, NULL);
 	pthread_mutex_init(&made->lock, NULL);
 	pthread_cond_init(&made->wanted, NULL);
 	err = -pthread_create(&made->thread, NULL, work, made);
@@ -123,6 +127,7 @@ void loader__delete(struct loader *loader)
 	vec__free(&loader->bytes);
 	pthread_cond_destroy(&loader->wanted);
 	pthread_mutex_destroy(&loader->lock);
+	pthread_mutex_destroy(&loader->working);
 	free(loader);
 }
 
@@ -163,6 +168,16 @@ int loader__learn(struct loader *loader, const struct unwind_space *space,
 	loader->learning = true;
 	wake_and_unlock(loader);
 	return 0;
+}
+
+void loader__pause(struct loader *loader)
+{
+	pthread_mutex_lock(&loader->working);
+}
+
+void loader__resume(struct loader *loader)
+{
+	pthread_mutex_unlock(&loader->working);
 }
 
 int loader__finish(struct loader *loader)

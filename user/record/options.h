@@ -41,6 +41,38 @@ struct call_opts {
 	bool no_follow; /* leave the target's children, and so all other processes, without probes */
 };
 
+enum trigger_kind {
+	TRIGGER_RUNQ,
+	TRIGGER_BLOCKED,
+	TRIGGER_SYSCALL,
+	TRIGGER_IO,
+	TRIGGER_CALL,
+	TRIGGER_SIGNAL,
+	TRIGGER_KINDS,
+};
+
+struct trigger {
+	const char *text;
+	enum trigger_kind kind;
+	uint64_t limit_ns;
+	char name[256]; /* of a syscall or a signal, or a glob of functions */
+};
+
+struct flight_opts {
+	uint64_t window_ns; /* 0 for a recording that goes straight to its file */
+	uint64_t memory;
+	uint64_t least_ns; /* is kept even if it takes more memory than that */
+	uint64_t after_ns;
+	unsigned int snapshots;
+	VEC(struct trigger) triggers;
+};
+
+#define FLIGHT_DEFAULTS                                         \
+	((struct flight_opts){ .window_ns = 10 * NSEC_PER_SEC,  \
+			       .memory = 256 * MIB,             \
+			       .least_ns = 100 * NSEC_PER_MSEC, \
+			       .after_ns = 100 * NSEC_PER_MSEC })
+
 struct record_opts {
 	const char *path;
 	char *const *command; /* ends in NULL; or NULL */
@@ -52,6 +84,7 @@ struct record_opts {
 	uint64_t ring_bytes;  /* per CPU; 0 for the default */
 	struct stack_opts stacks;
 	struct call_opts calls;
+	struct flight_opts flight;
 	bool branches;
 	bool drop_args;
 	bool raw;

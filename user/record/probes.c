@@ -61,6 +61,9 @@ void probes__select(const struct probes *probes)
 	bpf_program__set_autoload(bpf->progs.on_call_site, false);
 	bpf_program__set_autoload(bpf->progs.on_fast_return, false);
 	bpf_program__set_autoload(bpf->progs.on_branch_sample, probes->branches);
+	bpf_program__set_autoload(bpf->progs.on_signal_sent,
+				  config->triggers.any_signal &&
+					  !features__lack(probes->features, FEATURE_TRAPS));
 	bpf_program__set_autoload(bpf->progs.on_sample, probes->sample_ns);
 	bpf_program__set_autoload(bpf->progs.snapshot_mapping, config->stack_reasons);
 	bpf_program__set_autoload(bpf->progs.snapshot_stack,

@@ -11,6 +11,7 @@
 #include "record/command.h"
 #include "record/drain.h"
 #include "record/output.h"
+#include "record/saver.h"
 #include "record/session.h"
 #include "record/status_line.h"
 #include "seal/seal.h"
@@ -24,9 +25,15 @@ struct recorder {
 	struct new_file file;
 	struct binaries *binaries;
 	struct session *session;
+	struct saver saver; /* of a flight recorder */
 	sigset_t signals;
 	struct status_line status;
 };
+
+static bool is_flight(const struct recorder *recorder)
+{
+	return recorder->opts->flight.window_ns;
+}
 
 static void take_over_process(struct recorder *recorder)
 {
@@ -42,6 +49,8 @@ static void take_over_process(struct recorder *recorder)
 		if (handled[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
 			sigaddset(&recorder->signals, handled[i]);
 	}
+	if (is_flight(recorder))
+		sigaddset(&recorder->signals, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &recorder->signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -54,7 +63,7 @@ static void take_over_process(struct recorder *recorder)
 }
 
 /* Returns true if a signal has asked the recorder to end. */
-static bool wait_for_signal(const struct recorder *recorder, uint64_t timeout_ns)
+static bool wait_for_signal(struct recorder *recorder, uint64_t timeout_ns)
 {
 	const struct timespec timeout = {
 		.tv_sec = (time_t)(timeout_ns / NSEC_PER_SEC),
@@ -63,7 +72,9 @@ static bool wait_for_signal(const struct recorder *recorder, uint64_t timeout_ns
 	siginfo_t info;
 	const int number = sigtimedwait(&recorder->signals, &info, &timeout);
 
-	if (number < 0 || number == SIGCHLD)
+	if (number == SIGUSR1)
+		saver__request(&recorder->saver);
+	if (number < 0 || number == SIGCHLD || number == SIGUSR1)
 		return false;
 	/* The terminal's keys reach the command too, but its hang-up only the session's leader. */
 	if (recorder->command.pid &&
@@ -104,8 +115,10 @@ static int run(struct recorder *recorder)
 		}
 
 		err = session__tick(recorder->session);
+		if (!err && is_flight(recorder))
+			err = saver__tick(&recorder->saver);
 		if (err)
-			return err;
+			return MIN(err, 0);
 		progress = session__progress(recorder->session);
 		status_line__show(&recorder->status, &progress);
 	}
@@ -118,10 +131,14 @@ static int start(struct recorder *recorder)
 
 	if (wait_for_signal(recorder, 0))
 		return log_error(-EINTR, "interrupted before the recording began");
-	err = session__start(recorder->session, recorder->file.fd);
+	/* A flight recorder's file was only to see that one can be made. */
+	if (is_flight(recorder))
+		new_file__close(&recorder->file);
+	recorder->saver.session = recorder->session;
+	err = session__start(recorder->session, is_flight(recorder) ? -1 : recorder->file.fd);
 	if (!err && recorder->opts->command)
 		err = command__release(&recorder->command);
-	return err ?: new_file__publish(&recorder->file, EARLIER_KEEP);
+	return err || is_flight(recorder) ? err : new_file__publish(&recorder->file, EARLIER_KEEP);
 }
 
 static int record_raw(struct recorder *recorder, struct session_progress *result)
@@ -140,10 +157,15 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 		goto out;
 
 	if (!recorder->opts->command && !recorder->opts->duration_ns)
-		log_info("recording; Ctrl-C ends it");
+		log_info("recording%s; Ctrl-C ends it",
+			 is_flight(recorder) ?
+				 " in memory, until SIGUSR1 or a trigger asks for a capture" :
+				 "");
 	err = run(recorder);
 	status_line__clear(&recorder->status);
 	err = err ?: session__finish(recorder->session);
+	if (!err && is_flight(recorder))
+		err = saver__finish(&recorder->saver);
 	*result = session__progress(recorder->session);
 out:
 	session__delete(recorder->session);
@@ -183,7 +205,9 @@ static int seal_and_sum_up(const struct recorder *recorder, struct session_progr
 
 int record(const struct record_opts *opts, int *status)
 {
-	struct recorder recorder = { .opts = opts, .status.in_title = opts->command };
+	struct recorder recorder = { .opts = opts,
+				     .saver.opts = opts,
+				     .status.in_title = opts->command };
 	struct session_progress result;
 	int err;
 
@@ -197,8 +221,8 @@ int record(const struct record_opts *opts, int *status)
 
 	err = record_raw(&recorder, &result);
 	command__cancel(&recorder.command);
-	err = err ?: output__locate(&recorder.file);
-	err = err ?: seal_and_sum_up(&recorder, &result);
+	if (!err && !is_flight(&recorder))
+		err = output__locate(&recorder.file) ?: seal_and_sum_up(&recorder, &result);
 	new_file__close(&recorder.file);
 	binaries__delete(recorder.binaries);
 

@@ -8,11 +8,14 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "capture/reader.h"
 #include "record/call_probes.h"
 #include "record/drain.h"
 #include "record/host.h"
 #include "record/source.h"
 #include "record/target.h"
+#include "record/triggers.h"
+#include "seal/seal.h"
 
 /* A free waits for an RCU grace period, which mostly takes a few ticks. */
 #define FREE_WAIT_NS (100 * NSEC_PER_MSEC)
@@ -22,7 +25,9 @@ struct session {
 	struct call_probes *calls;
 	struct collector *collector;
 	struct early_unwind *early;
+	struct binaries *binaries;
 	struct drain *drain;
+	struct flight *flight;
 	struct capture_writer *writer;
 	struct capture_info info;
 	struct names names;
@@ -89,7 +94,13 @@ static int describe(struct session *session, const struct features *features)
 	session->info.missing = session->missing = note_missing(&session->info, features);
 	if (!session->target || !session->missing)
 		return -ENOMEM;
-	return host__add_names(&session->names);
+	return triggers__add_names(&session->opts->flight, &session->names) ?:
+		       host__add_names(&session->names);
+}
+
+static unsigned int count_streams(const struct session *session)
+{
+	return STREAM_FIRST_CPU + collector__cpus(session->collector);
 }
 
 static int prepare_drain(struct session *session, struct binaries *binaries)
@@ -133,6 +144,7 @@ int session__new(const struct record_opts *opts, const struct features *features
 	if (!made)
 		return -ENOMEM;
 	made->opts = opts;
+	made->binaries = binaries;
 	made->command_pid = command_pid;
 	made->late_names = LATE_NAMES_INIT;
 	err = target__check(opts);
@@ -140,6 +152,8 @@ int session__new(const struct record_opts *opts, const struct features *features
 	err = err ?: collector__new(opts, features, made->calls, &made->collector);
 	err = err ?: prepare_drain(made, binaries);
 	err = err ?: describe(made, features);
+	if (!err && opts->flight.window_ns)
+		err = flight__new(&opts->flight, &made->info, count_streams(made), &made->flight);
 	if (err) {
 		session__delete(made);
 		return err;
@@ -157,6 +171,7 @@ void session__delete(struct session *session)
 	call_probes__delete(session->calls);
 	collector__delete(session->collector);
 	capture_writer__delete(session->writer);
+	flight__delete(session->flight);
 	names__clear(&session->names);
 	late_names__clear(&session->late_names);
 	free(session->missing);
@@ -178,7 +193,8 @@ int session__start(struct session *session, int fd)
 	const struct capture_writer_opts writer_opts = {
 		.fd = fd,
 		.path = session->opts->path,
-		.streams = STREAM_FIRST_CPU + collector__cpus(session->collector),
+		.window = session->flight ? flight__window(session->flight) : NULL,
+		.streams = count_streams(session),
 	};
 	const uint64_t duration_ns = session->opts->duration_ns;
 	struct capture_info *info = &session->info;
@@ -276,7 +292,8 @@ struct session_progress session__progress(const struct session *session)
 		.events = totals.events,
 		.lost = totals.lost + sum_misses(session),
 		.lost_stacks = totals.lost_stacks,
-		.bytes = capture_writer__bytes(session->writer),
+		.bytes = session->flight ? window__bytes(flight__window(session->flight)) :
+					   capture_writer__bytes(session->writer),
 	};
 }
 
@@ -298,7 +315,7 @@ int session__finish(struct session *session)
 	err = drain__finish(session->drain);
 	info->recorder_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_start_ns;
 	if (!err && session->early)
-		err = early_unwind__finish(session->early);
+		err = loader__finish(early_unwind__loader(session->early));
 	err = err ?: note_misses(session);
 	info->attempted = collector__attempted(session->collector) + sum_misses(session);
 
@@ -309,4 +326,77 @@ int session__finish(struct session *session)
 	err = err ?: host__add_names(&session->names);
 	err = err ?: capture_writer__add_names(session->writer, &session->names);
 	return err ?: capture_writer__finish(session->writer, info);
+}
+
+const struct capture_info *session__info(const struct session *session)
+{
+	return &session->info;
+}
+
+struct flight *session__flight(const struct session *session)
+{
+	return session->flight;
+}
+
+uint64_t session__triggered(const struct session *session, unsigned int *index)
+{
+	const volatile struct control *control = collector__control(session->collector);
+	const uint32_t trigger = control->trigger;
+
+	*index = trigger - 1;
+	return trigger ? control->triggered_ns : 0;
+}
+
+void session__rearm(struct session *session)
+{
+	collector__rearm(session->collector);
+}
+
+/* Seal needs the files that the loader holds, and may not share them with it. */
+static int seal_meanwhile(const struct session *session, const char *path,
+			  struct capture_totals *totals)
+{
+	const struct seal_opts opts = { .path = path,
+					.binaries = session->binaries,
+					.lines = session->opts->stacks.lines };
+	struct loader *loader = session->early ? early_unwind__loader(session->early) : NULL;
+	int err;
+
+	if (loader)
+		loader__pause(loader);
+	err = seal_capture(&opts, totals);
+	binaries__use_names(session->binaries, NULL);
+	if (loader)
+		loader__resume(loader);
+	return err;
+}
+
+static int count_totals(const char *path, struct capture_totals *totals)
+{
+	struct capture_reader *reader;
+	const int err = capture_reader__open(path, &reader);
+
+	if (err)
+		return err;
+	*totals = *capture_reader__totals(reader);
+	capture_reader__close(reader);
+	return 0;
+}
+
+int session__save(struct session *session, uint64_t end_ns, const char *path,
+		  struct saved_window *saved)
+{
+	struct capture_info info;
+	struct new_file file;
+	int err = new_file__create(&file, path);
+
+	err = err ?: flight__write(session->flight, end_ns, &file, &info);
+	err = err ?: new_file__publish(&file, EARLIER_KEEP);
+	new_file__close(&file);
+	if (err)
+		return err;
+	saved->duration_ns = info.end_ns - info.start_ns;
+	saved->shortened = info.flight_shortened;
+	return session->opts->raw ? count_totals(path, &saved->totals) :
+				    seal_meanwhile(session, path, &saved->totals);
 }

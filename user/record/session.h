@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "record/features.h"
+#include "record/flight.h"
 #include "record/options.h"
 #include "symbols/binaries.h"
 
@@ -28,7 +29,7 @@ int session__new(const struct record_opts *opts, const struct features *features
 		 struct binaries *binaries, pid_t command_pid, struct session **session);
 void session__delete(struct session *session);
 
-/* Starts to record into an empty file, which stays the caller's. */
+/* Starts to record into an empty file, which stays the caller's; a flight recorder takes -1. */
 int session__start(struct session *session, int fd);
 
 /* Call it about every FLUSH_INTERVAL_NS. After an error, nothing more is being written. */
@@ -41,5 +42,24 @@ void session__await_frees(const struct session *session);
 
 /* Stops recording and ends the file. */
 int session__finish(struct session *session);
+
+const struct capture_info *session__info(const struct session *session);
+
+/* The rest is for a flight recorder. Its user trims the flight after each tick. */
+struct flight *session__flight(const struct session *session);
+
+/* When a trigger fired, and which of the options' it was; or 0. No other does until the rearming. */
+uint64_t session__triggered(const struct session *session, unsigned int *index);
+void session__rearm(struct session *session);
+
+struct saved_window {
+	struct capture_totals totals;
+	uint64_t duration_ns;
+	bool shortened;
+};
+
+/* Writes and seals the window up to end_ns, which is not past its watermark. Recording goes on. */
+int session__save(struct session *session, uint64_t end_ns, const char *path,
+		  struct saved_window *saved);
 
 #endif

@@ -69,7 +69,7 @@ static const char *syscall_name(enum syscall_abi abi, size_t number)
 	return number < ARRAY_SIZE(syscalls_64) ? syscalls_64[number] : NULL;
 }
 
-static bool is_named(enum syscall_abi abi, size_t number, const char *name)
+bool x86__syscall_is(enum syscall_abi abi, size_t number, const char *name)
 {
 	return syscall_name(abi, number) && !strcmp(syscall_name(abi, number), name);
 }
@@ -77,7 +77,7 @@ static bool is_named(enum syscall_abi abi, size_t number, const char *name)
 bool x86__has_syscall(const char *name)
 {
 	for (size_t number = 0; number < SYSCALLS_MAX; number++) {
-		if (is_named(ABI_64, number, name) || is_named(ABI_32, number, name))
+		if (x86__syscall_is(ABI_64, number, name) || x86__syscall_is(ABI_32, number, name))
 			return true;
 	}
 	return false;
@@ -89,7 +89,7 @@ void x86__list_traits(const struct stack_opts *stacks, uint8_t traits[][SYSCALLS
 		for (size_t number = 0; number < SYSCALLS_MAX; number++) {
 			traits[abi][number] = subject_of(syscall_name(abi, number));
 			vec__for_each(&stacks->on_syscalls, name)
-				traits[abi][number] |= is_named(abi, number, *name) ?
+				traits[abi][number] |= x86__syscall_is(abi, number, *name) ?
 							       TRAIT_TAKES_STACK :
 							       0;
 		}

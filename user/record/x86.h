@@ -18,6 +18,7 @@ extern const struct x86_vector x86_vectors[];
 /* Adds the names of vectors, traps and syscalls. */
 int x86__add_names(struct names *names);
 
+bool x86__syscall_is(enum syscall_abi abi, size_t number, const char *name);
 bool x86__has_syscall(const char *name);
 
 /* Gives the traits of each syscall of each ABI. */

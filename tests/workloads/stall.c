@@ -1,0 +1,85 @@
+/*
+ * Usage: stall BEFORE_MS AFTER_MS [STALLS]
+ * A server takes a lock for each request, while short processes come and go. After BEFORE_MS another
+ * thread holds that lock for a while, asleep. A third thread sleeps throughout.
+ */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "workload.h"
+
+#define STALL_MS 50
+
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool done;
+static int never[2];
+
+__attribute__((noinline, noclone)) static void handle_request(void)
+{
+	pthread_mutex_lock(&table_lock);
+	getppid();
+	pthread_mutex_unlock(&table_lock);
+	__asm__ volatile("");
+}
+
+static void *serve(void *unused)
+{
+	set_name("server");
+	while (!done) {
+		handle_request();
+		usleep(100);
+	}
+	return unused;
+}
+
+__attribute__((noinline, noclone)) static void *sleep_throughout(void *unused)
+{
+	char byte;
+
+	set_name("sleeper");
+	CHECK(read(never[0], &byte, 1) == 0);
+	return unused;
+}
+
+static void churn(long ms)
+{
+	for (const long long end = now_ns() + ms * 1000000; now_ns() < end; usleep(2000)) {
+		const pid_t child = start_child();
+
+		if (!child)
+			_exit(0);
+		reap(child);
+	}
+}
+
+__attribute__((noinline, noclone)) static void *rebuild_table(void *unused)
+{
+	set_name("janitor");
+	pthread_mutex_lock(&table_lock);
+	usleep(STALL_MS * 1000);
+	pthread_mutex_unlock(&table_lock);
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t server, sleeper, janitor;
+
+	CHECK(argc >= 3 && !pipe(never));
+	CHECK(!pthread_create(&sleeper, NULL, sleep_throughout, NULL));
+	CHECK(!pthread_create(&server, NULL, serve, NULL));
+	for (long left = argc > 3 ? strtol(argv[3], NULL, 10) : 1; left > 0; left--) {
+		churn(strtol(argv[1], NULL, 10));
+		CHECK(!pthread_create(&janitor, NULL, rebuild_table, NULL));
+		pthread_join(janitor, NULL);
+	}
+	churn(strtol(argv[2], NULL, 10));
+
+	done = true;
+	close(never[1]);
+	pthread_join(server, NULL);
+	pthread_join(sleeper, NULL);
+	puts("finished");
+	return 0;
+}

@@ -1,0 +1,206 @@
+#include "record/flight.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "capture/writer.h"
+#include "model/restate.h"
+
+/* The raw stack with which a task last left its CPU. */
+struct last_stack {
+	struct ev_raw_stack payload;
+	VEC(char) text;
+};
+
+struct flight {
+	const struct flight_opts *opts;
+	const struct capture_info *info;
+	struct window *window;
+
+	struct capture_info model_info; /* never gets an end */
+	struct model *model;		/* made once there is a start */
+	struct hashmap last_stacks;	/* by serial */
+	uint64_t start_ns;		/* the model has had the events before this */
+	bool shortened;			/* it was the memory that set that time */
+};
+
+static void last_stack__delete(void *value)
+{
+	struct last_stack *stack = value;
+
+	if (stack)
+		vec__free(&stack->text);
+	free(stack);
+}
+
+static int keep_stack(void *ctx, const struct event *event, const struct task *task)
+{
+	struct flight *flight = ctx;
+	struct last_stack *stack;
+
+	if (event->type != EV_RAW_STACK || !task ||
+	    (event->raw_stack.reason != STACK_BLOCK && event->raw_stack.reason != STACK_ASLEEP))
+		return 0;
+	stack = hashmap__obtain(&flight->last_stacks, task->id, sizeof(*stack));
+	if (!stack)
+		return -ENOMEM;
+	stack->text.count = 0;
+	if (vec__reserve(&stack->text, event->text_size + 1))
+		return -ENOMEM;
+	stack->payload = event->raw_stack;
+	stack->payload.reason = STACK_ASLEEP;
+	stack->text.count = event->text_size;
+	if (event->text_size)
+		memcpy(stack->text.items, event->text, event->text_size);
+	return 0;
+}
+
+static int forget_stack(void *ctx, const struct task *task)
+{
+	struct flight *flight = ctx;
+
+	last_stack__delete(hashmap__remove(&flight->last_stacks, task->id));
+	return 0;
+}
+
+int flight__new(const struct flight_opts *opts, const struct capture_info *info,
+		unsigned int streams, struct flight **flight)
+{
+	struct flight *made = calloc(1, sizeof(*made));
+
+	if (!made || window__new(streams, &made->window)) {
+		free(made);
+		return -ENOMEM;
+	}
+	made->opts = opts;
+	made->info = info;
+	*flight = made;
+	return 0;
+}
+
+void flight__delete(struct flight *flight)
+{
+	if (!flight)
+		return;
+	model__delete(flight->model);
+	hashmap__clear(&flight->last_stacks, last_stack__delete);
+	window__delete(flight->window);
+	free(flight);
+}
+
+struct window *flight__window(const struct flight *flight)
+{
+	return flight->window;
+}
+
+uint64_t flight__start(const struct flight *flight)
+{
+	return MAX(flight->start_ns, flight->info->start_ns);
+}
+
+static int start_model(struct flight *flight)
+{
+	static const struct model_observer observer = { .event = keep_stack,
+							.task_done = forget_stack };
+
+	flight->model_info = *flight->info;
+	flight->model_info.end_ns = INFO_UNKNOWN;
+	return model__new(&(struct model_opts){ .info = &flight->model_info }, &flight->model) ?:
+		       model__observe(flight->model, &observer, flight);
+}
+
+static int feed_model(void *ctx, const struct event *events, size_t count)
+{
+	return model__apply(ctx, events, count);
+}
+
+int flight__trim(struct flight *flight, uint64_t end_ns)
+{
+	const uint64_t last_ns = MIN(end_ns, window__watermark(flight->window));
+	const uint64_t wanted_ns = last_ns - MIN(last_ns, flight->opts->window_ns);
+	uint64_t start_ns;
+	int err = flight->model ? 0 : start_model(flight);
+
+	err = err ?: window__time_to_fit(flight->window, flight->opts->memory, &start_ns);
+	if (err)
+		return err;
+	/* What is still on its way cannot be let go of, nor should all that is about to be saved. */
+	start_ns = MAX(MIN(start_ns, last_ns - MIN(last_ns, flight->opts->least_ns)), wanted_ns);
+	if (start_ns <= flight__start(flight))
+		return 0;
+
+	err = window__read(flight->window, flight->start_ns, start_ns, feed_model, flight->model);
+	window__drop(flight->window, start_ns);
+	flight->shortened = start_ns > wanted_ns;
+	flight->start_ns = start_ns;
+	return err;
+}
+
+static int write_event(void *ctx, const struct event *event)
+{
+	return capture_stream__add(ctx, event);
+}
+
+static int write_events(void *ctx, const struct event *events, size_t count)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = capture_stream__add(ctx, &events[i]);
+	return err;
+}
+
+static int write_last_stacks(const struct flight *flight, struct capture_stream *stream)
+{
+	int err = 0;
+
+	hashmap__for_each(&flight->last_stacks, entry) {
+		const struct task *task = model__task(flight->model, (task_id_t)entry->key);
+		const struct last_stack *stack = entry->value;
+		const struct event event = {
+			.time = flight->start_ns,
+			.text = stack->text.items,
+			.text_size = (uint32_t)stack->text.count,
+			.task = (task_id_t)entry->key,
+			.cpu = CPU_NONE,
+			.type = EV_RAW_STACK,
+			.raw_stack = stack->payload,
+		};
+
+		if (!err && task && task->stack && state__is_wait(task->state))
+			err = capture_stream__add(stream, &event);
+	}
+	return err;
+}
+
+int flight__write(struct flight *flight, uint64_t end_ns, const struct new_file *file,
+		  struct capture_info *info)
+{
+	const struct capture_writer_opts opts = { .fd = file->fd,
+						  .path = file->path,
+						  .streams = 1 };
+	struct capture_writer *writer;
+	struct capture_stream *stream;
+	int err = flight__trim(flight, end_ns) ?: capture_writer__new(&opts, &writer);
+
+	if (err)
+		return err;
+	*info = *flight->info;
+	info->start_ns = flight__start(flight);
+	info->wall_ns += info->start_ns - flight->info->start_ns;
+	info->end_ns = MAX(end_ns, info->start_ns);
+	info->flight_ns = flight->opts->window_ns;
+	info->flight_shortened = flight->shortened;
+	/* These were counted over the whole recording. */
+	info->attempted = info->unseen_switches = info->recorder_cpu_ns = INFO_UNKNOWN;
+
+	stream = capture_writer__stream(writer, 0);
+	err = capture_writer__add_info(writer, info);
+	err = err ?: capture_writer__add_names(writer, window__names(flight->window));
+	err = err ?: model__restate(flight->model, info->start_ns, write_event, stream);
+	err = err ?: write_last_stacks(flight, stream);
+	err = err ?: window__read(flight->window, flight->start_ns, end_ns, write_events, stream);
+	err = err ?: capture_writer__finish(writer, info);
+	capture_writer__delete(writer);
+	return err;
+}

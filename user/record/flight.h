@@ -1,0 +1,35 @@
+/*
+ * The flight recorder's memory: the latest window of events, and a model of all that has left it.
+ * One thread uses it; only its window also takes chunks from the drain.
+ */
+#ifndef WEFT_RECORD_FLIGHT_H
+#define WEFT_RECORD_FLIGHT_H
+
+#include "capture/file.h"
+#include "capture/info.h"
+#include "capture/window.h"
+#include "record/options.h"
+
+struct flight;
+
+/* The options and the info outlive it. The info's start is set before the first trim. */
+int flight__new(const struct flight_opts *opts, const struct capture_info *info,
+		unsigned int streams, struct flight **flight);
+void flight__delete(struct flight *flight);
+
+struct window *flight__window(const struct flight *flight);
+
+/* Lets go of what a window that ends at end_ns, or else at the watermark, does not need. */
+int flight__trim(struct flight *flight, uint64_t end_ns);
+
+/* Where the window begins. No event before it can be read any more. */
+uint64_t flight__start(const struct flight *flight);
+
+/*
+ * Writes the window up to end_ns, which is not past the watermark, as a raw capture that stands by
+ * itself. Fills in that capture's info.
+ */
+int flight__write(struct flight *flight, uint64_t end_ns, const struct new_file *file,
+		  struct capture_info *info);
+
+#endif
