@@ -13,6 +13,7 @@ int analyze_stacks(struct replay *replay, enum profile_kind kind, struct sink *s
 int analyze_events(struct replay *replay, struct sink *sink);
 int analyze_tasks(struct replay *replay, struct sink *sink);
 int analyze_threads(struct replay *replay, struct sink *sink);
+int analyze_findings(struct replay *replay, struct sink *sink);
 int analyze_cpus(struct replay *replay, struct sink *sink);
 
 /* Those whose rows are about durations. */

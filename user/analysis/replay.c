@@ -154,6 +154,7 @@ struct pass {
 	const struct model_observer *observer;
 	int (*look)(void *ctx, const struct model *model);
 	void *ctx;
+	const struct watcher *second; /* or NULL */
 };
 
 static int run_pass(struct replay *replay, const struct pass *pass)
@@ -167,6 +168,8 @@ static int run_pass(struct replay *replay, const struct pass *pass)
 	replay->rewind = true;
 	replay->model = model;
 	err = pass->observer ? model__observe(model, pass->observer, pass->ctx) : 0;
+	if (!err && pass->second)
+		err = model__observe(model, pass->second->observer, pass->second->ctx);
 	err = err ?: feed(replay->reader, model);
 	if (!err)
 		err = pass->look ? pass->look(pass->ctx, model) : model__finish(model);
@@ -184,10 +187,11 @@ int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
 	return run_pass(replay, &(struct pass){ from_ns, to_ns, observer, .ctx = ctx });
 }
 
-static int run_range(struct replay *replay, const struct model_observer *observer, void *ctx)
+static int run_range(struct replay *replay, struct watcher first, const struct watcher *second)
 {
-	return replay__run_part(replay, replay->from_ns, replay->opts->to.text ? replay->to_ns : 0,
-				observer, ctx);
+	return run_pass(replay,
+			&(struct pass){ replay->from_ns, replay->opts->to.text ? replay->to_ns : 0,
+					first.observer, .ctx = first.ctx, .second = second });
 }
 
 static void warn_of_pass(const struct replay *replay)
@@ -206,13 +210,20 @@ static void warn_of_pass(const struct replay *replay)
 		log_warning("no task in this range matches the filter; 'weft ps' lists the tasks");
 }
 
+int replay__run_both(struct replay *replay, struct watcher first, const struct watcher *second)
+{
+	const int err = run_range(replay, first, second);
+
+	if (!err && !replay->warned) {
+		warn_of_pass(replay);
+		replay->warned = true;
+	}
+	return err;
+}
+
 int replay__run(struct replay *replay, const struct model_observer *observer, void *ctx)
 {
-	const int err = run_range(replay, observer, ctx);
-
-	if (!err)
-		warn_of_pass(replay);
-	return err;
+	return replay__run_both(replay, (struct watcher){ observer, ctx }, NULL);
 }
 
 int replay__inspect(struct replay *replay, uint64_t time_ns,
@@ -250,7 +261,8 @@ int replay__select(struct replay *replay)
 {
 	static const struct model_observer selector = { .task_done = select_task };
 
-	return replay->filtered ? run_range(replay, &selector, replay) : 0;
+	return replay->filtered ? run_range(replay, (struct watcher){ &selector, replay }, NULL) :
+				  0;
 }
 
 void replay__drop_filter(struct replay *replay)

@@ -37,6 +37,7 @@ struct replay {
 	bool filtered;
 	bool rewind;		 /* the reader has been read from */
 	bool passed_checkpoint;	 /* one could not be used, and the user has been told */
+	bool warned;		 /* of what a run of the range finds, which is the same each time */
 	bool matched;		 /* some task has passed the filter */
 	struct hashmap selected; /* by serial */
 };
@@ -50,6 +51,14 @@ int replay__load_stacks(struct replay *replay);
 
 /* Shows the range to the observer. Warns if it holds loss, or if no task passed the filter. */
 int replay__run(struct replay *replay, const struct model_observer *observer, void *ctx);
+
+struct watcher {
+	const struct model_observer *observer;
+	void *ctx;
+};
+
+/* The same, in one pass for two. The second may be NULL. */
+int replay__run_both(struct replay *replay, struct watcher first, const struct watcher *second);
 
 /*
  * Shows any part of the capture to the observer, through a model of its own, and warns of nothing.

@@ -112,14 +112,33 @@ static bool is_idle(const struct thread_group *group, const struct summary *summ
 	       awake < awake_ns(&summary->all.times) / IDLE_ONE_IN;
 }
 
+static int run_pass(struct summary *summary, struct thread_list *threads, struct replay *replay)
+{
+	struct finding_list list = { 0 };
+	struct finder *finder;
+	int err = finder__new(replay, &finder);
+
+	if (!err) {
+		const struct watcher watcher = finder__watcher(finder);
+
+		err = thread_list__collect_beside(threads, replay, &watcher) ?:
+			      finder__conclude(finder, &list);
+	}
+	*summary = (struct summary){ .finding_count = list.findings.count };
+	for (size_t i = 0; i < MIN(list.findings.count, SUMMARY_FINDINGS); i++)
+		summary->findings[i] = list.findings.items[i];
+	vec__free(&list.findings);
+	finder__delete(finder);
+	return err;
+}
+
 int summary__collect(struct summary *summary, struct replay *replay)
 {
 	struct thread_list threads = { 0 };
 	struct group_list list = { 0 };
-	const int err = thread_list__collect(&threads, replay) ?:
-				group_threads(&list, &threads, replay);
+	const int err = run_pass(summary, &threads, replay) ?:
+							      group_threads(&list, &threads, replay);
 
-	*summary = (struct summary){ 0 };
 	vec__for_each(&threads.rows, row)
 		summary->waited_for_disk |= row->waited_for_disk;
 	vec__for_each(&list.groups, group)

@@ -2,10 +2,11 @@
 #ifndef WEFT_ANALYSIS_SUMMARY_H
 #define WEFT_ANALYSIS_SUMMARY_H
 
-#include "analysis/threads.h"
+#include "analysis/findings.h"
 
-#define SUMMARY_LINES 10
-#define SUMMARY_NAMES 4
+#define SUMMARY_LINES	 10
+#define SUMMARY_NAMES	 4
+#define SUMMARY_FINDINGS 3
 
 /* One thread, or several added up. */
 struct thread_group {
@@ -30,6 +31,8 @@ struct summary {
 	struct folded_threads lesser; /* found no room */
 	struct folded_threads idle;
 	bool waited_for_disk;
+	struct finding findings[SUMMARY_FINDINGS]; /* the most harmful first */
+	size_t finding_count;			   /* with those that found no room */
 };
 
 int summary__collect(struct summary *summary, struct replay *replay);

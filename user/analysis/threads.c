@@ -63,6 +63,22 @@ struct wait_place wait_votes__majority(const struct wait_votes *votes, uint64_t 
 	return place;
 }
 
+void wait_place__describe(const struct wait_place *place, const struct names *names,
+			  size_t path_max, struct strbuf *out)
+{
+	struct short_text spare;
+
+	if (place->call.syscall == WAIT_IN_FAULT) {
+		strbuf__puts(out, " in page faults");
+	} else if (place->call.syscall != SYSCALL_NONE) {
+		strbuf__puts(out, " in ");
+		call__describe(&place->call, names, path_max, out);
+	}
+	if (place->device)
+		strbuf__printf(out, " on %s",
+			       number_label(names, NAME_DEVICE, place->device, &spare));
+}
+
 static struct thread_row *row_of(struct collector *collector, const struct task *task)
 {
 	return hashmap__obtain(&collector->live, task->id, sizeof(struct thread_row));
@@ -114,7 +130,7 @@ static uint32_t waits_in(const struct task *task)
 	return mode->kind == MODE_SYSCALL ? mode->number : SYSCALL_NONE;
 }
 
-static void vote(struct wait_votes *votes, const struct task *task, const struct span *span)
+void wait_votes__cast(struct wait_votes *votes, const struct task *task, const struct span *span)
 {
 	const uint64_t length = span->end_ns - span->start_ns;
 	const uint32_t syscall = waits_in(task);
@@ -136,7 +152,8 @@ static int on_task_span(void *ctx, const struct task *task, const struct span *s
 	state_times__add(&row->times, span);
 	row->waited_for_disk |= !!span->device;
 	if (span->state == STATE_SLEEP || span->state == STATE_BLOCKED)
-		vote(span->state == STATE_SLEEP ? &row->sleeps : &row->blocks, task, span);
+		wait_votes__cast(span->state == STATE_SLEEP ? &row->sleeps : &row->blocks, task,
+				 span);
 	return 0;
 }
 
@@ -157,7 +174,8 @@ static int on_task_done(void *ctx, const struct task *task)
 	return err;
 }
 
-int thread_list__collect(struct thread_list *list, struct replay *replay)
+int thread_list__collect_beside(struct thread_list *list, struct replay *replay,
+				const struct watcher *other)
 {
 	static const struct model_observer observer = {
 		.event = on_event,
@@ -166,10 +184,15 @@ int thread_list__collect(struct thread_list *list, struct replay *replay)
 		.task_done = on_task_done,
 	};
 	struct collector collector = { .replay = replay, .list = list };
-	const int err = replay__run(replay, &observer, &collector);
+	const int err = replay__run_both(replay, (struct watcher){ &observer, &collector }, other);
 
 	hashmap__clear(&collector.live, free);
 	return err;
+}
+
+int thread_list__collect(struct thread_list *list, struct replay *replay)
+{
+	return thread_list__collect_beside(list, replay, NULL);
 }
 
 static int by_cpu_time(const void *left, const void *right)

@@ -14,6 +14,10 @@ struct wait_place {
 	uint32_t device;
 };
 
+/* Appends " in fsync(/x) on vda", as far as that is known. */
+void wait_place__describe(const struct wait_place *place, const struct names *names,
+			  size_t path_max, struct strbuf *out);
+
 /*
  * Where a thread mostly waits, by the vote of Boyer and Moore: each wait adds to the lead of its
  * place or takes from that of another. The thread waited there for at least as long as the lead.
@@ -28,6 +32,7 @@ struct wait_votes {
 	struct wait_vote call, syscall, device;
 };
 
+void wait_votes__cast(struct wait_votes *votes, const struct task *task, const struct span *span);
 void wait_votes__add(struct wait_votes *votes, const struct wait_votes *other);
 
 /* As much of a place as most of the waiting is sure to have had. */
@@ -47,5 +52,9 @@ struct thread_list {
 };
 
 int thread_list__collect(struct thread_list *list, struct replay *replay);
+
+/* The same, in a pass that it shares. */
+int thread_list__collect_beside(struct thread_list *list, struct replay *replay,
+				const struct watcher *other);
 
 #endif

@@ -24,6 +24,7 @@ static const struct report reports[] = {
 	{ "irq", .measure = analyze_irqs },
 	{ "latency", .measure = analyze_latency },
 	{ "io", .measure = analyze_io },
+	{ "finding", analyze_findings },
 };
 
 struct report_args {
@@ -103,7 +104,8 @@ int cmd_report(int argc, char **argv)
 			"  --by irq         count and duration of each irq, vector, softirq and trap\n"
 			"  --by latency     each thread's waits for a CPU, and who held it in the longest\n"
 			"  --by io          count, size and duration of each disk's reads, writes and flushes\n"
-			"  --histogram      with the last four: how each row's durations are spread\n",
+			"  --by finding     what went wrong, ranked by the time that it cost\n"
+			"  --histogram      with syscall, irq, latency or io: how the durations are spread\n",
 		.examples = "  weft report\n"
 			    "  weft report --by syscall --comm 'redis*'\n"
 			    "  weft report --by latency --histogram --tid 412\n"

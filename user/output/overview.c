@@ -142,18 +142,8 @@ static void describe_trust(struct page *page)
 static void add_place(struct page *page, const struct wait_votes *votes, uint64_t waited_ns)
 {
 	const struct wait_place place = wait_votes__majority(votes, waited_ns);
-	const struct names *names = page->replay->names;
-	struct short_text spare;
 
-	if (place.call.syscall == WAIT_IN_FAULT) {
-		strbuf__puts(&page->scratch, " in page faults");
-	} else if (place.call.syscall != SYSCALL_NONE) {
-		strbuf__puts(&page->scratch, " in ");
-		call__describe(&place.call, names, PATH_WIDTH, &page->scratch);
-	}
-	if (place.device)
-		strbuf__printf(&page->scratch, " on %s",
-			       number_label(names, NAME_DEVICE, place.device, &spare));
+	wait_place__describe(&place, page->replay->names, PATH_WIDTH, &page->scratch);
 }
 
 /* Moves the largest states from left to the scratch text, as many as fit and reach 1%. */
@@ -280,6 +270,29 @@ static void list_threads(struct page *page)
 	list_folded(page, &summary->idle, "idle");
 }
 
+static void list_findings(struct page *page)
+{
+	const struct summary *summary = page->summary;
+	struct strbuf *out = &page->out;
+
+	if (summary->finding_count)
+		strbuf__puts(out, "\nFindings, by the time that they cost\n");
+	for (size_t i = 0; i < MIN(summary->finding_count, SUMMARY_FINDINGS); i++) {
+		const struct finding *finding = &summary->findings[i];
+
+		strbuf__printf(out, "  %zu. ", i + 1);
+		finding__describe(finding, page->replay->names, PATH_WIDTH, &page->scratch);
+		end_line(page, SCREEN_COLUMNS - strlen("  1. "));
+		strbuf__puts(out, "     ");
+		finding__command(finding, page->replay, out);
+		strbuf__printf(out, "  # the worst: %s\n",
+			       format_duration(finding->worst.lost_ns).text);
+	}
+	if (summary->finding_count > SUMMARY_FINDINGS)
+		strbuf__printf(out, "  + %zu more: see --by finding\n",
+			       summary->finding_count - SUMMARY_FINDINGS);
+}
+
 static void add_option(struct strbuf *out, const char *option, const char *value)
 {
 	if (value) {
@@ -331,12 +344,24 @@ static size_t add_command(struct strbuf *out, const struct replay_opts *opts,
 	return out->err ? 0 : text_width(out->data + start, out->size - start);
 }
 
+/* 'weft why' explains one thread at a time. */
+static const struct thread_group *busiest_thread(const struct summary *summary)
+{
+	for (size_t i = 0; i < summary->line_count; i++) {
+		if (summary->lines[i].count == 1)
+			return &summary->lines[i];
+	}
+	return NULL;
+}
+
 /* The purposes are comments, so that a whole line can be pasted, and go if they do not fit. */
 static void suggest(struct page *page)
 {
 	const struct summary *summary = page->summary;
 	const struct replay *replay = page->replay;
+	const struct thread_group *single = busiest_thread(summary);
 	const struct suggestion all[] = {
+		{ "why", single, "what kept it waiting", FAMILY_SCHED, !single },
 		{ "stacks", NULL, "in which functions", .useless = !replay->info->stacks },
 		{ "report --by thread", NULL, "every thread" },
 		{ "report --by syscall", summary->line_count ? summary->lines : NULL,
@@ -381,6 +406,7 @@ int print_overview(FILE *file, const struct replay *replay, const struct summary
 		list_threads(&page);
 	}
 	suggest(&page);
+	list_findings(&page);
 	err = page.scratch.err ?: print_text(file, &page.out);
 	strbuf__free(&page.scratch);
 	strbuf__free(&page.out);
