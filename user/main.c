@@ -29,6 +29,7 @@ static const struct command commands[] = {
 	{ "ps", cmd_ps, "show the tree of processes, with lifetimes, arguments and exit status" },
 	{ "state", cmd_state, "show what each CPU, task and disk was doing at one instant" },
 	{ "export", cmd_export, "write a capture for Perfetto, pprof, SQLite or a browser" },
+	{ "sql", cmd_sql, "ask anything else, in SQL" },
 	{ "dump", cmd_dump, "print every event" },
 	{ "info", cmd_info, "show what a capture holds, and whether it is whole" },
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },

@@ -16,6 +16,10 @@ int analyze_threads(struct replay *replay, struct sink *sink);
 int analyze_findings(struct replay *replay, struct sink *sink);
 int analyze_cpus(struct replay *replay, struct sink *sink);
 
+/* The row of analyze_info(), without its warnings. */
+extern const struct table info_table;
+int tabulate_info(const struct replay *replay, struct sink *sink);
+
 /* Those whose rows are about durations. */
 int analyze_syscalls(struct replay *replay, const struct duration_opts *opts, struct sink *sink);
 int analyze_irqs(struct replay *replay, const struct duration_opts *opts, struct sink *sink);

@@ -42,7 +42,7 @@ static const struct column columns[] = {
 	{ "version", "weft version", VALUE_TEXT },
 	{ "format", "format version", VALUE_NUMBER },
 };
-static const struct table table = { TABLE("info", columns), .layout = LAYOUT_CARD };
+const struct table info_table = { TABLE("info", columns), .layout = LAYOUT_CARD };
 
 static struct cell list_families(uint64_t families, struct cell items[FAMILIES_MAX])
 {
@@ -117,10 +117,10 @@ static int emit(const struct replay *replay, const struct cell_list *missing, st
 		cell__number(totals->version),
 	};
 
-	return sink__table(sink, &table, cells, 1);
+	return sink__table(sink, &info_table, cells, 1);
 }
 
-int analyze_info(struct replay *replay, struct sink *sink)
+int tabulate_info(const struct replay *replay, struct sink *sink)
 {
 	char *features = strdup(replay->info->missing ?: "");
 	struct cell_list missing = { 0 };
@@ -128,12 +128,17 @@ int analyze_info(struct replay *replay, struct sink *sink)
 
 	if (!features)
 		return -ENOMEM;
-	replay__drop_filter(replay);
-	if (replay->totals->lost)
-		log_warning("lost %s event%s in this capture; 'weft report' shows what that cost",
-			    format_count(replay->totals->lost).text, plural(replay->totals->lost));
 	err = split(features, &missing) ?: emit(replay, &missing, sink);
 	vec__free(&missing.cells);
 	free(features);
 	return err;
+}
+
+int analyze_info(struct replay *replay, struct sink *sink)
+{
+	replay__drop_filter(replay);
+	if (replay->totals->lost)
+		log_warning("lost %s event%s in this capture; 'weft report' shows what that cost",
+			    format_count(replay->totals->lost).text, plural(replay->totals->lost));
+	return tabulate_info(replay, sink);
 }

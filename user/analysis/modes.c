@@ -6,8 +6,6 @@
 #include "analysis/durations.h"
 #include "analysis/labels.h"
 
-#define MAX_ERRNO 4095
-
 struct mode_row {
 	enum mode_kind kind;
 	uint32_t number;
@@ -87,12 +85,6 @@ static struct mode_row *row_for(struct modes *modes, enum mode_kind kind, uint32
 	return row && !hashmap__set(&modes->by_number, key, row) ? row : NULL;
 }
 
-static bool has_failed(const struct mode_span *span)
-{
-	return span->exit && span->exit->type == EV_SYSCALL_EXIT &&
-	       span->exit->syscall_exit.result < 0 && span->exit->syscall_exit.result >= -MAX_ERRNO;
-}
-
 static int add_span(struct modes *modes, const struct task *task, const struct mode_span *span)
 {
 	struct mode_row *row;
@@ -102,7 +94,7 @@ static int add_span(struct modes *modes, const struct task *task, const struct m
 	row = row_for(modes, span->kind, span->number);
 	if (!row)
 		return -ENOMEM;
-	row->errors += span->began && has_failed(span);
+	row->errors += span->began && mode_span__has_failed(span);
 	if (durations__is_longest(&row->durations, OCCURRENCE(span))) {
 		row->worst_task = task_label__of(task);
 		row->worst_subject = span->subject;
@@ -159,16 +151,11 @@ static int emit_syscall(struct modes *modes, struct mode_row *row, struct sink *
 	return modes->text.err ?: sink__row(sink, cells);
 }
 
-/* Of any other trap the kernel shows only that it happened. */
-static bool is_timed(const struct mode_row *row)
-{
-	return row->kind != MODE_TRAP || row->number == TRAP_PAGE_FAULT;
-}
-
 static int emit_irq(struct modes *modes UNUSED, struct mode_row *row, struct sink *sink)
 {
-	const struct duration_stats stats = is_timed(row) ? durations__stats(&row->durations) :
-							    (struct duration_stats){ 0 };
+	const bool timed = mode__is_timed(row->kind, row->number);
+	const struct duration_stats stats = timed ? durations__stats(&row->durations) :
+						    (struct duration_stats){ 0 };
 	struct histogram_cells buckets;
 	const struct cell cells[] = {
 		cell__text(mode_kind__name(row->kind)),
@@ -176,7 +163,7 @@ static int emit_irq(struct modes *modes UNUSED, struct mode_row *row, struct sin
 		cell__text(row->name),
 		cell__number(row->durations.count),
 		DURATION_CELLS(&stats),
-		is_timed(row) ? durations__histogram(&row->durations, &buckets) : CELL_NULL,
+		timed ? durations__histogram(&row->durations, &buckets) : CELL_NULL,
 	};
 
 	return sink__row(sink, cells);

@@ -94,14 +94,9 @@ static int add_note(struct collector *collector, const char *text, uint32_t *fra
 
 static int note_waker(struct collector *collector, const struct waker *waker, uint32_t *frame)
 {
-	static const enum mode_kind kinds[] = {
-		[CONTEXT_IRQ] = MODE_IRQ,
-		[CONTEXT_VECTOR] = MODE_VECTOR,
-		[CONTEXT_SOFTIRQ] = MODE_SOFTIRQ,
-	};
 	const struct replay *replay = collector->replay;
 	const struct task *task = model__task(replay->model, waker->task);
-	const enum mode_kind kind = kinds[waker->context];
+	const enum mode_kind kind = context__mode_kind(waker->context);
 	struct strbuf *text = &collector->text;
 	struct short_text spare;
 

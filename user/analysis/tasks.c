@@ -38,7 +38,7 @@ static const struct column columns[] = {
 	{ "args", NULL, VALUE_LIST, .item = &text_item },
 	{ "args_cut", NULL, VALUE_BOOL },
 };
-static const struct table table = { TABLE("tasks", columns) };
+const struct table task_table = { TABLE("tasks", columns) };
 
 static void *copy_of(const void *bytes, size_t size)
 {
@@ -47,18 +47,17 @@ static void *copy_of(const void *bytes, size_t size)
 	return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-static int on_task_done(void *ctx, const struct task *task)
+int task_list__add(struct task_list *list, struct replay *replay, const struct task *task)
 {
 	static const struct process unknown;
 	const struct process *process = task->process ?: &unknown;
-	struct collector *collector = ctx;
 	struct task_row *row;
 
-	if (!replay__gives_row(collector->replay, task))
+	if (!replay__gives_row(replay, task))
 		return 0;
-	if (vec__reserve(&collector->list->rows, 1))
+	if (vec__reserve(&list->rows, 1))
 		return -ENOMEM;
-	row = &collector->list->rows.items[collector->list->rows.count++];
+	row = &list->rows.items[list->rows.count++];
 	*row = (struct task_row){
 		.label = task_label__of(task),
 		.parent = task->parent,
@@ -112,14 +111,25 @@ static int find_missing_parents(const struct task_list *list)
 	return err;
 }
 
+int task_list__finish(struct task_list *list)
+{
+	vec__sort(&list->rows, by_serial);
+	return find_missing_parents(list);
+}
+
+static int on_task_done(void *ctx, const struct task *task)
+{
+	const struct collector *collector = ctx;
+
+	return task_list__add(collector->list, collector->replay, task);
+}
+
 int task_list__collect(struct task_list *list, struct replay *replay)
 {
 	static const struct model_observer observer = { .task_done = on_task_done };
 	struct collector collector = { replay, list };
-	const int err = replay__run(replay, &observer, &collector);
 
-	vec__sort(&list->rows, by_serial);
-	return err ?: find_missing_parents(list);
+	return replay__run(replay, &observer, &collector) ?: task_list__finish(list);
 }
 
 void task_list__clear(struct task_list *list)
@@ -193,19 +203,27 @@ static int emit(const struct names *names, const struct task_row *row, const str
 	return sink__row(sink, cells);
 }
 
-int analyze_tasks(struct replay *replay, struct sink *sink)
+int task_list__tabulate(const struct task_list *list, const struct names *names, struct sink *sink)
 {
-	struct task_list list = { 0 };
 	struct nested nested = { 0 };
-	int err = task_list__collect(&list, replay) ?: sink__begin(sink, &table);
+	int err = sink__begin(sink, &task_table);
 
-	vec__for_each(&list.rows, row) {
+	vec__for_each(&list->rows, row) {
 		err = err ?: nested__fill(&nested, row);
-		err = err ?: emit(replay->names, row, &nested, sink);
+		err = err ?: emit(names, row, &nested, sink);
 	}
 	vec__free(&nested.names);
 	vec__free(&nested.name_fields);
 	vec__free(&nested.args);
-	task_list__clear(&list);
 	return err ?: sink__end(sink);
+}
+
+int analyze_tasks(struct replay *replay, struct sink *sink)
+{
+	struct task_list list = { 0 };
+	const int err = task_list__collect(&list, replay) ?:
+				task_list__tabulate(&list, replay->names, sink);
+
+	task_list__clear(&list);
+	return err;
 }

@@ -29,6 +29,13 @@ struct task_list {
 int task_list__collect(struct task_list *list, struct replay *replay);
 void task_list__clear(struct task_list *list);
 
+/* To collect within another replay: add each task as it is done, and then finish. */
+int task_list__add(struct task_list *list, struct replay *replay, const struct task *task);
+int task_list__finish(struct task_list *list);
+
+extern const struct table task_table;
+int task_list__tabulate(const struct task_list *list, const struct names *names, struct sink *sink);
+
 /* The argument after that one, the first for NULL; or NULL. */
 const char *task_row__next_arg(const struct task_row *row, const char *arg);
 

@@ -127,6 +127,17 @@ void escape__terminal_ends(struct strbuf *out, const char *text, size_t columns)
 	escape__terminal_within(out, tail, tail_size);
 }
 
+void escape__utf8(struct strbuf *out, const char *text)
+{
+	for (struct character c; *(text = add_plain(out, text)); text += c.size) {
+		c = decode(text);
+		if (c.code == INVALID)
+			add_visibly(out, text, c);
+		else
+			strbuf__add(out, text, c.size);
+	}
+}
+
 void escape__json(struct strbuf *out, const char *text)
 {
 	strbuf__putc(out, '"');

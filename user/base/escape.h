@@ -16,6 +16,9 @@ void escape__terminal_within(struct strbuf *out, const char *text, size_t column
 /* The same, but what is cut is the middle. */
 void escape__terminal_ends(struct strbuf *out, const char *text, size_t columns);
 
+/* Nothing else changes: for a reader that takes the text as a value, and not as syntax. */
+void escape__utf8(struct strbuf *out, const char *text);
+
 /* A JSON string, with its quotes. */
 void escape__json(struct strbuf *out, const char *text);
 

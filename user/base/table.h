@@ -16,6 +16,7 @@ enum value_type {
 	VALUE_BOOL,
 	VALUE_NUMBER, /* an id, a code: unsigned, and not an amount */
 	VALUE_SIGNED,
+	VALUE_REAL,
 	VALUE_COUNT,
 	VALUE_SIZE,	/* bytes */
 	VALUE_DURATION, /* nanoseconds */
@@ -30,6 +31,8 @@ enum column_flag {
 	COLUMN_SPREAD = 1 << 1, /* a record whose keys stand beside the row's own, where they can */
 	COLUMN_CHART =
 		1 << 2, /* a list of bars, which people see drawn beneath its row of a grid */
+	COLUMN_VARIES =
+		1 << 3, /* each cell has a type of its own, and the column's only aligns it */
 };
 
 /* The fields of a bar's record. */
@@ -71,15 +74,22 @@ struct table {
 struct cell {
 	bool known;
 	union {
-		uint64_t number; /* for every numeric type, and for a bool */
+		uint64_t number; /* for every type of integer, and for a bool */
+		double real;
 		const char *text;
 		const struct cell *items; /* of a list or a record */
 	};
 	union {
 		size_t count;		   /* of a list */
 		const struct table *table; /* of a record */
+		enum value_type type;	   /* in a column that varies, which has neither */
 	};
 };
+
+static inline enum value_type cell__type(const struct cell *cell, const struct column *column)
+{
+	return column->flags & COLUMN_VARIES ? cell->type : column->type;
+}
 
 #define CELL_NULL ((struct cell){ .known = false })
 

@@ -89,6 +89,8 @@ struct event_desc {
 
 /* By enum stack_end; ends in NULL. */
 extern const char *const stack_end_names[];
+/* The same by enum loss_class. */
+extern const char *const loss_class_names[];
 
 /* Returns NULL for a type that this version does not know. */
 const struct event_desc *event_desc__find(unsigned int type);

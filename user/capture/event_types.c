@@ -34,8 +34,8 @@ static const char *const task_flags[] = {
 static const char *const contexts[] = { "task", "irq", "vector", "softirq", NULL };
 static const char *const scopes[] = { "stranger", "machine", "target", NULL };
 static const char *const fault_kinds[] = { "minor", "major", "failed", NULL };
-static const char *const classes[] = { "sched",	  "mode",  "lifecycle", "stack",
-				       "mapping", "block", NULL };
+const char *const loss_class_names[] = { "sched",   "mode",  "lifecycle", "stack",
+					 "mapping", "block", NULL };
 static const char *const stack_reasons[] = {
 	"block", "wake", "sample", "syscall", "fault", "asleep", NULL,
 };
@@ -158,7 +158,7 @@ static const struct event_field syscall_exit_fields[] = {
 };
 
 static const struct event_field loss_fields[] = {
-	LABELLED("class", FIELD_ENUM, loss.class, classes),
+	LABELLED("class", FIELD_ENUM, loss.class, loss_class_names),
 	FIELD("count", FIELD_UNSIGNED, loss.count),
 	FIELD("span_ns", FIELD_DURATION, loss.span_ns),
 };

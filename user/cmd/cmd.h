@@ -17,6 +17,7 @@ int cmd_ps(int argc, char **argv);
 int cmd_stacks(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_calls(int argc, char **argv);
+int cmd_sql(int argc, char **argv);
 int cmd_state(int argc, char **argv);
 
 /* The exit status for 0 or a negative errno. Reports the one error that nobody else does. */

@@ -27,6 +27,11 @@ struct format {
 };
 
 static const struct format formats[] = {
+	{ "sqlite",
+	  export_sqlite,
+	  NEEDS_PATH,
+	  { ".db", ".sqlite", ".sqlite3" },
+	  "a database, with the tables of weft sql" },
 	{ NULL },
 };
 

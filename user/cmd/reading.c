@@ -171,6 +171,8 @@ static int parse_arguments(const struct reading_command *command, void *ctx, int
 		else
 			err = parse_common(args, option, optarg);
 	}
+	if (!err && command->operand && optind < argc)
+		err = command->parse(ctx, command->operand, argv[optind++]);
 	if (!err && argc - optind > 1)
 		return log_error(-EINVAL, "%s reads one capture, but got both '%s' and '%s'",
 				 argv[0], argv[optind], argv[optind + 1]);
@@ -209,7 +211,9 @@ int reading_command__main(const struct reading_command *command, void *ctx, int 
 	const int err = parse_arguments(command, ctx, argc, argv, &args);
 	int status;
 
-	if (err)
+	if (err == READING_DONE)
+		status = EXIT_SUCCESS;
+	else if (err)
 		status = err == -EINVAL ? EXIT_USAGE : cmd__status(err);
 	else
 		status = args.help ? print_help(command) : run(command, ctx, &args);

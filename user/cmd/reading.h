@@ -10,6 +10,9 @@
 /* A command's own options take their values from this one on. */
 #define OPT_OWN 512
 
+/* From check: the command has answered, and needs no capture. */
+#define READING_DONE 1
+
 /* The open capture, and a printer in the format that was asked for. */
 struct reading {
 	struct replay replay;
@@ -25,6 +28,7 @@ struct reading_command {
 	const struct option *options;
 	const char *letters; /* of short options, as for getopt() */
 	const char *options_help;
+	int operand; /* the option as which parse gets a word that comes before FILE */
 	int (*parse)(void *ctx, int option, const char *value);
 	/* Optional. Reports options that are missing or do not go together, as -EINVAL. */
 	int (*check)(void *ctx);

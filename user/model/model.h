@@ -43,6 +43,15 @@ struct mode_span {
 	struct ev_subject subject; /* all zeros but for a syscall that blocked */
 };
 
+#define MAX_ERRNO 4095
+
+/* Whether it is a syscall that returned an error. */
+static inline bool mode_span__has_failed(const struct mode_span *span)
+{
+	return span->exit && span->exit->type == EV_SYSCALL_EXIT &&
+	       span->exit->syscall_exit.result < 0 && span->exit->syscall_exit.result >= -MAX_ERRNO;
+}
+
 /* A block request, from its issue to its end. Clipped too. */
 struct request_span {
 	uint64_t start_ns;

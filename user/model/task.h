@@ -50,6 +50,20 @@ const char *mode_kind__name(enum mode_kind kind);
 #define SOFTIRQS	10 /* NR_SOFTIRQS */
 #define MODE_DEPTH	8
 
+/* Of any trap but a page fault the kernel shows only that it happened. */
+static inline bool mode__is_timed(enum mode_kind kind, uint32_t number)
+{
+	return kind != MODE_TRAP || number == TRAP_PAGE_FAULT;
+}
+
+/* For any context but CONTEXT_TASK. */
+static inline enum mode_kind context__mode_kind(enum context context)
+{
+	if (context == CONTEXT_IRQ)
+		return MODE_IRQ;
+	return context == CONTEXT_VECTOR ? MODE_VECTOR : MODE_SOFTIRQ;
+}
+
 /* Something that a task has entered and not yet left. With none, it is in user mode. */
 struct mode {
 	uint64_t start_ns;

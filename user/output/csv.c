@@ -17,7 +17,7 @@ static void csv_begin(struct printer *printer)
 
 static void add_field(struct printer *printer, const struct column *column, const struct cell *cell)
 {
-	switch (column->type) {
+	switch (cell__type(cell, column)) {
 	case VALUE_TEXT:
 		escape__csv(&printer->out, cell->text);
 		break;

@@ -1,4 +1,6 @@
 /* JSON Lines: an object for each row. */
+#include <math.h>
+
 #include "base/escape.h"
 #include "output/format.h"
 
@@ -50,7 +52,7 @@ void json__value(struct strbuf *out, const struct column *column, const struct c
 		strbuf__puts(out, "null");
 		return;
 	}
-	switch (column->type) {
+	switch (cell__type(cell, column)) {
 	case VALUE_TEXT:
 		escape__json(out, cell->text);
 		break;
@@ -59,6 +61,12 @@ void json__value(struct strbuf *out, const struct column *column, const struct c
 		break;
 	case VALUE_SIGNED:
 		strbuf__signed(out, (int64_t)cell->number);
+		break;
+	case VALUE_REAL:
+		if (isfinite(cell->real))
+			strbuf__printf(out, "%.15g", cell->real);
+		else
+			strbuf__puts(out, "null");
 		break;
 	case VALUE_NUMBER:
 	case VALUE_COUNT:

@@ -63,7 +63,7 @@ static void add_value(struct strbuf *out, const struct column *column, const str
 		strbuf__puts(out, NULL_TEXT);
 		return;
 	}
-	switch (column->type) {
+	switch (cell__type(cell, column)) {
 	case VALUE_TEXT:
 		escape__terminal(out, cell->text);
 		break;
@@ -75,6 +75,9 @@ static void add_value(struct strbuf *out, const struct column *column, const str
 		break;
 	case VALUE_SIGNED:
 		strbuf__signed(out, (int64_t)cell->number);
+		break;
+	case VALUE_REAL:
+		strbuf__printf(out, "%.15g", cell->real);
 		break;
 	case VALUE_COUNT:
 		strbuf__puts(out, format_count(cell->number).text);

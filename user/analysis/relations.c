@@ -1,0 +1,510 @@
+#include "analysis/relations.h"
+
+#include <errno.h>
+
+#include "analysis/analysis.h"
+#include "analysis/frames.h"
+#include "analysis/tasks.h"
+
+/* What is remembered of a task from one callback to the next. */
+struct pending {
+	struct span slice; /* its run on a CPU so far; ends at 0 if there is none */
+	uint16_t cpu;
+	struct noted_stack syscall, fault; /* taken as the latest of each began */
+};
+
+struct filler {
+	struct replay *replay;
+	struct sink *const *sinks;
+	struct hashmap pending; /* by serial; owns them */
+	struct task_list tasks;
+};
+
+#define COLUMN(name, kind)                          \
+	{                                           \
+		.key = (name), .type = VALUE_##kind \
+	}
+
+/* For any of the model's kinds of span. */
+#define SPAN_COLUMNS                                                                       \
+	COLUMN("start_ns", TIME), COLUMN("end_ns", TIME), COLUMN("duration_ns", DURATION), \
+		COLUMN("began", BOOL), COLUMN("cut_by_loss", BOOL)
+#define SPAN_CELLS_IF(span, timed)                                                               \
+	cell__number((span)->start_ns), cell__if(timed, (span)->end_ns),                         \
+		cell__if(timed, (span)->end_ns - (span)->start_ns), cell__number((span)->began), \
+		cell__number((span)->cut_by_loss)
+#define SPAN_CELLS(span) SPAN_CELLS_IF(span, true)
+
+/* Null for nobody, and for an idle task. */
+static struct cell task_cell(task_id_t id)
+{
+	return cell__if(id != TASK_NONE && !TASK_IS_IDLE(id), id);
+}
+
+static struct cell device_cell(const struct filler *filler, uint32_t device,
+			       struct short_text *spare)
+{
+	return cell__text(device ? number_label(filler->replay->names, NAME_DEVICE, device, spare) :
+				   NULL);
+}
+
+static struct pending *pending_of(struct filler *filler, const struct task *task)
+{
+	return hashmap__obtain(&filler->pending, task->id, sizeof(struct pending));
+}
+
+static const struct column state_columns[] = {
+	COLUMN("task", NUMBER),	 SPAN_COLUMNS,
+	COLUMN("state", TEXT),	 COLUMN("syscall", TEXT),
+	COLUMN("subject", TEXT), COLUMN("iowait", BOOL),
+	COLUMN("device", TEXT),	 COLUMN("stack", NUMBER),
+};
+static const struct table state_table = { TABLE("thread_states", state_columns) };
+
+/* A syscall is the outermost of a task's modes. */
+static uint32_t syscall_of_wait(const struct task *task, const struct span *span)
+{
+	return state__is_wait(span->state) && task->depth && task->modes[0].kind == MODE_SYSCALL ?
+		       task->modes[0].number :
+		       SYSCALL_NONE;
+}
+
+static int emit_state(const struct filler *filler, const struct task *task, const struct span *span)
+{
+	const struct names *names = filler->replay->names;
+	struct short_text syscall, subject, device;
+	const struct cell cells[] = {
+		cell__number(task->id),
+		SPAN_CELLS(span),
+		cell__text(state__name(span->state)),
+		cell__text(syscall_label(names, syscall_of_wait(task, span), &syscall)),
+		cell__text(subject_label(names, &span->subject, &subject)),
+		cell__if(span->state != STATE_UNKNOWN, span->iowait),
+		device_cell(filler, span->device, &device),
+		cell__unless(span->stack, 0),
+	};
+
+	return sink__row(filler->sinks[REL_THREAD_STATES], cells);
+}
+
+static const struct column slice_columns[] = {
+	COLUMN("task", NUMBER),
+	COLUMN("cpu", NUMBER),
+	SPAN_COLUMNS,
+	COLUMN("next_state", TEXT),
+};
+static const struct table slice_table = { TABLE("cpu_slices", slice_columns) };
+
+static int end_slice(const struct filler *filler, const struct task *task, struct pending *pending,
+		     const char *next_state)
+{
+	const struct cell cells[] = {
+		cell__number(task->id),
+		cell__unless(pending->cpu, CPU_NONE),
+		SPAN_CELLS(&pending->slice),
+		cell__text(next_state),
+	};
+
+	if (!pending->slice.end_ns)
+		return 0;
+	pending->slice.end_ns = 0;
+	return sink__row(filler->sinks[REL_CPU_SLICES], cells);
+}
+
+static int add_to_slice(struct filler *filler, const struct task *task, const struct span *span)
+{
+	struct pending *pending = pending_of(filler, task);
+	int err = 0;
+
+	if (!pending)
+		return -ENOMEM;
+	if (state__is_wait(span->state) || span->state == STATE_RUNNABLE ||
+	    span->state == STATE_UNKNOWN)
+		return end_slice(filler, task, pending, state__name(span->state));
+	/* The wait between two CPUs was too short for the clock, and so has no span. */
+	if (pending->cpu != task->cpu)
+		err = end_slice(filler, task, pending, state__name(STATE_RUNNABLE));
+	if (!pending->slice.end_ns)
+		pending->slice = *span;
+	pending->slice.end_ns = span->end_ns;
+	pending->slice.cut_by_loss = span->cut_by_loss;
+	pending->cpu = task->cpu;
+	return err;
+}
+
+static const struct column wakeup_columns[] = {
+	COLUMN("task", NUMBER),	       COLUMN("time_ns", TIME),	   COLUMN("waited_ns", DURATION),
+	COLUMN("stack", NUMBER),       COLUMN("context", TEXT),	   COLUMN("waker_task", NUMBER),
+	COLUMN("waker_tid", NUMBER),   COLUMN("waker_comm", TEXT), COLUMN("waker_irq", TEXT),
+	COLUMN("waker_stack", NUMBER), COLUMN("device", TEXT),
+};
+static const struct table wakeup_table = { TABLE("wakeups", wakeup_columns) };
+
+static int emit_wakeup(const struct filler *filler, const struct task *task,
+		       const struct span *span)
+{
+	const struct waker *waker = span->waker;
+	const struct task *other = model__task(filler->replay->model, waker->task);
+	const struct task_label label = other ? task_label__of(other) : (struct task_label){ 0 };
+	const enum mode_kind kind = context__mode_kind(waker->context);
+	const bool by_task = waker->context == CONTEXT_TASK;
+	struct short_text irq, device;
+	const struct cell cells[] = {
+		cell__number(task->id),
+		cell__number(span->end_ns),
+		cell__number(span->end_ns - span->start_ns),
+		cell__unless(span->stack, 0),
+		cell__text(by_task ? "task" : mode_kind__name(kind)),
+		task_cell(waker->task),
+		cell__unless(label.tid, 0),
+		cell__text(TASK_IS_IDLE(waker->task) ? IDLE_LABEL :
+			   label.named		     ? label.comm :
+						       NULL),
+		cell__text(by_task ? NULL :
+				     number_label(filler->replay->names, mode_kind__names(kind),
+						  waker->number, &irq)),
+		cell__unless(waker->stack, 0),
+		device_cell(filler, waker->device, &device),
+	};
+
+	return sink__row(filler->sinks[REL_WAKEUPS], cells);
+}
+
+static int on_task_span(void *ctx, const struct task *task, const struct span *span)
+{
+	struct filler *filler = ctx;
+	int err = 0;
+
+	if (!replay__selects(filler->replay, task->id))
+		return 0;
+	if (filler->sinks[REL_THREAD_STATES])
+		err = emit_state(filler, task, span);
+	if (!err && filler->sinks[REL_CPU_SLICES])
+		err = add_to_slice(filler, task, span);
+	if (!err && filler->sinks[REL_WAKEUPS] && span->waker)
+		err = emit_wakeup(filler, task, span);
+	return err;
+}
+
+static struct cell entry_stack_cell(const struct filler *filler, const struct task *task,
+				    const struct mode_span *span)
+{
+	const struct pending *pending = hashmap__find(&filler->pending, task->id);
+	const struct noted_stack *noted;
+
+	if (!pending || (span->kind != MODE_SYSCALL && span->kind != MODE_TRAP))
+		return CELL_NULL;
+	noted = span->kind == MODE_SYSCALL ? &pending->syscall : &pending->fault;
+	return cell__if(noted->stack && noted->time_ns == span->start_ns, noted->stack);
+}
+
+static const struct column syscall_columns[] = {
+	COLUMN("task", NUMBER),	  SPAN_COLUMNS,		  COLUMN("name", TEXT),
+	COLUMN("result", SIGNED), COLUMN("failed", BOOL), COLUMN("subject", TEXT),
+	COLUMN("stack", NUMBER),
+};
+static const struct table syscall_table = { TABLE("syscalls", syscall_columns) };
+
+static int emit_syscall(const struct filler *filler, const struct task *task,
+			const struct mode_span *span)
+{
+	const bool returned = span->exit && span->exit->type == EV_SYSCALL_EXIT;
+	const struct names *names = filler->replay->names;
+	struct short_text name, subject;
+	const struct cell cells[] = {
+		task_cell(task->id),
+		SPAN_CELLS(span),
+		cell__text(syscall_label(names, span->number, &name)),
+		returned ? cell__number((uint64_t)span->exit->syscall_exit.result) : CELL_NULL,
+		cell__if(returned, mode_span__has_failed(span)),
+		cell__text(subject_label(names, &span->subject, &subject)),
+		entry_stack_cell(filler, task, span),
+	};
+
+	return sink__row(filler->sinks[REL_SYSCALLS], cells);
+}
+
+static const struct column irq_columns[] = {
+	COLUMN("task", NUMBER), COLUMN("cpu", NUMBER),	  SPAN_COLUMNS,
+	COLUMN("kind", TEXT),	COLUMN("number", NUMBER), COLUMN("name", TEXT),
+	COLUMN("major", BOOL),	COLUMN("stack", NUMBER),
+};
+static const struct table irq_table = { TABLE("irqs", irq_columns) };
+
+static int emit_irq(const struct filler *filler, const struct task *task,
+		    const struct mode_span *span)
+{
+	const bool fault_ended = span->exit && span->exit->type == EV_FAULT_EXIT;
+	struct short_text name;
+	const struct cell cells[] = {
+		task_cell(task->id),
+		cell__unless(task->cpu, CPU_NONE),
+		SPAN_CELLS_IF(span, mode__is_timed(span->kind, span->number)),
+		cell__text(mode_kind__name(span->kind)),
+		cell__number(span->number),
+		cell__text(number_label(filler->replay->names, mode_kind__names(span->kind),
+					span->number, &name)),
+		fault_ended ? cell__number(span->exit->fault_exit.kind == FAULT_MAJOR) : CELL_NULL,
+		entry_stack_cell(filler, task, span),
+	};
+
+	return sink__row(filler->sinks[REL_IRQS], cells);
+}
+
+static int on_mode_span(void *ctx, const struct task *task, const struct mode_span *span)
+{
+	const struct filler *filler = ctx;
+
+	if (!replay__selects(filler->replay, task->id))
+		return 0;
+	if (span->kind == MODE_SYSCALL)
+		return filler->sinks[REL_SYSCALLS] ? emit_syscall(filler, task, span) : 0;
+	return filler->sinks[REL_IRQS] ? emit_irq(filler, task, span) : 0;
+}
+
+static const struct column io_columns[] = {
+	COLUMN("task", NUMBER), SPAN_COLUMNS,		COLUMN("device", TEXT), COLUMN("op", TEXT),
+	COLUMN("bytes", SIZE),	COLUMN("failed", BOOL), COLUMN("depth", COUNT),
+};
+static const struct table io_table = { TABLE("io", io_columns) };
+
+static int on_request(void *ctx, const struct request *request, const struct request_span *span)
+{
+	const struct filler *filler = ctx;
+	struct short_text device;
+	const struct cell cells[] = {
+		task_cell(request->owner),
+		SPAN_CELLS(span),
+		device_cell(filler, request->device, &device),
+		cell__text(block_op__name(request->op)),
+		cell__number(request->bytes),
+		cell__if(span->done, span->failed),
+		cell__unless(request->depth, 0),
+	};
+
+	if (!filler->sinks[REL_IO] || !replay__selects(filler->replay, request->owner))
+		return 0;
+	return sink__row(filler->sinks[REL_IO], cells);
+}
+
+static const struct column sample_columns[] = {
+	COLUMN("task", NUMBER),
+	COLUMN("cpu", NUMBER),
+	COLUMN("time_ns", TIME),
+	COLUMN("stack", NUMBER),
+};
+static const struct table sample_table = { TABLE("samples", sample_columns) };
+
+static int on_stack(struct filler *filler, const struct event *event, const struct task *task)
+{
+	const struct ev_stack taken = event__stack(event);
+	const struct cell cells[] = {
+		task_cell(task->id),
+		cell__unless(event->cpu, CPU_NONE),
+		cell__number(event->time),
+		cell__unless(taken.stack, 0),
+	};
+	struct pending *pending;
+
+	if (taken.reason == STACK_SAMPLE && filler->sinks[REL_SAMPLES])
+		return sink__row(filler->sinks[REL_SAMPLES], cells);
+	if (taken.reason != STACK_SYSCALL && taken.reason != STACK_FAULT)
+		return 0;
+	pending = pending_of(filler, task);
+	if (!pending)
+		return -ENOMEM;
+	*(taken.reason == STACK_SYSCALL ? &pending->syscall : &pending->fault) =
+		(struct noted_stack){ event->time, taken.stack, taken.reason };
+	return 0;
+}
+
+static const struct column loss_columns[] = {
+	COLUMN("cpu", NUMBER), COLUMN("start_ns", TIME), COLUMN("end_ns", TIME),
+	COLUMN("class", TEXT), COLUMN("count", COUNT),
+};
+static const struct table loss_table = { TABLE("loss", loss_columns) };
+
+static int emit_loss(const struct filler *filler, const struct event *event)
+{
+	const struct cell cells[] = {
+		cell__unless(event->cpu, CPU_NONE),
+		cell__number(event->time),
+		cell__number(event__end(event)),
+		cell__text(event->loss.class < LOSS_CLASSES ? loss_class_names[event->loss.class] :
+							      NULL),
+		cell__unless(event->loss.count, 0),
+	};
+
+	return sink__row(filler->sinks[REL_LOSS], cells);
+}
+
+static int on_event(void *ctx, const struct event *event, const struct task *task)
+{
+	struct filler *filler = ctx;
+
+	if (event->type == EV_LOSS && filler->sinks[REL_LOSS])
+		return emit_loss(filler, event);
+	if ((event->type == EV_STACK || event->type == EV_RAW_STACK) && task &&
+	    replay__selects(filler->replay, task->id))
+		return on_stack(filler, event, task);
+	return 0;
+}
+
+static int on_task_done(void *ctx, const struct task *task)
+{
+	struct filler *filler = ctx;
+	struct pending *pending = hashmap__remove(&filler->pending, task->id);
+	int err = pending ? end_slice(filler, task, pending, NULL) : 0;
+
+	free(pending);
+	if (!err && filler->sinks[REL_TASKS])
+		err = task_list__add(&filler->tasks, filler->replay, task);
+	return err;
+}
+
+static const struct column stack_columns[] = {
+	COLUMN("stack", NUMBER),
+	COLUMN("ended", TEXT),
+	{ "frames", NULL, VALUE_LIST, .item = &text_item },
+};
+static const struct table stack_table = { TABLE("stacks", stack_columns) };
+
+static const struct column frame_columns[] = {
+	COLUMN("stack", NUMBER), COLUMN("depth", NUMBER), COLUMN("function", TEXT),
+	COLUMN("binary", TEXT),	 COLUMN("source", TEXT),  COLUMN("line", NUMBER),
+	COLUMN("kernel", BOOL),	 COLUMN("inlined", BOOL), COLUMN("guessed", BOOL),
+};
+static const struct table frame_table = { TABLE("frames", frame_columns) };
+
+static int emit_frame(const struct filler *filler, uint32_t stack, size_t depth, uint32_t number)
+{
+	const struct frame *frame = stack_table__frame(filler->replay->stacks, number);
+	const struct cell cells[] = {
+		cell__number(stack),
+		cell__number(depth),
+		cell__text(frame->function),
+		cell__text(names__find(filler->replay->names, NAME_BINARY, frame->binary)),
+		cell__text(frame->source),
+		cell__unless(frame->line, 0),
+		cell__number(!!(frame->flags & FRAME_KERNEL)),
+		cell__number(!!(frame->flags & FRAME_INLINED)),
+		cell__number(!!(frame->flags & FRAME_GUESSED)),
+	};
+
+	return sink__row(filler->sinks[REL_FRAMES], cells);
+}
+
+static int emit_stack(const struct filler *filler, uint32_t stack, struct frame_cells *list)
+{
+	const struct stack_table *table = filler->replay->stacks;
+	struct cell cells[ARRAY_SIZE(stack_columns)] = { cell__number(stack),
+							 ended_cell(table, stack) };
+	int err = frame_cells__of_stack(list, table, stack, &cells[2]);
+	const size_t count = filler->sinks[REL_FRAMES] ? list->frames.numbers.count : 0;
+
+	if (!err && filler->sinks[REL_STACKS])
+		err = sink__row(filler->sinks[REL_STACKS], cells);
+	for (size_t depth = 0; !err && depth < count; depth++)
+		err = emit_frame(filler, stack, depth,
+				 list->frames.numbers.items[count - 1 - depth]);
+	return err;
+}
+
+static int fill_stacks(const struct filler *filler)
+{
+	struct replay *replay = filler->replay;
+	struct frame_cells list = { 0 };
+	int err = replay__load_stacks(replay);
+
+	for (uint32_t stack = 1; !err && stack_table__stack(replay->stacks, stack); stack++)
+		err = emit_stack(filler, stack, &list);
+	if (!err && replay->info->stacks && !replay->totals->sealed)
+		err = emit_stack(filler, STACK_UNSEALED, &list);
+	frame_cells__clear(&list);
+	return err;
+}
+
+const struct relation relations[RELATIONS] = {
+	[REL_INFO] = { &info_table, "the capture" },
+	[REL_TASKS] = { &task_table, "a thread, as in weft ps", { "task", "tid" } },
+	[REL_THREAD_STATES] = { &state_table,
+				"a stretch of a task's life in one state",
+				{ "task, start_ns" },
+				FAMILY_SCHED },
+	[REL_CPU_SLICES] = { &slice_table,
+			     "a task's stay on a CPU",
+			     { "task, start_ns", "cpu, start_ns" },
+			     FAMILY_SCHED },
+	[REL_WAKEUPS] = { &wakeup_table,
+			  "the end of a wait, and who ended it",
+			  { "task, time_ns", "waker_task, time_ns" },
+			  FAMILY_SCHED },
+	[REL_SYSCALLS] = { &syscall_table,
+			   "a syscall, from entry to exit",
+			   { "task, start_ns" },
+			   FAMILY_SYSCALL },
+	[REL_IRQS] = { &irq_table,
+		       "an irq, vector, softirq or trap",
+		       { "task, start_ns", "cpu, start_ns" },
+		       FAMILY_IRQ },
+	[REL_IO] = { &io_table,
+		     "a block request",
+		     { "task, start_ns", "device, start_ns" },
+		     FAMILY_BLOCK },
+	[REL_SAMPLES] = { &sample_table,
+			  "a stack that the timer took on a CPU",
+			  { "task, time_ns", "stack" } },
+	[REL_STACKS] = { &stack_table, "a distinct stack", { "stack" } },
+	[REL_FRAMES] = { &frame_table,
+			 "a frame of a stack; depth 0 is the innermost",
+			 { "stack, depth", "function" } },
+	[REL_LOSS] = { &loss_table, "a span in which events were lost" },
+};
+
+/* These come whole from the file, and the others from a replay. */
+static bool is_stored(enum relation_id id)
+{
+	return id == REL_INFO || id == REL_STACKS || id == REL_FRAMES;
+}
+
+/* Their analyses begin and end these themselves. */
+static bool is_borrowed(enum relation_id id)
+{
+	return id == REL_INFO || id == REL_TASKS;
+}
+
+int relations__fill(struct replay *replay, struct sink *const sinks[RELATIONS])
+{
+	static const struct model_observer observer = {
+		.event = on_event,
+		.task_span = on_task_span,
+		.mode_span = on_mode_span,
+		.request_span = on_request,
+		.task_done = on_task_done,
+	};
+	struct filler filler = { replay, sinks };
+	bool needs_replay = false;
+	int err = 0;
+
+	for (enum relation_id id = 0; !err && id < RELATIONS; id++) {
+		needs_replay |= sinks[id] && !is_stored(id);
+		if (sinks[id] && !is_borrowed(id))
+			err = sink__begin(sinks[id], relations[id].table);
+	}
+	if (!err && needs_replay)
+		err = replay__select(replay) ?: replay__run(replay, &observer, &filler);
+	if (!err && (sinks[REL_STACKS] || sinks[REL_FRAMES]))
+		err = fill_stacks(&filler);
+	if (!err && sinks[REL_TASKS])
+		err = task_list__finish(&filler.tasks) ?:
+			      task_list__tabulate(&filler.tasks, replay->names, sinks[REL_TASKS]);
+	if (!err && sinks[REL_INFO])
+		err = tabulate_info(replay, sinks[REL_INFO]);
+	for (enum relation_id id = 0; !err && id < RELATIONS; id++) {
+		if (sinks[id] && !is_borrowed(id))
+			err = sink__end(sinks[id]);
+	}
+	hashmap__clear(&filler.pending, free);
+	task_list__clear(&filler.tasks);
+	return err;
+}
