@@ -177,6 +177,27 @@ TEST(profiles_give_each_nanosecond_one_stack)
 	EXPECT_EQ(2 * 333333, rows__sum(WEFT_ROWS("stacks", "--to", "333333ns"), "total_ns"));
 }
 
+TEST(sql_has_the_stacks_of_samples_waits_and_wakers)
+{
+	const char *samples = "SELECT ended, frames ->> 1 AS f, count(*) AS n "
+			      "FROM samples JOIN stacks USING (stack) GROUP BY stack ORDER BY n";
+	const char *wakers =
+		"SELECT function, binary, kernel, guessed FROM wakeups JOIN frames "
+		"ON frames.stack = waker_stack WHERE waited_ns = 300000 ORDER BY depth";
+	const char *waits = "SELECT sum(duration_ns) AS total_ns FROM thread_states "
+			    "JOIN frames USING (stack) WHERE function = 'a+0x40'";
+
+	write_raw(0);
+	EXPECT_STREQ("ended,f,n\nunsealed,,3\n", WEFT_OK("sql", samples, "--csv")->out);
+	WEFT_OK("seal");
+	EXPECT_STREQ("ended,f,n\ntruncated,a+0x30,1\nroot,a+0x20,2\n",
+		     WEFT_OK("sql", samples, "--csv")->out);
+	EXPECT_STREQ("function,binary,kernel,guessed\nschedule,,1,0\n"
+		     "a+0x50,/nowhere/a,0,0\na+0x10,/nowhere/a,0,1\n",
+		     WEFT_OK("sql", wakers, "--csv")->out);
+	EXPECT_EQ(310000, rows__sum(WEFT_ROWS("sql", waits), "total_ns"));
+}
+
 TEST(stacks_are_marked_and_stay_text)
 {
 	const struct command *tree;

@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "analysis/analysis.h"
+#include "analysis/call_profile.h"
+#include "analysis/calls.h"
 #include "analysis/frames.h"
 #include "analysis/tasks.h"
 
@@ -287,6 +289,48 @@ static int on_request(void *ctx, const struct request *request, const struct req
 	return sink__row(filler->sinks[REL_IO], cells);
 }
 
+static const struct column call_columns[] = {
+	COLUMN("task", NUMBER),	   SPAN_COLUMNS,
+	COLUMN("function", TEXT),  COLUMN("caller", TEXT),
+	COLUMN("depth", NUMBER),   COLUMN("self_ns", DURATION),
+	CALL_TIME_COLUMNS,	   COLUMN("no_call", BOOL),
+	COLUMN("no_return", BOOL),
+};
+static const struct table call_table = { TABLE("calls", call_columns) };
+
+static int emit_call(const struct filler *filler, const struct task *task,
+		     const struct call_span *call)
+{
+	const struct span span = { call->start_ns, call->end_ns, .began = call->began,
+				   .cut_by_loss = call->cut };
+	const struct open_call *caller = call->depth ? &task->calls->calls.items[call->depth - 1] :
+						       NULL;
+	const struct names *names = filler->replay->names;
+	struct short_text function_name, caller_name;
+	const struct cell cells[] = {
+		task_cell(task->id),
+		SPAN_CELLS(&span),
+		cell__text(function_label(names, call->function, &function_name)),
+		cell__text(caller ? function_label(names, caller->function, &caller_name) : NULL),
+		cell__number(call->depth),
+		cell__number(call->self_ns),
+		CALL_TIME_CELLS(filler->replay->info, &call->times),
+		cell__number(call->no_call),
+		cell__number(call->no_return),
+	};
+
+	return sink__row(filler->sinks[REL_CALLS], cells);
+}
+
+static int on_call(void *ctx, const struct task *task, const struct call_span *call)
+{
+	const struct filler *filler = ctx;
+
+	if (!filler->sinks[REL_CALLS] || !replay__selects(filler->replay, task->id))
+		return 0;
+	return emit_call(filler, task, call);
+}
+
 static const struct column sample_columns[] = {
 	COLUMN("task", NUMBER),
 	COLUMN("cpu", NUMBER),
@@ -451,6 +495,9 @@ const struct relation relations[RELATIONS] = {
 		     "a block request",
 		     { "task, start_ns", "device, start_ns" },
 		     FAMILY_BLOCK },
+	[REL_CALLS] = { &call_table,
+			"a traced call, from entry to return",
+			{ "task, start_ns", "function" } },
 	[REL_SAMPLES] = { &sample_table,
 			  "a stack that the timer took on a CPU",
 			  { "task, time_ns", "stack" } },
@@ -480,6 +527,7 @@ int relations__fill(struct replay *replay, struct sink *const sinks[RELATIONS])
 		.task_span = on_task_span,
 		.mode_span = on_mode_span,
 		.request_span = on_request,
+		.call_span = on_call,
 		.task_done = on_task_done,
 	};
 	struct filler filler = { replay, sinks };

@@ -17,6 +17,7 @@ enum relation_id {
 	REL_SYSCALLS,
 	REL_IRQS,
 	REL_IO,
+	REL_CALLS,
 	REL_SAMPLES,
 	REL_STACKS,
 	REL_FRAMES,

@@ -106,11 +106,6 @@ static void describe_cpu_wait(const struct cause *cause, const struct explanatio
 static void describe_interrupt(const struct cause_key *key, const struct names *names,
 			       struct strbuf *out)
 {
-	static const enum name_kind kinds[] = {
-		[CONTEXT_IRQ] = NAME_IRQ,
-		[CONTEXT_VECTOR] = NAME_VECTOR,
-		[CONTEXT_SOFTIRQ] = NAME_SOFTIRQ,
-	};
 	struct short_text spare;
 
 	if (key->context == CONTEXT_TASK)
@@ -118,7 +113,9 @@ static void describe_interrupt(const struct cause_key *key, const struct names *
 	else
 		strbuf__printf(out, " waited for the %s %s",
 			       key->context == CONTEXT_SOFTIRQ ? "softirq" : "interrupt",
-			       number_label(names, kinds[key->context], key->number, &spare));
+			       number_label(names,
+					    mode_kind__names(context__mode_kind(key->context)),
+					    key->number, &spare));
 }
 
 void cause__describe(const struct cause *cause, const struct explanation *explanation,

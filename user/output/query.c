@@ -207,5 +207,7 @@ int query__run(struct query *query, struct replay *replay, struct sink *sink)
 	if (!replay->info->stacks &&
 	    (query->reads[REL_SAMPLES] || query->reads[REL_STACKS] || query->reads[REL_FRAMES]))
 		log_warning("this capture has no stacks; record with -g");
+	if (query->reads[REL_CALLS] && !replay->names->by_kind[NAME_FUNCTION].count)
+		log_warning("this capture has no calls; record with --calls BINARY:GLOB");
 	return database__fill(&query->db, replay, query->reads) ?: give_rows(query, sink);
 }
