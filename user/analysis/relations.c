@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 #include "analysis/call_profile.h"
 #include "analysis/calls.h"
-#include "analysis/frames.h"
+#include "analysis/stack_rows.h"
 #include "analysis/tasks.h"
 
 /* What is remembered of a task from one callback to the next. */
@@ -22,15 +22,10 @@ struct filler {
 	struct task_list tasks;
 };
 
-#define COLUMN(name, kind)                          \
-	{                                           \
-		.key = (name), .type = VALUE_##kind \
-	}
-
 /* For any of the model's kinds of span. */
-#define SPAN_COLUMNS                                                                       \
-	COLUMN("start_ns", TIME), COLUMN("end_ns", TIME), COLUMN("duration_ns", DURATION), \
-		COLUMN("began", BOOL), COLUMN("cut_by_loss", BOOL)
+#define SPAN_COLUMNS                                                              \
+	KEY("start_ns", TIME), KEY("end_ns", TIME), KEY("duration_ns", DURATION), \
+		KEY("began", BOOL), KEY("cut_by_loss", BOOL)
 #define SPAN_CELLS_IF(span, timed)                                                               \
 	cell__number((span)->start_ns), cell__if(timed, (span)->end_ns),                         \
 		cell__if(timed, (span)->end_ns - (span)->start_ns), cell__number((span)->began), \
@@ -56,10 +51,8 @@ static struct pending *pending_of(struct filler *filler, const struct task *task
 }
 
 static const struct column state_columns[] = {
-	COLUMN("task", NUMBER),	 SPAN_COLUMNS,
-	COLUMN("state", TEXT),	 COLUMN("syscall", TEXT),
-	COLUMN("subject", TEXT), COLUMN("iowait", BOOL),
-	COLUMN("device", TEXT),	 COLUMN("stack", NUMBER),
+	KEY("task", NUMBER),  SPAN_COLUMNS,	   KEY("state", TEXT),	KEY("syscall", TEXT),
+	KEY("subject", TEXT), KEY("iowait", BOOL), KEY("device", TEXT), KEY("stack", NUMBER),
 };
 static const struct table state_table = { TABLE("thread_states", state_columns) };
 
@@ -90,10 +83,10 @@ static int emit_state(const struct filler *filler, const struct task *task, cons
 }
 
 static const struct column slice_columns[] = {
-	COLUMN("task", NUMBER),
-	COLUMN("cpu", NUMBER),
+	KEY("task", NUMBER),
+	KEY("cpu", NUMBER),
 	SPAN_COLUMNS,
-	COLUMN("next_state", TEXT),
+	KEY("next_state", TEXT),
 };
 static const struct table slice_table = { TABLE("cpu_slices", slice_columns) };
 
@@ -135,10 +128,10 @@ static int add_to_slice(struct filler *filler, const struct task *task, const st
 }
 
 static const struct column wakeup_columns[] = {
-	COLUMN("task", NUMBER),	       COLUMN("time_ns", TIME),	   COLUMN("waited_ns", DURATION),
-	COLUMN("stack", NUMBER),       COLUMN("context", TEXT),	   COLUMN("waker_task", NUMBER),
-	COLUMN("waker_tid", NUMBER),   COLUMN("waker_comm", TEXT), COLUMN("waker_irq", TEXT),
-	COLUMN("waker_stack", NUMBER), COLUMN("device", TEXT),
+	KEY("task", NUMBER),	    KEY("time_ns", TIME),    KEY("waited_ns", DURATION),
+	KEY("stack", NUMBER),	    KEY("context", TEXT),    KEY("waker_task", NUMBER),
+	KEY("waker_tid", NUMBER),   KEY("waker_comm", TEXT), KEY("waker_irq", TEXT),
+	KEY("waker_stack", NUMBER), KEY("device", TEXT),
 };
 static const struct table wakeup_table = { TABLE("wakeups", wakeup_columns) };
 
@@ -201,9 +194,8 @@ static struct cell entry_stack_cell(const struct filler *filler, const struct ta
 }
 
 static const struct column syscall_columns[] = {
-	COLUMN("task", NUMBER),	  SPAN_COLUMNS,		  COLUMN("name", TEXT),
-	COLUMN("result", SIGNED), COLUMN("failed", BOOL), COLUMN("subject", TEXT),
-	COLUMN("stack", NUMBER),
+	KEY("task", NUMBER), SPAN_COLUMNS,	   KEY("name", TEXT),	 KEY("result", SIGNED),
+	KEY("failed", BOOL), KEY("subject", TEXT), KEY("stack", NUMBER),
 };
 static const struct table syscall_table = { TABLE("syscalls", syscall_columns) };
 
@@ -227,9 +219,8 @@ static int emit_syscall(const struct filler *filler, const struct task *task,
 }
 
 static const struct column irq_columns[] = {
-	COLUMN("task", NUMBER), COLUMN("cpu", NUMBER),	  SPAN_COLUMNS,
-	COLUMN("kind", TEXT),	COLUMN("number", NUMBER), COLUMN("name", TEXT),
-	COLUMN("major", BOOL),	COLUMN("stack", NUMBER),
+	KEY("task", NUMBER),   KEY("cpu", NUMBER), SPAN_COLUMNS,       KEY("kind", TEXT),
+	KEY("number", NUMBER), KEY("name", TEXT),  KEY("major", BOOL), KEY("stack", NUMBER),
 };
 static const struct table irq_table = { TABLE("irqs", irq_columns) };
 
@@ -265,8 +256,8 @@ static int on_mode_span(void *ctx, const struct task *task, const struct mode_sp
 }
 
 static const struct column io_columns[] = {
-	COLUMN("task", NUMBER), SPAN_COLUMNS,		COLUMN("device", TEXT), COLUMN("op", TEXT),
-	COLUMN("bytes", SIZE),	COLUMN("failed", BOOL), COLUMN("depth", COUNT),
+	KEY("task", NUMBER), SPAN_COLUMNS,	  KEY("device", TEXT), KEY("op", TEXT),
+	KEY("bytes", SIZE),  KEY("failed", BOOL), KEY("depth", COUNT),
 };
 static const struct table io_table = { TABLE("io", io_columns) };
 
@@ -290,11 +281,9 @@ static int on_request(void *ctx, const struct request *request, const struct req
 }
 
 static const struct column call_columns[] = {
-	COLUMN("task", NUMBER),	   SPAN_COLUMNS,
-	COLUMN("function", TEXT),  COLUMN("caller", TEXT),
-	COLUMN("depth", NUMBER),   COLUMN("self_ns", DURATION),
-	CALL_TIME_COLUMNS,	   COLUMN("no_call", BOOL),
-	COLUMN("no_return", BOOL),
+	KEY("task", NUMBER), SPAN_COLUMNS,	   KEY("function", TEXT),
+	KEY("caller", TEXT), KEY("depth", NUMBER), KEY("self_ns", DURATION),
+	CALL_TIME_COLUMNS,   KEY("no_call", BOOL), KEY("no_return", BOOL),
 };
 static const struct table call_table = { TABLE("calls", call_columns) };
 
@@ -332,10 +321,10 @@ static int on_call(void *ctx, const struct task *task, const struct call_span *c
 }
 
 static const struct column sample_columns[] = {
-	COLUMN("task", NUMBER),
-	COLUMN("cpu", NUMBER),
-	COLUMN("time_ns", TIME),
-	COLUMN("stack", NUMBER),
+	KEY("task", NUMBER),
+	KEY("cpu", NUMBER),
+	KEY("time_ns", TIME),
+	KEY("stack", NUMBER),
 };
 static const struct table sample_table = { TABLE("samples", sample_columns) };
 
@@ -363,8 +352,8 @@ static int on_stack(struct filler *filler, const struct event *event, const stru
 }
 
 static const struct column loss_columns[] = {
-	COLUMN("cpu", NUMBER), COLUMN("start_ns", TIME), COLUMN("end_ns", TIME),
-	COLUMN("class", TEXT), COLUMN("count", COUNT),
+	KEY("cpu", NUMBER), KEY("start_ns", TIME), KEY("end_ns", TIME),
+	KEY("class", TEXT), KEY("count", COUNT),
 };
 static const struct table loss_table = { TABLE("loss", loss_columns) };
 
@@ -406,68 +395,6 @@ static int on_task_done(void *ctx, const struct task *task)
 	return err;
 }
 
-static const struct column stack_columns[] = {
-	COLUMN("stack", NUMBER),
-	COLUMN("ended", TEXT),
-	{ "frames", NULL, VALUE_LIST, .item = &text_item },
-};
-static const struct table stack_table = { TABLE("stacks", stack_columns) };
-
-static const struct column frame_columns[] = {
-	COLUMN("stack", NUMBER), COLUMN("depth", NUMBER), COLUMN("function", TEXT),
-	COLUMN("binary", TEXT),	 COLUMN("source", TEXT),  COLUMN("line", NUMBER),
-	COLUMN("kernel", BOOL),	 COLUMN("inlined", BOOL), COLUMN("guessed", BOOL),
-};
-static const struct table frame_table = { TABLE("frames", frame_columns) };
-
-static int emit_frame(const struct filler *filler, uint32_t stack, size_t depth, uint32_t number)
-{
-	const struct frame *frame = stack_table__frame(filler->replay->stacks, number);
-	const struct cell cells[] = {
-		cell__number(stack),
-		cell__number(depth),
-		cell__text(frame->function),
-		cell__text(names__find(filler->replay->names, NAME_BINARY, frame->binary)),
-		cell__text(frame->source),
-		cell__unless(frame->line, 0),
-		cell__number(!!(frame->flags & FRAME_KERNEL)),
-		cell__number(!!(frame->flags & FRAME_INLINED)),
-		cell__number(!!(frame->flags & FRAME_GUESSED)),
-	};
-
-	return sink__row(filler->sinks[REL_FRAMES], cells);
-}
-
-static int emit_stack(const struct filler *filler, uint32_t stack, struct frame_cells *list)
-{
-	const struct stack_table *table = filler->replay->stacks;
-	struct cell cells[ARRAY_SIZE(stack_columns)] = { cell__number(stack),
-							 ended_cell(table, stack) };
-	int err = frame_cells__of_stack(list, table, stack, &cells[2]);
-	const size_t count = filler->sinks[REL_FRAMES] ? list->frames.numbers.count : 0;
-
-	if (!err && filler->sinks[REL_STACKS])
-		err = sink__row(filler->sinks[REL_STACKS], cells);
-	for (size_t depth = 0; !err && depth < count; depth++)
-		err = emit_frame(filler, stack, depth,
-				 list->frames.numbers.items[count - 1 - depth]);
-	return err;
-}
-
-static int fill_stacks(const struct filler *filler)
-{
-	struct replay *replay = filler->replay;
-	struct frame_cells list = { 0 };
-	int err = replay__load_stacks(replay);
-
-	for (uint32_t stack = 1; !err && stack_table__stack(replay->stacks, stack); stack++)
-		err = emit_stack(filler, stack, &list);
-	if (!err && replay->info->stacks && !replay->totals->sealed)
-		err = emit_stack(filler, STACK_UNSEALED, &list);
-	frame_cells__clear(&list);
-	return err;
-}
-
 const struct relation relations[RELATIONS] = {
 	[REL_INFO] = { &info_table, "the capture" },
 	[REL_TASKS] = { &task_table, "a thread, as in weft ps", { "task", "tid" } },
@@ -501,8 +428,8 @@ const struct relation relations[RELATIONS] = {
 	[REL_SAMPLES] = { &sample_table,
 			  "a stack that the timer took on a CPU",
 			  { "task, time_ns", "stack" } },
-	[REL_STACKS] = { &stack_table, "a distinct stack", { "stack" } },
-	[REL_FRAMES] = { &frame_table,
+	[REL_STACKS] = { &stacks_table, "a distinct stack", { "stack" } },
+	[REL_FRAMES] = { &frames_table,
 			 "a frame of a stack; depth 0 is the innermost",
 			 { "stack, depth", "function" } },
 	[REL_LOSS] = { &loss_table, "a span in which events were lost" },
@@ -542,7 +469,7 @@ int relations__fill(struct replay *replay, struct sink *const sinks[RELATIONS])
 	if (!err && needs_replay)
 		err = replay__select(replay) ?: replay__run(replay, &observer, &filler);
 	if (!err && (sinks[REL_STACKS] || sinks[REL_FRAMES]))
-		err = fill_stacks(&filler);
+		err = tabulate_stacks(replay, sinks[REL_STACKS], sinks[REL_FRAMES]);
 	if (!err && sinks[REL_TASKS])
 		err = task_list__finish(&filler.tasks) ?:
 			      task_list__tabulate(&filler.tasks, replay->names, sinks[REL_TASKS]);

@@ -52,6 +52,12 @@ struct column {
 	const struct column *item; /* VALUE_LIST only */
 };
 
+/* A column that only programs want. */
+#define KEY(name, kind)                             \
+	{                                           \
+		.key = (name), .type = VALUE_##kind \
+	}
+
 /* How people read a table. */
 enum table_layout {
 	LAYOUT_GRID,
