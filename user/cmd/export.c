@@ -27,6 +27,12 @@ struct format {
 };
 
 static const struct format formats[] = {
+	{ "perfetto",
+	  export_perfetto,
+	  BINARY,
+	  { ".pftrace", ".perfetto-trace", ".perfetto" },
+	  "a timeline for ui.perfetto.dev" },
+	{ "chrome", export_chrome, 0, { ".json" }, "trace-event JSON, for other viewers" },
 	{ "sqlite",
 	  export_sqlite,
 	  NEEDS_PATH,

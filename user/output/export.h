@@ -27,6 +27,8 @@ struct export_job {
 /* Writes to the job's file, and reports a failure, so that a long export can end early. */
 int export_job__write(const struct export_job *job, const void *bytes, size_t size);
 
+int export_perfetto(const struct export_job *job);
+int export_chrome(const struct export_job *job);
 int export_sqlite(const struct export_job *job);
 
 #endif
