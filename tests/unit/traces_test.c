@@ -309,7 +309,7 @@ static void write_nested(void)
 	const struct event events[] = {
 		EVENT(0, 1, EV_TASK, TASK(1, SCHED_ON_CPU)),
 		EVENT(10, 1, EV_SYSCALL_ENTER),
-		EVENT(20, 1, EV_FAULT_ENTER),
+		EVENT(20, 1, EV_FAULT_ENTER, .fault_enter.kernel = true),
 		EVENT(40, 1, EV_FAULT_EXIT),
 		EVENT(50, 1, EV_RAW_STACK, STACK(STACK_SAMPLE)),
 		EVENT(70, 1, EV_SYSCALL_EXIT),

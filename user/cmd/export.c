@@ -1,4 +1,6 @@
 #include <errno.h>
+#include <limits.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -179,6 +181,27 @@ static int write_stream(const struct format *format, struct export_job *job, int
 	return err;
 }
 
+/* A signal handler can be given nothing, and an unfinished export can take gigabytes. */
+static char unfinished[PATH_MAX];
+
+static void remove_unfinished(int number)
+{
+	unlink(unfinished);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void remove_on_signal(const char *path)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
+
+	snprintf(unfinished, sizeof(unfinished), "%s", path);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
+		if (signal(fatal[i], remove_unfinished) == SIG_IGN)
+			signal(fatal[i], SIG_IGN);
+	}
+}
+
 static int write_file(const struct format *format, struct export_job *job)
 {
 	struct new_file file;
@@ -186,6 +209,7 @@ static int write_file(const struct format *format, struct export_job *job)
 
 	if (err)
 		return err;
+	remove_on_signal(file.temp_path);
 	if (format->flags & NEEDS_PATH) {
 		job->path = file.temp_path;
 		err = format->write(job);
@@ -206,6 +230,7 @@ static int run(void *ctx, struct reading *reading)
 
 	if (err)
 		return err;
+	signal(SIGXFSZ, SIG_IGN);
 	if (!is_stdout(args->output))
 		return write_file(args->format, &job);
 	job.name = "the output";

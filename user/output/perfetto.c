@@ -210,7 +210,7 @@ static int write_track(void *ctx, struct track track, const char *name)
 	} else if (kind == TRACK_STATES || kind == TRACK_CALLS) {
 		/* The importer keeps the first name of these, so they go without their thread's. */
 		protobuf__number(out, DESCRIPTOR_PARENT_UUID, TRACK_ID(TRACK_THREAD, number));
-		protobuf__string(out, DESCRIPTOR_NAME, kind == TRACK_STATES ? "off CPU" : "calls");
+		protobuf__string(out, DESCRIPTOR_NAME, kind == TRACK_STATES ? "waits" : "calls");
 	} else {
 		if (kind != TRACK_GROUP)
 			protobuf__number(out, DESCRIPTOR_PARENT_UUID, track.group);
