@@ -76,6 +76,7 @@ bench:
 	$(Q)scripts/install-packages build bench
 	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong $(OUT)/tests/bench/generate
 	$(Q)tests/bench/seek
+	$(Q)tests/bench/export
 	$(Q)tests/bench/overhead
 	$(Q)tests/bench/stacks
 	$(Q)tests/bench/attach
