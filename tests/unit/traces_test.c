@@ -1,5 +1,6 @@
 /* weft export, and its two formats for timelines. */
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -186,7 +187,7 @@ static json_t *chrome_events(void)
 		for (const char *const *key = ARGV("ts", "dur"); *key; key++) {
 			const double us = json_number_value(json_object_get(event, *key));
 
-			json_object_set_new(event, *key, json_integer((int64_t)(us * 1000 + 0.5)));
+			json_object_set_new(event, *key, json_integer(llround(us * 1000)));
 		}
 	}
 	return events;
