@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wun
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -I$(GEN) $(WARNINGS)
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_x86 -Ivmlinux -Ibpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -Wall -Wextra -Wno-unused-parameter
-LIBS := -lbpf -lunwind-x86_64 -lZydis -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lZydis -lz -lpthread -lm
+LIBS := -lbpf -lunwind-x86_64 -lZydis -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lZydis -lz -lncursesw -ltinfo -lpthread -lm
 
 # $(call find_files,DIRECTORIES,GLOB)
 find_files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))

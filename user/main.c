@@ -21,6 +21,7 @@ static int cmd_help(int argc, char **argv);
 
 static const struct command commands[] = {
 	{ "record", cmd_record, "record a command or the whole machine (needs root)" },
+	{ "top", cmd_top, "watch live where threads spend their time (needs root)" },
 	{ "report", cmd_report, "show where the time went" },
 	{ "why", cmd_why, "explain a slow span, down to the thread, stack and device behind it" },
 	{ "stacks", cmd_stacks, "show the functions in which threads ran and waited" },

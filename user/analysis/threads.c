@@ -118,7 +118,7 @@ static int on_mode_span(void *ctx, const struct task *task, const struct mode_sp
 	return 0;
 }
 
-static uint32_t waits_in(const struct task *task)
+uint32_t waits_in(const struct task *task)
 {
 	const struct mode *mode;
 

@@ -8,6 +8,9 @@
 
 #define WAIT_IN_FAULT (SYSCALL_NONE + 1)
 
+/* The syscall that a task waits in, or SYSCALL_NONE or WAIT_IN_FAULT. */
+uint32_t waits_in(const struct task *task);
+
 /* What a wait was in, and for. */
 struct wait_place {
 	struct call call; /* its syscall may also be SYSCALL_NONE or WAIT_IN_FAULT */

@@ -6,6 +6,7 @@
 #define EXIT_USAGE	2
 
 int cmd_record(int argc, char **argv);
+int cmd_top(int argc, char **argv);
 int cmd_check(int argc, char **argv);
 int cmd_seal(int argc, char **argv);
 int cmd_import(int argc, char **argv);

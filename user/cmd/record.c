@@ -4,35 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/labels.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "cmd/cmd.h"
 #include "cmd/flight_options.h"
+#include "cmd/target_options.h"
 #include "record/record.h"
 #include "record/x86.h"
 
 #define RING_BYTES_MIN (16 * KIB)
 #define RING_BYTES_MAX GIB
 
-#define STACK_BYTES_DEFAULT (64 * KIB)
-#define STACK_BYTES_MIN	    KIB
-#define STACK_BYTES_MAX	    (500 * KIB)
-#define HERTZ_DEFAULT	    99
-#define HERTZ_MAX	    10000
+#define STACK_BYTES_MIN KIB
+#define STACK_BYTES_MAX (500 * KIB)
+#define HERTZ_MAX	10000
 
 static const char help[] =
 	"usage: weft record [OPTION...] [-- COMMAND...]\n"
 	"\n"
 	"Records a command, running processes or a cgroup, each with its threads and descendants.\n"
 	"\n"
-	"  -o, --output FILE    the capture (weft.data); an earlier one is kept as FILE.old\n"
-	"  -p, --pid PID,...    record running processes\n"
-	"  -t, --tid TID,...    record single threads\n"
-	"      --cgroup PATH    record a cgroup (v2) and those below it\n"
-	"  -a, --all            record the whole machine; beside a target, only its scheduling,\n"
-	"                       interrupts and lifecycle\n"
+	"  -o, --output FILE    the capture (weft.data); an earlier one is kept as FILE.old\n" TARGET_HELP
 	"  -d, --duration TIME  end the recording, but never the command, after this long\n"
 	"  -e, --events LIST    families to record: sched,irq,trap,syscall,block (all)\n"
 	"  -g, --stacks         take stacks when a thread blocks or wakes another, and samples\n"
@@ -68,7 +61,6 @@ static const char help[] =
 
 enum {
 	OPT_BUFFER = 256,
-	OPT_CGROUP,
 	OPT_STACK_SIZE,
 	OPT_MIN_WAIT,
 	OPT_STACK_ON,
@@ -82,13 +74,8 @@ enum {
 
 static const struct option options[] = {
 	{ "output", required_argument, NULL, 'o' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "cgroup", required_argument, NULL, OPT_CGROUP },
-	{ "all", no_argument, NULL, 'a' },
+	TARGET_OPTIONS,
 	{ "duration", required_argument, NULL, 'd' },
-	{ "events", required_argument, NULL, 'e' },
-	{ "stacks", no_argument, NULL, 'g' },
 	{ "frequency", required_argument, NULL, 'F' },
 	{ "stack-size", required_argument, NULL, OPT_STACK_SIZE },
 	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
@@ -109,41 +96,6 @@ static const struct option options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
-
-static int parse_families(char *list, uint32_t *families)
-{
-	for (const char *name; (name = strsep(&list, ","));) {
-		enum family family = 1;
-
-		while (family & FAMILIES_ALL && strcmp(name, family__name(family)) != 0)
-			family <<= 1;
-		if (!(family & FAMILIES_ALL))
-			return log_error(
-				-EINVAL,
-				"-e: '%s' is not a family. Choose from sched,irq,trap,syscall,block",
-				name);
-		*families |= family;
-	}
-	return 0;
-}
-
-/* Spaces and newlines part them too, as pidof and pgrep print them. */
-static int parse_ids(char option, char *list, id_list_t *ids)
-{
-	const size_t before = ids->count;
-
-	for (const char *text; (text = strsep(&list, ", \n"));) {
-		uint64_t id;
-
-		if (!*text)
-			continue;
-		if (parse_number(text, INT32_MAX, &id) || !id)
-			return log_error(-EINVAL, "-%c: '%s' is not an id", option, text);
-		if (vec__push(ids, (pid_t)id))
-			return -ENOMEM;
-	}
-	return ids->count > before ? 0 : log_error(-EINVAL, "-%c: no id was given", option);
-}
 
 /* The kernel wants a power of two. */
 static int parse_ring_size(const char *text, uint64_t *bytes)
@@ -183,8 +135,6 @@ static int parse_stack_option(int option, const char *value, struct stack_opts *
 {
 	opts->wanted = true;
 	switch (option) {
-	case 'g':
-		return 0;
 	case 'F':
 		if (parse_number(value, HERTZ_MAX, &opts->hertz))
 			return log_error(-EINVAL, "-F: '%s' is not a number from 0 to %d", value,
@@ -255,23 +205,18 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 	case 'o':
 		opts->path = value;
 		return 0;
-	case 'p':
-		return parse_ids('p', value, &opts->pids);
-	case 't':
-		return parse_ids('t', value, &opts->tids);
-	case OPT_CGROUP:
-		opts->cgroup = value;
-		return 0;
-	case 'a':
-		opts->whole_machine = true;
-		return 0;
 	case 'd':
 		if (parse_duration(value, &opts->duration_ns) || !opts->duration_ns)
 			return log_error(-EINVAL, "-d: '%s' is not a duration such as 5s or 250ms",
 					 value);
 		return 0;
+	case 'p':
+	case 't':
+	case OPT_CGROUP:
+	case 'a':
 	case 'e':
-		return parse_families(value, &opts->families);
+	case 'g':
+		return target_options__parse(option, value, opts);
 	case OPT_BUFFER:
 		return parse_ring_size(value, &opts->ring_bytes);
 	case OPT_CALLS:
@@ -304,7 +249,8 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 	int option, status, err;
 
 	argv[0] = "weft";
-	while ((option = getopt_long(argc, argv, "+o:p:t:ad:e:gF:bh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "+o:d:F:bh" TARGET_LETTERS, options, NULL)) !=
+	       -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return EXIT_SUCCESS;
@@ -312,10 +258,7 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 		if (parse_option(option, optarg, opts))
 			return EXIT_USAGE;
 	}
-	if (optind < argc)
-		opts->command = argv + optind;
-	if (!opts->families)
-		opts->families = FAMILIES_ALL;
+	target_options__finish(argv + optind, opts);
 	if (check_families(opts) || check_calls(opts) || flight_options__check(opts))
 		return EXIT_USAGE;
 	if (!record_opts__has_target(opts) && !opts->whole_machine) {
@@ -329,16 +272,9 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 
 int cmd_record(int argc, char **argv)
 {
-	struct record_opts opts = {
-		.path = DEFAULT_CAPTURE,
-		.stacks = { .hertz = HERTZ_DEFAULT, .bytes = STACK_BYTES_DEFAULT },
-	};
+	struct record_opts opts = target_options__defaults();
 	const int status = parse_and_record(argc, argv, &opts);
 
-	vec__free(&opts.pids);
-	vec__free(&opts.tids);
-	vec__free(&opts.flight.triggers);
-	vec__free(&opts.calls.patterns);
-	vec__free(&opts.stacks.on_syscalls);
+	target_options__clear(&opts);
 	return status;
 }

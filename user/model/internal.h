@@ -199,6 +199,9 @@ void spans__wake(struct model *model, struct task *task, const struct waker *wak
 void spans__discover(struct model *model, struct task *task);
 /* An event contradicts the open spans of the task and its CPU: they become unknown. */
 void spans__doubt(struct model *model, struct task *task);
+/* Both report the open span, and leave it open. */
+void spans__preview_task(struct model *model, struct task *task);
+void spans__preview_cpu(struct model *model, const struct cpu *cpu);
 /* The CPU has lost its current task. */
 void spans__vacate(struct model *model, struct cpu *cpu);
 void spans__close_task(struct model *model, struct task *task);

@@ -174,6 +174,18 @@ int model__apply(struct model *model, const struct event *events, size_t count)
 	return model->err;
 }
 
+int model__preview(struct model *model, uint64_t time_ns)
+{
+	holders__start(model);
+	model->now_ns = MAX(model->now_ns, time_ns);
+	for (unsigned int i = 0; i < model->cpu_count; i++) {
+		holders__credit(model, &model->cpus[i], model->cpus[i].current);
+		spans__preview_cpu(model, &model->cpus[i]);
+	}
+	tasks__visit(model, spans__preview_task);
+	return model->err;
+}
+
 int model__finish(struct model *model)
 {
 	holders__start(model);

@@ -113,6 +113,13 @@ int model__observe(struct model *model, const struct model_observer *observer, v
 /* Events come in time order. Returns 0, 1 once they have passed the range, or an error. */
 int model__apply(struct model *model, const struct event *events, size_t count);
 
+/*
+ * For a live view: moves on to a time before which all events are in, and tells the observers of
+ * the holds until then and of the open spans of tasks and CPUs, as if they ended there. Those stay
+ * open, and so come again with the same start.
+ */
+int model__preview(struct model *model, uint64_t time_ns);
+
 /* Closes all that is open at the end of the range. */
 int model__finish(struct model *model);
 

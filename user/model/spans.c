@@ -62,7 +62,8 @@ static inline void describe_wait(const struct task *task, struct span *span)
 		span->device = (span->waker ? span->waker->device : 0) ?: task->wait_device;
 }
 
-static inline void close_task(struct model *model, struct task *task, struct ending ending)
+static inline struct span open_span(const struct model *model, const struct task *task,
+				    struct ending ending)
 {
 	struct span span = {
 		.start_ns = task->since_ns,
@@ -76,6 +77,13 @@ static inline void close_task(struct model *model, struct task *task, struct end
 
 	if (span.state == STATE_SLEEP || span.state == STATE_BLOCKED)
 		describe_wait(task, &span);
+	return span;
+}
+
+static inline void close_task(struct model *model, struct task *task, struct ending ending)
+{
+	struct span span = open_span(model, task, ending);
+
 	if (task->calls)
 		calls__advance(model, task);
 	holders__leave(model, task, NULL);
@@ -84,7 +92,7 @@ static inline void close_task(struct model *model, struct task *task, struct end
 	task->since_ns = span.end_ns;
 }
 
-static inline void close_cpu(struct model *model, struct cpu *cpu, struct ending ending)
+static inline void report_cpu(struct model *model, const struct cpu *cpu, struct ending ending)
 {
 	struct span span = {
 		.start_ns = cpu->since_ns,
@@ -96,6 +104,11 @@ static inline void close_cpu(struct model *model, struct cpu *cpu, struct ending
 
 	if (model->listeners.cpu_span.count && clip(model, &span))
 		model__notify(model, cpu_span, cpu - model->cpus, &span);
+}
+
+static inline void close_cpu(struct model *model, struct cpu *cpu, struct ending ending)
+{
+	report_cpu(model, cpu, ending);
 	cpu->since_ns = model->now_ns;
 }
 
@@ -180,6 +193,19 @@ void spans__close_task(struct model *model, struct task *task)
 void spans__close_cpu(struct model *model, struct cpu *cpu)
 {
 	close_cpu(model, cpu, (struct ending){ 0 });
+}
+
+void spans__preview_task(struct model *model, struct task *task)
+{
+	struct span span = open_span(model, task, (struct ending){ 0 });
+
+	if (task->scope != SCOPE_STRANGER && clip(model, &span))
+		model__notify(model, task_span, task, &span);
+}
+
+void spans__preview_cpu(struct model *model, const struct cpu *cpu)
+{
+	report_cpu(model, cpu, (struct ending){ 0 });
 }
 
 static inline void close_mode(struct model *model, const struct task *task, const struct mode *mode,

@@ -30,6 +30,13 @@ int printer__drain(struct printer *printer)
 	return print_text(printer->opts.file, &printer->out);
 }
 
+int printer__flush(struct sink *sink)
+{
+	struct printer *printer = (struct printer *)sink;
+
+	return print_text(printer->opts.file, &printer->out);
+}
+
 static int printer_begin(struct sink *sink, const struct table *table)
 {
 	struct printer *printer = (struct printer *)sink;

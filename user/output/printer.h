@@ -25,6 +25,9 @@ struct printer_opts {
 /* The caller ends it with sink__delete(). */
 int printer__new(const struct printer_opts *opts, struct sink **sink);
 
+/* Writes out the rows so far of a table that goes on, unless it is a grid of text. */
+int printer__flush(struct sink *sink);
+
 /* Writes the text out and empties it. A closed pipe is -EPIPE, and is not reported. */
 int print_text(FILE *file, struct strbuf *text);
 

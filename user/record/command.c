@@ -24,6 +24,12 @@ static _Noreturn void run_when_released(int socket, char *const *argv)
 
 int command__fork(struct command *command, char *const *argv)
 {
+	return command__fork_with(command, argv,
+				  (const int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO });
+}
+
+int command__fork_with(struct command *command, char *const *argv, const int streams[3])
+{
 	int sockets[2];
 	pid_t pid;
 
@@ -32,6 +38,8 @@ int command__fork(struct command *command, char *const *argv)
 	pid = fork();
 	if (!pid) {
 		close(sockets[0]);
+		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+			dup2(streams[fd], fd);
 		run_when_released(sockets[1], argv);
 	}
 	if (pid < 0) {

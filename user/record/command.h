@@ -26,6 +26,9 @@ struct command {
  */
 int command__fork(struct command *command, char *const *argv);
 
+/* The same, with these descriptors as its stdin, stdout and stderr. */
+int command__fork_with(struct command *command, char *const *argv, const int streams[3]);
+
 /* Lets it run. If its exec fails, says why, and leaves the status at 126 or 127. */
 int command__release(struct command *command);
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -11,6 +10,7 @@
 #include "record/command.h"
 #include "record/drain.h"
 #include "record/output.h"
+#include "record/run.h"
 #include "record/saver.h"
 #include "record/session.h"
 #include "record/status_line.h"
@@ -35,33 +35,6 @@ static bool is_flight(const struct recorder *recorder)
 	return recorder->opts->flight.window_ns;
 }
 
-static void take_over_process(struct recorder *recorder)
-{
-	static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
-	struct rlimit files;
-
-	sigemptyset(&recorder->signals);
-	for (size_t i = 0; i < ARRAY_SIZE(handled); i++) {
-		struct sigaction inherited;
-
-		/* Under nohup, a hang-up is not meant for us either. */
-		sigaction(handled[i], NULL, &inherited);
-		if (handled[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
-			sigaddset(&recorder->signals, handled[i]);
-	}
-	if (is_flight(recorder))
-		sigaddset(&recorder->signals, SIGUSR1);
-	sigprocmask(SIG_BLOCK, &recorder->signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-
-	/* Each CPU takes several descriptors. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-}
-
 /* Returns true if a signal has asked the recorder to end. */
 static bool wait_for_signal(struct recorder *recorder, uint64_t timeout_ns)
 {
@@ -83,16 +56,6 @@ static bool wait_for_signal(struct recorder *recorder, uint64_t timeout_ns)
 	return true;
 }
 
-/* A cgroup can get new tasks, and the machine always has some. */
-static bool target_has_ended(struct recorder *recorder, const struct session_progress *progress)
-{
-	const struct record_opts *opts = recorder->opts;
-
-	if (opts->command)
-		return !command__is_running(&recorder->command);
-	return record_opts__has_target(opts) && !opts->cgroup && !progress->living_targets;
-}
-
 static int run(struct recorder *recorder)
 {
 	uint64_t deadline = UINT64_MAX;
@@ -104,7 +67,7 @@ static int run(struct recorder *recorder)
 
 		if (!progress.remaining_ns || now >= deadline)
 			return 0;
-		if (target_has_ended(recorder, &progress)) {
+		if (target_has_ended(recorder->opts, &recorder->command, &progress)) {
 			session__await_frees(recorder->session);
 			return 0;
 		}
@@ -217,7 +180,10 @@ int record(const struct record_opts *opts, int *status)
 		if (err)
 			return err;
 	}
-	take_over_process(&recorder);
+	sigemptyset(&recorder.signals);
+	if (is_flight(&recorder))
+		sigaddset(&recorder.signals, SIGUSR1);
+	take_over_process(&recorder.signals);
 
 	err = record_raw(&recorder, &result);
 	command__cancel(&recorder.command);
