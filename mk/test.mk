@@ -77,6 +77,7 @@ bench:
 	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong $(OUT)/tests/bench/generate
 	$(Q)tests/bench/seek
 	$(Q)tests/bench/export
+	$(Q)tests/bench/why
 	$(Q)tests/bench/overhead
 	$(Q)tests/bench/stacks
 	$(Q)tests/bench/attach

@@ -17,7 +17,7 @@ struct gatherer {
 	struct cause *work;
 };
 
-static int tally__add(struct tally *tally, uint64_t key, uint64_t ns)
+int tally__add(struct tally *tally, uint64_t key, uint64_t ns)
 {
 	uint64_t *sum = hashmap__obtain(&tally->by_key, key, sizeof(*sum));
 

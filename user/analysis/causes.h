@@ -75,6 +75,8 @@ void explanation__clear(struct explanation *explanation);
 
 const struct actor *explanation__actor(const struct explanation *explanation, uint64_t serial);
 
+int tally__add(struct tally *tally, uint64_t key, uint64_t ns);
+
 /* The key of a tally if it has nearly all of this time, or else 0. */
 uint64_t tally__dominant(const struct tally *tally, uint64_t total_ns);
 

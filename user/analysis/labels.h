@@ -48,7 +48,7 @@ const char *number_label(const struct names *names, enum name_kind kind, uint64_
 /* The same for a syscall, but NULL for SYSCALL_NONE. */
 const char *syscall_label(const struct names *names, uint32_t syscall, struct short_text *spare);
 
-/* A path, a kind of file or the address of a futex, which is kept in spare; or NULL for none. */
+/* A path, a kind of file a global lock, or else the address of a futex, kept in spare; or NULL. */
 const char *subject_label(const struct names *names, const struct ev_subject *subject,
 			  struct short_text *spare);
 

@@ -56,6 +56,9 @@ int path__walk(struct path *path, path_visitor *visit, void *ctx);
 
 void path__clear(struct path *path);
 
+/* Says so if the capture lacks what a path is made of. */
+int path__require_sched(const struct replay *replay);
+
 /* A row for each step. */
 int path__tabulate(struct path *path, struct sink *sink);
 

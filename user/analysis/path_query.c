@@ -1,6 +1,7 @@
 /* Whose time the user wants explained. */
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/path.h"
 #include "base/escape.h"
@@ -22,6 +23,7 @@ struct search {
 	task_id_t command; /* the first thread of the recorded command */
 	struct candidate last_of_command;
 	uint64_t command_from_ns;
+	task_id_t ender; /* the thread of the command that called exit_group */
 
 	struct path_query fired; /* the span that fired the last trigger */
 	uint32_t trigger;
@@ -43,19 +45,40 @@ static bool is_command(const struct task *task)
 	return false;
 }
 
-/* A process is over when its last thread is, and that need not be its first. */
+static const struct task *first_thread(const struct search *search, const struct task *task)
+{
+	return task->process ? model__task(search->replay->model, task->process->id) : NULL;
+}
+
+static int on_mode_span(void *ctx, const struct task *task, const struct mode_span *span)
+{
+	struct search *search = ctx;
+	const char *name;
+
+	if (span->exit || span->kind != MODE_SYSCALL || search->ender)
+		return 0;
+	name = names__find(search->replay->names, NAME_SYSCALL, span->number);
+	if (name && !strcmp(name, "exit_group") && is_command(first_thread(search, task)))
+		search->ender = task->id;
+	return 0;
+}
+
+/*
+ * The thread that ended the process set its wall time, and not one that it killed in doing so. With
+ * no such thread, a process is over when its last thread is, and that need not be its first.
+ */
 static void note_command(struct search *search, const struct task *task,
 			 const struct candidate *candidate)
 {
-	const struct task *first = task->process ?
-					   model__task(search->replay->model, task->process->id) :
-					   NULL;
+	const struct task *first = first_thread(search, task);
 
 	if (!search->command && is_command(first)) {
 		search->command = first->id;
 		search->command_from_ns = MAX(first->start_ns, search->replay->from_ns);
 	}
-	if (task->process && task->process->id == search->command &&
+	if (task->id == search->ender)
+		search->last_of_command = *candidate;
+	if (!search->ender && task->process && task->process->id == search->command &&
 	    (candidate->to_ns > search->last_of_command.to_ns ||
 	     (candidate->to_ns == search->last_of_command.to_ns && candidate->leads)))
 		search->last_of_command = *candidate;
@@ -143,19 +166,24 @@ static struct path_query query_of(const struct candidate *candidate, enum path_r
 				    rule };
 }
 
-int path_query__choose(struct path_query *query, struct replay *replay)
+int path__require_sched(const struct replay *replay)
 {
-	static const struct model_observer observer = { .event = on_event,
-							.task_done = on_task_done };
-	struct search search = { .replay = replay };
-	int err;
-
 	if (!(replay->info->families & FAMILY_SCHED))
 		return log_error(
 			-ENODATA,
 			"%s has no scheduling events, so nobody's waits are known. Record with sched among the families of -e",
 			replay->opts->path);
-	err = replay__run(replay, &observer, &search);
+	return 0;
+}
+
+int path_query__choose(struct path_query *query, struct replay *replay)
+{
+	static const struct model_observer observer = { .event = on_event, .mode_span = on_mode_span,
+							.task_done = on_task_done };
+	struct search search = { .replay = replay };
+	int err;
+
+	err = path__require_sched(replay) ?: replay__run(replay, &observer, &search);
 	if (err)
 		return err;
 

@@ -260,7 +260,7 @@ static void show_cpus(struct view *view)
 
 static const char *file_of(const struct view *view, const struct task *task)
 {
-	return task->subject.file ?
+	return task->subject.file && !task->subject.futex ?
 		       names__find(view->replay->names, NAME_FILE, task->subject.file) :
 		       NULL;
 }

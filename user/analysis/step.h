@@ -40,6 +40,14 @@ struct step {
 	bool sampled; /* the sample was taken within the step itself */
 };
 
+/* The one that it is in, or SYSCALL_NONE. */
+static inline uint16_t task__syscall(const struct task *task)
+{
+	return task->depth && task->modes[0].kind == MODE_SYSCALL ?
+		       (uint16_t)task->modes[0].number :
+		       SYSCALL_NONE;
+}
+
 static inline uint64_t step__ns(const struct step *step)
 {
 	return step->end_ns - step->start_ns;

@@ -35,13 +35,6 @@ const char *cause_kind__name(enum cause_kind kind)
 	return names[kind];
 }
 
-static uint16_t syscall_of(const struct task *task)
-{
-	return task->depth && task->modes[0].kind == MODE_SYSCALL ?
-		       (uint16_t)task->modes[0].number :
-		       SYSCALL_NONE;
-}
-
 static struct lane *lane_of(struct timeline *timeline, task_id_t id)
 {
 	struct lane *lane = timeline->recent;
@@ -123,7 +116,7 @@ static int add_wait(const struct timeline *timeline, struct lane *lane, const st
 	int err = 0;
 
 	step->subject = span->subject;
-	step->syscall = syscall_of(task);
+	step->syscall = task__syscall(task);
 	step->device = span->device;
 	step->cause = wait_cause(timeline, span);
 	if (span->waker) {
@@ -183,8 +176,8 @@ static int on_task_span(void *ctx, const struct task *task, const struct span *s
 	if (!lane)
 		return -ENOMEM;
 	/* A span ends when the modes have changed already, so its own are those of the last end. */
-	step.syscall = lane->steps.count ? lane->syscall : syscall_of(task);
-	lane->syscall = syscall_of(task);
+	step.syscall = lane->steps.count ? lane->syscall : task__syscall(task);
+	lane->syscall = task__syscall(task);
 
 	if (step__waits(&step))
 		return add_wait(timeline, lane, task, span, &step);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "output/paragraph.h"
 #include "output/printer.h"
 
 #define CAUSES_MAX   8
@@ -20,32 +21,9 @@ struct page {
 	struct frame_list frames;
 };
 
-/* Moves the paragraph to the page, broken at spaces. Its first line's margin is there already. */
 static void wrap(struct page *page, size_t margin)
 {
-	struct strbuf safe = { 0 };
-	size_t column = margin;
-
-	escape__terminal(&safe, strbuf__text(&page->text));
-	for (const char *word = strbuf__text(&safe); *word; word += strspn(word, " ")) {
-		const size_t size = strcspn(word, " "), width = text_width(word, size);
-
-		if (column > margin && column + 1 + width > SCREEN_COLUMNS) {
-			strbuf__printf(&page->out, "\n%*s", (int)margin, "");
-			column = margin;
-		}
-		if (column > margin) {
-			strbuf__putc(&page->out, ' ');
-			column++;
-		}
-		strbuf__add(&page->out, word, size);
-		column += width;
-		word += size;
-	}
-	strbuf__putc(&page->out, '\n');
-	page->out.err = page->out.err ?: safe.err ?: page->text.err;
-	page->text.size = 0;
-	strbuf__free(&safe);
+	wrap_paragraph(&page->out, &page->text, margin);
 }
 
 static void add_actor(struct strbuf *out, const struct actor *actor)
@@ -70,8 +48,17 @@ static void add_tasks(struct strbuf *out, const struct explanation *explanation,
 static void add_call(struct strbuf *out, const struct explanation *explanation,
 		     const struct call *call)
 {
+	struct short_text spare;
+
 	if (call->syscall == SYSCALL_NONE)
 		return;
+	if (call->subject.futex) {
+		strbuf__printf(
+			out, " on the lock or condition %s%s", call->subject.file ? "" : "at ",
+			subject_label(explanation->path.replay->names, &call->subject, &spare) ?:
+												 "?");
+		return;
+	}
 	strbuf__puts(out, " in ");
 	call__describe(call, explanation->path.replay->names, PATH_WIDTH, out);
 }
@@ -164,18 +151,17 @@ static const struct link_key *main_link(const struct explanation *explanation,
 		       NULL;
 }
 
-static void add_link(struct page *page, const struct cause *cause)
+void cause__describe_waiter(const struct cause *cause, const struct explanation *explanation,
+			    struct strbuf *out)
 {
-	const struct link_key *link = main_link(page->explanation, cause);
+	const struct link_key *link = main_link(explanation, cause);
 
 	if (!link)
 		return;
-	strbuf__printf(&page->text, ", while %s waited for it",
-		       *link->comm ? link->comm : "another task");
-	add_call(&page->text, page->explanation, &link->call);
+	strbuf__printf(out, ", while %s waited for it", *link->comm ? link->comm : "another task");
+	add_call(out, explanation, &link->call);
 	if (cause->inferred_ns * 2 > cause->total_ns)
-		strbuf__puts(&page->text,
-			     " (inferred: its own send ran the softirq that woke the reader)");
+		strbuf__puts(out, " (inferred from a send on loopback)");
 }
 
 static void state_the_cause(struct page *page)
@@ -186,21 +172,21 @@ static void state_the_cause(struct page *page)
 	const struct tally *others = &explanation->tasks;
 	struct strbuf *text = &page->text;
 
-	if (explanation->path.query.rule == PATH_CRITICAL) {
-		strbuf__printf(
-			text,
-			"The command took %s, with %.1f CPUs in use on average. For %s of that time, ",
-			format_duration(total_ns).text, explanation->cpu_ns / (double)total_ns,
-			format_share(top->total_ns, total_ns).text);
-	} else {
-		strbuf__printf(text, "For %s of these %s of ",
-			       format_share(top->total_ns, total_ns).text,
-			       format_duration(total_ns).text);
-		add_actor(text, explanation->subject);
-		strbuf__puts(text, ", ");
-	}
 	cause__describe(top, explanation, text);
-	add_link(page, top);
+	cause__describe_waiter(top, explanation, text);
+	strbuf__putc(text, '.');
+	wrap(page, 0);
+
+	strbuf__printf(text, "That is %s%s of the %s ",
+		       top->total_ns * 2 < total_ns ? "the largest cause, but only " : "",
+		       format_share(top->total_ns, total_ns).text, format_duration(total_ns).text);
+	if (explanation->path.query.rule == PATH_CRITICAL) {
+		strbuf__printf(text, "that the command took, with %.1f CPUs in use on average",
+			       explanation->cpu_ns / (double)total_ns);
+	} else {
+		strbuf__puts(text, "of ");
+		add_actor(text, explanation->subject);
+	}
 	strbuf__putc(text, '.');
 
 	/* One call can be several causes: work, the disk, the journal, a wait for the CPU. */
@@ -273,7 +259,7 @@ static int list_causes(struct page *page)
 		left_ns -= cause->total_ns;
 		add_figures(page, cause->total_ns);
 		cause__describe(cause, explanation, &page->text);
-		add_link(page, cause);
+		cause__describe_waiter(cause, explanation, &page->text);
 		wrap(page, CAUSE_MARGIN);
 		err = cause->path ? show_stack(page, cause) : 0;
 	}

@@ -10,6 +10,10 @@
 void cause__describe(const struct cause *cause, const struct explanation *explanation,
 		     struct strbuf *out);
 
+/* Appends ", while worker waited for it in read(pipe)" if the path mostly came that way. */
+void cause__describe_waiter(const struct cause *cause, const struct explanation *explanation,
+			    struct strbuf *out);
+
 int print_explanation(FILE *file, const struct explanation *explanation);
 
 #endif

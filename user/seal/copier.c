@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "model/checkpoint.h"
 #include "seal/branch_namer.h"
+#include "seal/lock_namer.h"
 #include "seal/long_waits.h"
 #include "seal/namer.h"
 #include "seal/progress.h"
@@ -22,6 +23,7 @@ struct copier {
 	struct stack_table *stacks;
 	struct namer *namer;
 	struct branch_namer branch_namer;
+	struct lock_namer lock_namer;
 	struct long_waits long_waits;
 };
 
@@ -77,6 +79,20 @@ static int copy_branch(struct copier *copier, struct event event)
 		       copy_run(copier, &event, 1);
 }
 
+static int copy_subject(struct copier *copier, struct event event)
+{
+	return lock_namer__name(&copier->lock_namer, model__task(copier->model, event.task), &event.subject) ?:
+		       copy_run(copier, &event, 1);
+}
+
+static int copy_with_names(struct copier *copier, const struct event *event)
+{
+	if (event->type == EV_SUBJECT)
+		return copy_subject(copier, *event);
+	return event->type == EV_BRANCH ? copy_branch(copier, *event) :
+					  copy_raw_stack(copier, event);
+}
+
 static int copy_batch(struct copier *copier, const struct event *events, size_t count)
 {
 	size_t start = 0;
@@ -84,12 +100,11 @@ static int copy_batch(struct copier *copier, const struct event *events, size_t 
 
 	for (size_t i = 0; !err && i < count; i++) {
 		copier->copied += events[i].type != EV_LOSS;
-		if (events[i].type != EV_RAW_STACK && !branch__needs_names(&events[i]))
+		if (events[i].type != EV_RAW_STACK && !branch__needs_names(&events[i]) &&
+		    !subject__needs_name(&events[i]))
 			continue;
 		err = copy_run(copier, events + start, i - start);
-		if (!err)
-			err = events[i].type == EV_BRANCH ? copy_branch(copier, events[i]) :
-							    copy_raw_stack(copier, &events[i]);
+		err = err ?: copy_with_names(copier, &events[i]);
 		start = i + 1;
 	}
 	return err ?: copy_run(copier, events + start, count - start);
@@ -145,6 +160,7 @@ static int start_namer(struct copier *copier, const struct seal_opts *opts)
 		return err;
 	binaries__use_names(namer.binaries, namer.names);
 	copier->branch_namer.binaries = namer.binaries;
+	copier->lock_namer.binaries = namer.binaries;
 	return namer__new(&namer, &copier->namer);
 }
 
@@ -174,8 +190,11 @@ int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
 	err = err ?: add_stacks(&copier);
 	if (!err && copier.branch_namer.names.by_kind[NAME_FUNCTION].count)
 		err = capture_writer__add_names(writer, &copier.branch_namer.names);
+	if (!err && copier.lock_namer.count)
+		err = capture_writer__add_names(writer, &copier.lock_namer.names);
 
 	model__delete(copier.model);
+	lock_namer__clear(&copier.lock_namer);
 	namer__delete(copier.namer);
 	branch_namer__clear(&copier.branch_namer);
 	binaries__delete(copier.own_binaries);

@@ -25,7 +25,7 @@ struct binary {
 	bool tried_debug, tried_symbols, tried_lines;
 	struct found_file debug;
 	struct elf_file mini;
-	struct symtab symtab;
+	struct symtab symtab, variables;
 	const char *symbol_source;
 	struct lines *lines;
 	struct hashmap demangled; /* by the address of the mangled name */
@@ -76,6 +76,7 @@ void binary__delete(struct binary *binary)
 	hashmap__clear(&binary->demangled, free);
 	lines__delete(binary->lines);
 	symtab__clear(&binary->symtab);
+	symtab__clear(&binary->variables);
 	elf_file__close(&binary->mini);
 	elf_file__close(&binary->debug.file);
 	elf_file__close(&binary->file);
@@ -122,6 +123,19 @@ bool binary__code_offset(const struct binary *binary, uint64_t address, uint64_t
 
 		if (segment->executable && into < segment->size && size <= segment->size - into) {
 			*offset = segment->offset + into;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool binary__mapped_address(const struct binary *binary, uint64_t offset, uint64_t size,
+			    uint64_t *address)
+{
+	vec__for_each(&binary->segments, segment) {
+		if (segment->executable && segment->offset < offset + size &&
+		    offset < segment->offset + segment->size) {
+			*address = offset - segment->offset + segment->address;
 			return true;
 		}
 	}
@@ -206,22 +220,22 @@ static int load_lines(struct binary *binary)
 	return 0;
 }
 
-static int demangle_function(struct binary *binary, struct location *location)
+static int demangle_name(struct binary *binary, const char **symbol)
 {
-	const uint64_t key = (uintptr_t)location->function;
+	const uint64_t key = (uintptr_t)*symbol;
 	char *name;
 
-	if (!location->function)
+	if (!*symbol)
 		return 0;
 	name = hashmap__find(&binary->demangled, key);
 	if (!name) {
-		name = demangle(location->function);
+		name = demangle(*symbol);
 		if (!name || hashmap__set(&binary->demangled, key, name)) {
 			free(name);
 			return -ENOMEM;
 		}
 	}
-	location->function = name;
+	*symbol = name;
 	return 0;
 }
 
@@ -235,7 +249,7 @@ int binary__find_function(struct binary *binary, uint64_t address, struct locati
 		return err;
 	location->function = symbol->name;
 	location->start = symbol->start;
-	return demangle_function(binary, location);
+	return demangle_name(binary, &location->function);
 }
 
 int binary__find_lines(struct binary *binary, uint64_t address, struct location *locations,
@@ -260,9 +274,35 @@ int binary__find_lines(struct binary *binary, uint64_t address, struct location 
 		if (i == count - 1 && holder.function)
 			locations[i].function = holder.function;
 		else
-			err = demangle_function(binary, &locations[i]);
+			err = demangle_name(binary, &locations[i].function);
 	}
 	return err ?: count;
+}
+
+static int load_variables(struct binary *binary)
+{
+	struct symtab *variables = &binary->variables;
+	int ret = 0;
+
+	if (variables->of_data)
+		return 0;
+	variables->of_data = true;
+	if (binary__debug_elf(binary))
+		ret = symtab__add_table(variables, &binary->debug.file, SHT_SYMTAB);
+	if (!ret && elf_file__is_intact(&binary->file))
+		ret = symtab__add_table(variables, &binary->file, SHT_SYMTAB) ?:
+			      symtab__add_table(variables, &binary->file, SHT_DYNSYM);
+	return ret < 0 ? ret : symtab__finish(variables);
+}
+
+int binary__find_variable(struct binary *binary, uint64_t address, struct variable *variable)
+{
+	const int err = load_variables(binary);
+	const struct symbol *symbol = err ? NULL : symtab__find(&binary->variables, address);
+
+	*variable = symbol ? (struct variable){ symbol->name, symbol->start } :
+			     (struct variable){ 0 };
+	return err ?: demangle_name(binary, &variable->name);
 }
 
 int binary__symtab(struct binary *binary, const struct symtab **symtab)

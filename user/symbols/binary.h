@@ -24,6 +24,10 @@ bool binary__address(const struct binary *binary, uint64_t offset, uint64_t *add
 bool binary__code_offset(const struct binary *binary, uint64_t address, uint64_t size,
 			 uint64_t *offset);
 
+/* The address at which a mapping of code begins, which may be before the code itself does. */
+bool binary__mapped_address(const struct binary *binary, uint64_t offset, uint64_t size,
+			    uint64_t *address);
+
 Elf *binary__elf(struct binary *binary);
 
 /* The separate debug file, found on the first call; or NULL. */
@@ -46,6 +50,14 @@ int binary__find_function(struct binary *binary, uint64_t address, struct locati
  */
 int binary__find_lines(struct binary *binary, uint64_t address, struct location *locations,
 		       unsigned int room);
+
+struct variable {
+	const char *name; /* demangled, and the binary's; NULL if no symbol covers the address */
+	uint64_t start;
+};
+
+/* The writable global that covers an address. */
+int binary__find_variable(struct binary *binary, uint64_t address, struct variable *variable);
 
 /* All its functions. They stay the binary's. */
 int binary__symtab(struct binary *binary, const struct symtab **symtab);

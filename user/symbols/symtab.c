@@ -5,26 +5,28 @@
 
 #include "base/util.h"
 
-/* Where the section of a symbol ends, or 0 if the symbol does not stand for code. */
-static uint64_t end_of_code(Elf *elf, const GElf_Sym *sym)
+/* Where the section of a symbol ends, or 0 if the symbol is not of the table's kind. */
+static uint64_t end_of_section(const struct symtab *symtab, Elf *elf, const GElf_Sym *sym)
 {
 	const int type = GELF_ST_TYPE(sym->st_info);
 	GElf_Shdr header;
 
-	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+	if (symtab->of_data ? type != STT_OBJECT || !sym->st_size :
+			      type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
 		return 0;
 	if (sym->st_shndx == SHN_UNDEF || sym->st_shndx >= SHN_LORESERVE ||
 	    !gelf_getshdr(elf_getscn(elf, sym->st_shndx), &header))
 		return 0;
-	if (!(header.sh_flags & SHF_EXECINSTR) || sym->st_value < header.sh_addr)
+	if (!(header.sh_flags & (symtab->of_data ? SHF_WRITE : SHF_EXECINSTR)) ||
+	    sym->st_value < header.sh_addr)
 		return 0;
 	return header.sh_addr + header.sh_size;
 }
 
-static bool read_symbol(Elf *elf, const GElf_Shdr *table, const GElf_Sym *sym,
-			struct symbol *symbol)
+static bool read_symbol(const struct symtab *symtab, Elf *elf, const GElf_Shdr *table,
+			const GElf_Sym *sym, struct symbol *symbol)
 {
-	const uint64_t limit = end_of_code(elf, sym);
+	const uint64_t limit = end_of_section(symtab, elf, sym);
 
 	if (sym->st_value >= limit)
 		return false;
@@ -56,7 +58,7 @@ int symtab__add_table(struct symtab *symtab, const struct elf_file *file, GElf_W
 	    !section_data(elf_getscn(file->elf, table.sh_link)))
 		return 0;
 	for (int i = 0; !err && gelf_getsym(data, i, &sym); i++) {
-		if (read_symbol(file->elf, &table, &sym, &symbol))
+		if (read_symbol(symtab, file->elf, &table, &sym, &symbol))
 			err = vec__push(&symtab->symbols, symbol);
 	}
 	return err ?: symtab->symbols.count > count;

@@ -14,6 +14,7 @@ struct symbol {
 };
 
 struct symtab {
+	bool of_data; /* it takes variables, and not functions */
 	VEC(struct symbol) symbols;
 	VEC(struct symbol) aliases; /* other names for those, once finished */
 	VEC(char *) made_names;	    /* those that are in no file */
