@@ -148,17 +148,36 @@ static void nap(struct story *s, uint64_t from_ns, uint64_t to_ns)
 	story__switch(s, to_ns + 2, CPU(0), IDLE, TASK(1), RUNNABLE);
 }
 
+/* The same without the story, whose record of its spans is not made for so many. */
+static void write_nap(struct recording *recording, uint16_t nth, uint64_t from_ns, uint64_t to_ns)
+{
+	const uint16_t next = nth + 1;
+	const struct event events[] = {
+		{ from_ns, .task = TASK(1), .type = EV_SWITCH,
+		  .sched_switch = { TASK_IDLE(0), next, nth, SYSCALL_NONE, SYSCALL_NONE, SLEEP,
+				    SWITCH_VOLUNTARY } },
+		{ to_ns, .task = TASK(2), .cpu = CPU(1), .type = EV_WAKING,
+		  .waking.target = TASK(1) },
+		{ to_ns + 2, .task = TASK_IDLE(0), .type = EV_SWITCH,
+		  .sched_switch = { TASK(1), next, next, SYSCALL_NONE, SYSCALL_NONE, RUNNABLE } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		ASSERT_EQ(0, write_event(recording, &events[i], NULL));
+}
+
 TEST(path_is_the_same_with_and_without_checkpoints)
 {
 	const uint64_t end_ns = AT(5000000);
 	const struct replay_opts opts = { .path = SEALED };
 	struct recording recording;
-	struct story *s = begin(&recording, end_ns);
 	struct replay replay;
 	uint64_t seed = 1;
+	uint16_t nth = 0;
 
+	begin(&recording, end_ns);
 	for (uint64_t at = AT(10); at < end_ns - 100; at += 40)
-		nap(s, at, at + 1 + random_below(&seed, 30));
+		write_nap(&recording, nth++, at, at + 1 + random_below(&seed, 30));
 	end(&recording);
 	RUN_OK("cp", RAW, SEALED);
 	WEFT_OK("seal", SEALED);

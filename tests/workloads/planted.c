@@ -16,7 +16,7 @@
 
 struct truth {
 	atomic_llong from_ns, to_ns, planted_ns;
-	atomic_bool ready;
+	atomic_int culprit; /* its tid, once it is ready */
 };
 
 static struct truth *truth; /* shared with the children */
@@ -40,16 +40,33 @@ static void *decoy(void *unused)
 
 static void await_culprit(void)
 {
-	while (!truth->ready)
+	while (!truth->culprit)
 		sleep_ns(MS);
+}
+
+/*
+ * Advances while a thread that never sleeps is on a CPU. Its CPU clock would leave out what a
+ * hypervisor steals, which is part of the wait all the same.
+ */
+static long long on_cpu_ns(pid_t tid)
+{
+	char path[64], line[128], *waited;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/schedstat", tid);
+	file = fopen(path, "r");
+	CHECK(file && fgets(line, sizeof(line), file) && !fclose(file));
+	waited = strchr(line, ' ');
+	CHECK(waited);
+	return now_ns() - strtoll(waited, NULL, 10);
 }
 
 static void work(long long ns)
 {
-	const long long start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	const long long start = on_cpu_ns(gettid());
 
 	spin_ns(ns);
-	truth->planted_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+	truth->planted_ns += on_cpu_ns(gettid()) - start;
 }
 
 static void nap(long long ns)
@@ -64,7 +81,7 @@ static void *flush(void *unused)
 
 	set_name("culprit");
 	pthread_mutex_lock(&journal_lock);
-	truth->ready = true;
+	truth->culprit = gettid();
 	while (!truth->from_ns || now_ns() < truth->from_ns + PLANTED_NS)
 		CHECK(pwrite(fd, "entry", 5, 0) == 5 && !fsync(fd));
 	truth->planted_ns = now_ns() - truth->from_ns;
@@ -158,7 +175,7 @@ static void server(void)
 static void *hog_the_cpu(void *unused)
 {
 	set_name("culprit");
-	truth->ready = true;
+	truth->culprit = gettid();
 	while (!truth->to_ns)
 		;
 	return unused;
@@ -167,17 +184,16 @@ static void *hog_the_cpu(void *unused)
 static void hog(void)
 {
 	long long start;
-	clockid_t clock;
 
 	pin(1);
-	CHECK(!pthread_getcpuclockid(start_thread(hog_the_cpu, NULL), &clock));
+	start_thread(hog_the_cpu, NULL);
 	await_culprit();
 	set_nice(getpriority(PRIO_PROCESS, 0) + 8);
 	truth->from_ns = now_ns();
-	start = clock_ns(clock);
-	while (clock_ns(clock) - start < PLANTED_NS)
+	start = on_cpu_ns(truth->culprit);
+	while (on_cpu_ns(truth->culprit) - start < PLANTED_NS)
 		spin_ns(MS);
-	truth->planted_ns = clock_ns(clock) - start;
+	truth->planted_ns = on_cpu_ns(truth->culprit) - start;
 }
 
 static pid_t start_job(const char *name, void (*job)(long long ns), long long ns)

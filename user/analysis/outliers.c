@@ -194,7 +194,10 @@ static int collect(struct finder *finder)
 static int report_none(const struct outlier_opts *opts)
 {
 	if (opts->function)
-		return log_error(-ENODATA, "no traced call in this range matches '%s'; 'weft calls' lists them", opts->function);
+		return log_error(
+			-ENODATA,
+			"no traced call in this range matches '%s'; 'weft calls' lists them",
+			opts->function);
 	if (opts->syscall)
 		return log_error(
 			-ENODATA,

@@ -178,7 +178,8 @@ int path__require_sched(const struct replay *replay)
 
 int path_query__choose(struct path_query *query, struct replay *replay)
 {
-	static const struct model_observer observer = { .event = on_event, .mode_span = on_mode_span,
+	static const struct model_observer observer = { .event = on_event,
+							.mode_span = on_mode_span,
 							.task_done = on_task_done };
 	struct search search = { .replay = replay };
 	int err;

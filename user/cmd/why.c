@@ -146,7 +146,7 @@ int cmd_why(int argc, char **argv)
 			"  --causes         list every cause as a row\n"
 			"  --slowest [N]    explain the N (5) longest busy spans between idle waits\n"
 			"  --syscall NAME   ...or the longest calls of a syscall\n"
-"  --function GLOB  ...or of traced functions\n",
+			"  --function GLOB  ...or of traced functions\n",
 		.parse = parse,
 		.check = check,
 		.run = run,
