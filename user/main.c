@@ -27,6 +27,7 @@ static const struct command commands[] = {
 	{ "stacks", cmd_stacks, "show the functions in which threads ran and waited" },
 	{ "calls", cmd_calls,
 	  "show the calls of traced functions, and how long each ran and waited" },
+	{ "diff", cmd_diff, "show what gained or lost time between two captures" },
 	{ "ps", cmd_ps, "show the tree of processes, with lifetimes, arguments and exit status" },
 	{ "state", cmd_state, "show what each CPU, task and disk was doing at one instant" },
 	{ "export", cmd_export, "write a capture for Perfetto, pprof, SQLite or a browser" },

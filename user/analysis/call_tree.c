@@ -15,6 +15,7 @@ static void add_weight(struct call_node *node, const struct profile_row *row)
 {
 	node->count += row->count;
 	node->total_ns += row->total_ns;
+	node->off_cpu_ns += row->off_cpu_ns;
 }
 
 /* Equal strings have one address here. */

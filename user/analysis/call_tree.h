@@ -16,6 +16,7 @@ struct call_node {
 	uint32_t next_sibling;
 	uint64_t count; /* with all that is under it */
 	uint64_t total_ns;
+	uint64_t off_cpu_ns;
 };
 
 struct call_tree {

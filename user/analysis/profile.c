@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "analysis/call_profile.h"
+#include "analysis/calls.h"
 #include "analysis/labels.h"
 #include "base/strbuf.h"
 
@@ -28,6 +30,7 @@ static const char *const note_names[NOTES] = {
 struct weight {
 	uint64_t count;
 	uint64_t total_ns;
+	uint64_t off_cpu_ns;
 };
 
 /* Of one task, or of all that have one name. The keys are a note's frame and a stack. */
@@ -69,6 +72,7 @@ static int add_weight(struct hashmap *weights, uint64_t key, struct weight more)
 		return -ENOMEM;
 	weight->count += more.count;
 	weight->total_ns += more.total_ns;
+	weight->off_cpu_ns += more.off_cpu_ns;
 	return 0;
 }
 
@@ -120,6 +124,7 @@ static int add_wait(struct collector *collector, struct tally *tally, const stru
 	const struct weight weight = {
 		span->began || (span->stack && span->start_ns == collector->replay->info->start_ns),
 		span->end_ns - span->start_ns,
+		span->end_ns - span->start_ns,
 	};
 	uint32_t note;
 
@@ -155,7 +160,7 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 		if (kind == PROFILE_WALL || kind == PROFILE_OFF_CPU)
 			return add_weight(&tally->timed,
 					  key_of(collector->notes[NOTE_RUNNABLE], span->stack),
-					  (struct weight){ span->began && !follows_wait, ns });
+					  (struct weight){ span->began && !follows_wait, ns, ns });
 	} else if (kind == PROFILE_WALL || kind == PROFILE_ON_CPU) {
 		tally->on_cpu_ns += ns;
 	}
@@ -286,6 +291,7 @@ static int merge_row(struct collector *collector, const struct profile_row *row)
 	}
 	profile->rows.items[entry->number - 1].count += row->count;
 	profile->rows.items[entry->number - 1].total_ns += row->total_ns;
+	profile->rows.items[entry->number - 1].off_cpu_ns += row->off_cpu_ns;
 	return 0;
 }
 
@@ -299,6 +305,7 @@ static int add_row(struct collector *collector, const char *comm, uint64_t key,
 		.ended = stack ? stack->ended : END_UNSEALED,
 		.count = weight.count,
 		.total_ns = weight.total_ns,
+		.off_cpu_ns = weight.off_cpu_ns,
 	};
 
 	return make_path(collector, (uint32_t)(key >> 32), stack, &row.path) ?:
@@ -408,7 +415,27 @@ static struct model_observer observer_for(enum profile_kind kind)
 	};
 }
 
-int profile__collect(struct profile *profile, struct replay *replay, enum profile_kind kind)
+static int collect_calls(struct profile *profile, struct replay *replay)
+{
+	struct call_profile calls = { 0 };
+	int err = replay__load_stacks(replay) ?: call_profile__collect(&calls, replay);
+
+	*profile = (struct profile){ .kind = PROFILE_CALLS, .table = replay->stacks };
+	vec__for_each(&calls.paths, path) {
+		const struct profile_row row = { NULL,	   path->path,	     true,
+						 END_ROOT, path->sums.calls, path->sums.self_ns };
+
+		profile->total_ns += row.total_ns;
+		err = err ?: vec__push(&profile->rows, row);
+	}
+	vec__sort(&profile->rows, compare_rows);
+	if (!err && !calls.paths.count)
+		explain_no_calls(replay, &(struct calls_opts){ 0 });
+	call_profile__clear(&calls);
+	return err;
+}
+
+static int collect_stacks(struct profile *profile, struct replay *replay, enum profile_kind kind)
 {
 	const struct model_observer observer = observer_for(kind);
 	struct collector collector = { profile, replay };
@@ -428,6 +455,12 @@ int profile__collect(struct profile *profile, struct replay *replay, enum profil
 	vec__free(&collector.frames.numbers);
 	strbuf__free(&collector.text);
 	return err;
+}
+
+int profile__collect(struct profile *profile, struct replay *replay, enum profile_kind kind)
+{
+	return kind == PROFILE_CALLS ? collect_calls(profile, replay) :
+				       collect_stacks(profile, replay, kind);
 }
 
 void profile__clear(struct profile *profile)

@@ -15,6 +15,7 @@ enum profile_kind {
 	PROFILE_WAKERS,	  /* waits, by who ended them and with which stack */
 	PROFILE_SYSCALLS, /* the syscalls whose stacks were taken */
 	PROFILE_FAULTS,	  /* likewise */
+	PROFILE_CALLS,	  /* the self time of traced calls, for all threads together */
 };
 
 struct profile_row {
@@ -24,6 +25,7 @@ struct profile_row {
 	enum stack_end ended;
 	uint64_t count; /* of the samples, waits or calls that began in the range */
 	uint64_t total_ns;
+	uint64_t off_cpu_ns; /* of that; 0 for syscalls, faults and calls */
 };
 
 struct profile {

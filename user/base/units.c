@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -127,6 +128,16 @@ struct short_text format_duration(uint64_t ns)
 	else if (ns)
 		snprintf(out.text, sizeof(out.text), "%" PRIu64 "ns", ns);
 	return out;
+}
+
+struct short_text format_change(uint64_t before_ns, uint64_t after_ns)
+{
+	const bool fell = after_ns < before_ns;
+	struct short_text change;
+
+	snprintf(change.text, sizeof(change.text), "%c%.30s", fell ? '-' : '+',
+		 format_duration(fell ? before_ns - after_ns : after_ns - before_ns).text);
+	return change;
 }
 
 struct short_text format_size(uint64_t bytes)

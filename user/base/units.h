@@ -15,9 +15,10 @@ struct short_text {
 	char text[32];
 };
 
-struct short_text format_duration(uint64_t ns);		       /* 1.25s, 250ms */
-struct short_text format_size(uint64_t bytes);		       /* 1.5 MiB */
-struct short_text format_count(uint64_t count);		       /* 1,234,567 */
-struct short_text format_share(uint64_t part, uint64_t whole); /* 42%, 1.5%, under 0.1% */
+struct short_text format_duration(uint64_t ns);				/* 1.25s, 250ms */
+struct short_text format_change(uint64_t before_ns, uint64_t after_ns); /* +1.25s, -250ms */
+struct short_text format_size(uint64_t bytes);				/* 1.5 MiB */
+struct short_text format_count(uint64_t count);				/* 1,234,567 */
+struct short_text format_share(uint64_t part, uint64_t whole);		/* 42%, 1.5%, under 0.1% */
 
 #endif

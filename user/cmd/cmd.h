@@ -14,12 +14,17 @@ int cmd_info(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_why(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
 int cmd_ps(int argc, char **argv);
 int cmd_stacks(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_calls(int argc, char **argv);
 int cmd_sql(int argc, char **argv);
 int cmd_state(int argc, char **argv);
+
+/* Writes a format to the file that the job names, or for "-" to the standard output. */
+struct export_job;
+int cmd_export__write(const char *format_name, struct export_job *job);
 
 /* The exit status for 0 or a negative errno. Reports the one error that nobody else does. */
 int cmd__status(int err);

@@ -40,6 +40,17 @@ static const struct format formats[] = {
 	  NEEDS_PATH,
 	  { ".db", ".sqlite", ".sqlite3" },
 	  "a database, with the tables of weft sql" },
+	{ "pprof",
+	  export_pprof,
+	  TAKES_VIEW | BINARY,
+	  { ".pb.gz", ".pprof" },
+	  "a profile for go tool pprof" },
+	{ "folded",
+	  export_folded,
+	  TAKES_VIEW,
+	  { ".folded" },
+	  "a profile with a line for each stack" },
+	{ "svg", export_svg, TAKES_VIEW, { ".svg" }, "a flame graph that zooms and searches" },
 	{ NULL },
 };
 
@@ -222,19 +233,29 @@ static int write_file(const struct format *format, struct export_job *job)
 	return err;
 }
 
+int cmd_export__write(const char *format_name, struct export_job *job)
+{
+	const struct format *format;
+	int err = find_format(format_name, &format) ?:
+			  spare_capture(job->name, job->replay->opts->path);
+
+	if (!err && job->before)
+		err = spare_capture(job->name, job->before->opts->path);
+	if (err)
+		return err;
+	signal(SIGXFSZ, SIG_IGN);
+	if (!is_stdout(job->name))
+		return write_file(format, job);
+	job->name = "the output";
+	return write_stream(format, job, STDOUT_FILENO);
+}
+
 static int run(void *ctx, struct reading *reading)
 {
 	const struct export_args *args = ctx;
 	struct export_job job = { &reading->replay, args->view, args->output };
-	const int err = spare_capture(args->output, reading->replay.opts->path);
 
-	if (err)
-		return err;
-	signal(SIGXFSZ, SIG_IGN);
-	if (!is_stdout(args->output))
-		return write_file(args->format, &job);
-	job.name = "the output";
-	return write_stream(args->format, &job, STDOUT_FILENO);
+	return cmd_export__write(args->format->name, &job);
 }
 
 static void describe(struct strbuf *out)

@@ -47,6 +47,7 @@ static const char row_help[] = "  --json           print an object on each line\
 
 struct arguments {
 	struct replay_opts replay;
+	const char *before;
 	enum print_format format;
 	bool help;
 };
@@ -173,6 +174,12 @@ static int parse_arguments(const struct reading_command *command, void *ctx, int
 	}
 	if (!err && command->operand && optind < argc)
 		err = command->parse(ctx, command->operand, argv[optind++]);
+	if (!err && !args->help && command->compares) {
+		if (optind == argc || argc - optind > 2)
+			return log_error(-EINVAL, "%s compares two captures. See 'weft %s --help'",
+					 argv[0], argv[0]);
+		args->before = argv[optind++];
+	}
 	if (!err && argc - optind > 1)
 		return log_error(-EINVAL, "%s reads one capture, but got both '%s' and '%s'",
 				 argv[0], argv[optind], argv[optind + 1]);
@@ -194,13 +201,22 @@ static int run(const struct reading_command *command, void *ctx, const struct ar
 {
 	struct printer_opts printer = { .format = args->format, .file = stdout };
 	struct reading reading = { .format = args->format };
+	struct replay_opts before = args->replay;
 	int err = replay__open(&reading.replay, &args->replay);
 
+	before.path = args->before;
+	if (!err && before.path) {
+		err = replay__open(&reading.before, &before);
+		if (err)
+			replay__close(&reading.replay);
+	}
 	if (err)
 		return err == -EDOM ? EXIT_USAGE : cmd__status(err);
 	printer.origin_ns = reading.replay.info->start_ns;
 	err = printer__new(&printer, &reading.sink) ?: command->run(ctx, &reading);
 	sink__delete(reading.sink);
+	if (before.path)
+		replay__close(&reading.before);
 	replay__close(&reading.replay);
 	return cmd__status(err);
 }

@@ -16,6 +16,7 @@
 /* The open capture, and a printer in the format that was asked for. */
 struct reading {
 	struct replay replay;
+	struct replay before; /* only for a command that compares */
 	enum print_format format;
 	struct sink *sink;
 };
@@ -34,6 +35,7 @@ struct reading_command {
 	int (*check)(void *ctx);
 
 	bool prints_no_rows; /* and so takes neither --json nor --csv */
+	bool compares;	     /* takes another capture before FILE */
 	bool verify;	     /* see struct replay_opts */
 	int (*run)(void *ctx, struct reading *reading);
 };

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/replay.h"
+#include "analysis/profile.h"
 
 /* Which time a profile shows. */
 enum export_view {
@@ -15,6 +15,8 @@ enum export_view {
 	VIEWS,
 };
 
+enum profile_kind export_view__profile(enum export_view view);
+
 /* The output is new and empty, and is thrown away unless the format returns 0. */
 struct export_job {
 	struct replay *replay;
@@ -22,6 +24,7 @@ struct export_job {
 	const char *name;      /* of the output, for messages */
 	FILE *file;	       /* the caller flushes and closes it, and reports its errors */
 	const char *path;      /* for a format that needs one; it then gets no file */
+	struct replay *before; /* only for svg: a capture to compare with; or NULL */
 };
 
 /* Writes to the job's file, and reports a failure, so that a long export can end early. */
@@ -30,5 +33,9 @@ int export_job__write(const struct export_job *job, const void *bytes, size_t si
 int export_perfetto(const struct export_job *job);
 int export_chrome(const struct export_job *job);
 int export_sqlite(const struct export_job *job);
+
+int export_pprof(const struct export_job *job);
+int export_folded(const struct export_job *job);
+int export_svg(const struct export_job *job);
 
 #endif
