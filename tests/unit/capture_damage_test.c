@@ -161,7 +161,8 @@ static struct contents load_with_chunk(struct chunk_header header, const void *p
 static const uint8_t later_version[] = {
 	3, 0, COLUMN_TYPE,
 	1, 0, 77,			/* an unknown common column */
-	3, EV_EXIT, COLUMN_TIME,
+	2, EV_EXIT, COLUMN_TIME,
+	1, EV_EXIT, COLUMN_TIME_REST,
 	2, EV_EXIT, COLUMN_FIELDS + 1,	/* the signal; the code is absent */
 	1, EV_EXIT, COLUMN_FIELDS + 50,	/* an unknown field */
 	1, 100, COLUMN_TIME,		/* an unknown type */
@@ -169,7 +170,8 @@ static const uint8_t later_version[] = {
 	0,
 	EV_EXIT, 100, EV_EXIT,
 	5,
-	0xa0, 0x1f, 2,			/* +2000, +1 */
+	0xa0, 2,			/* +2000, +1 */
+	0x1f,
 	18, 3,				/* +9, -2 */
 	5,
 	20,				/* +10 */

@@ -17,15 +17,42 @@ enum common_column {
 };
 
 enum typed_column {
-	COLUMN_TIME,
+	COLUMN_TIME, /* only the first byte of each varint: the others compress better apart */
+	COLUMN_TIME_REST,
 	COLUMN_TEXT_SIZE,
 	COLUMN_TEXT,
 	COLUMN_FIELDS, /* plus the field's place in its type's list */
 };
 
-/* A task is stored as a difference from the last one on its CPU, modulo this. */
-#define TASK_SLOTS 256
 #define VARINT_MAX 10
+#define CPU_SLOTS  256
+#define TASK_SLOTS 4096
+
+/*
+ * What a chunk's events so far say of each CPU and task, which is most often what the next one
+ * says too. Those that share a slot only cost bytes.
+ */
+struct history {
+	task_id_t running[CPU_SLOTS];
+	uint16_t switches[TASK_SLOTS];
+	uint16_t syscall[TASK_SLOTS];
+};
+
+/* For any basis but BASIS_PREVIOUS. */
+static inline uint16_t *history__basis(struct history *history, enum field_basis basis,
+				       const struct event *event)
+{
+	const task_id_t task = basis >= BASIS_NEXT_SWITCHES ? event->sched_switch.next :
+							      event->task;
+	const bool switches = basis == BASIS_SWITCHES || basis == BASIS_NEXT_SWITCHES;
+
+	return &(switches ? history->switches : history->syscall)[task % TASK_SLOTS];
+}
+
+static inline task_id_t running_after(const struct event *event)
+{
+	return event->type == EV_SWITCH ? event->sched_switch.next : event->task;
+}
 
 _Static_assert(EV_TYPES <= COLUMN_TYPES, "the format has no room for more types");
 
@@ -44,6 +71,7 @@ struct field_bits {
 	uint64_t mask;
 	uint8_t word; /* in bytes */
 	uint8_t shift;
+	enum field_basis basis;
 };
 
 static inline struct field_bits field_bits__of(const struct event_field *field)
@@ -52,6 +80,7 @@ static inline struct field_bits field_bits__of(const struct event_field *field)
 		.mask = field->size ? UINT64_MAX >> (64 - 8 * field->size) : 0,
 		.word = field->offset / 8 * 8,
 		.shift = field->offset % 8 * 8,
+		.basis = field->basis,
 	};
 }
 

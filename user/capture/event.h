@@ -65,12 +65,22 @@ enum field_kind {
 	FIELD_STACK,   /* a number in the capture's table of stacks */
 };
 
+/* What a capture stores a field as a difference from. All but the first are for 16-bit fields. */
+enum field_basis {
+	BASIS_PREVIOUS,	     /* the same field of the type's previous event */
+	BASIS_SWITCHES,	     /* the last count of switches that was given for the event's task */
+	BASIS_SYSCALL,	     /* the last syscall, likewise */
+	BASIS_NEXT_SWITCHES, /* the same two, for the task that a switch brings in */
+	BASIS_NEXT_SYSCALL,
+};
+
 struct event_field {
 	const char *name;
 	enum field_kind kind;
 	uint8_t offset; /* in struct event */
 	uint8_t size;	/* 0 for a field that is part of the text */
 	uint8_t index;
+	enum field_basis basis;
 	enum name_kind name_kind;
 	const char *const *labels; /* ends in NULL */
 };

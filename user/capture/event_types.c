@@ -17,6 +17,15 @@
 	{                                                                               \
 		.name = (key), .kind = FIELD_NAMED, PLACE(member), .name_kind = (names) \
 	}
+#define SWITCHES(key, member, from)                                                   \
+	{                                                                             \
+		.name = (key), .kind = FIELD_UNSIGNED, PLACE(member), .basis = (from) \
+	}
+#define SYSCALL(key, member, from)                                                            \
+	{                                                                                     \
+		.name = (key), .kind = FIELD_NAMED, PLACE(member), .name_kind = NAME_SYSCALL, \
+		.basis = (from)                                                               \
+	}
 #define TEXT(key, what, at)                                  \
 	{                                                    \
 		.name = (key), .kind = (what), .index = (at) \
@@ -55,10 +64,10 @@ static const struct event_field switch_fields[] = {
 	FIELD("next", FIELD_TASK, sched_switch.next),
 	LABELLED("state", FIELD_ENUM, sched_switch.state, states),
 	LABELLED("flags", FIELD_FLAGS, sched_switch.flags, switch_flags),
-	FIELD("prev_switches", FIELD_UNSIGNED, sched_switch.prev_switches),
-	FIELD("next_switches", FIELD_UNSIGNED, sched_switch.next_switches),
-	NAMED("prev_syscall", sched_switch.prev_syscall, NAME_SYSCALL),
-	NAMED("next_syscall", sched_switch.next_syscall, NAME_SYSCALL),
+	SWITCHES("prev_switches", sched_switch.prev_switches, BASIS_SWITCHES),
+	SWITCHES("next_switches", sched_switch.next_switches, BASIS_NEXT_SWITCHES),
+	SYSCALL("prev_syscall", sched_switch.prev_syscall, BASIS_SYSCALL),
+	SYSCALL("next_syscall", sched_switch.next_syscall, BASIS_NEXT_SYSCALL),
 };
 
 static const struct event_field waking_fields[] = {
@@ -149,11 +158,11 @@ static const struct event_field trap_fields[] = {
 };
 
 static const struct event_field syscall_enter_fields[] = {
-	NAMED("syscall", syscall_enter.syscall, NAME_SYSCALL),
+	SYSCALL("syscall", syscall_enter.syscall, BASIS_SYSCALL),
 };
 
 static const struct event_field syscall_exit_fields[] = {
-	NAMED("syscall", syscall_exit.syscall, NAME_SYSCALL),
+	SYSCALL("syscall", syscall_exit.syscall, BASIS_SYSCALL),
 	FIELD("result", FIELD_SIGNED, syscall_exit.result),
 };
 

@@ -27,9 +27,9 @@ struct packer {
 	size_t text_size;
 	bool out_of_memory;
 	struct column_set by_type[EV_TYPES];
-	task_id_t last_task[TASK_SLOTS];
 	struct column directory;
 	VEC(struct iovec) parts;
+	struct history history;
 };
 
 static int column_set__init(struct column_set *set, unsigned int type)
@@ -88,7 +88,7 @@ void packer__reset(struct packer *packer)
 	packer->last_time = 0;
 	packer->max_time = 0;
 	packer->text_size = 0;
-	memset(packer->last_task, 0, sizeof(packer->last_task));
+	memset(&packer->history, 0, sizeof(packer->history));
 	packer->directory.bytes.count = 0;
 	packer->parts.count = 0;
 }
@@ -120,6 +120,34 @@ static inline void put_delta(struct packer *packer, struct column *column, uint6
 
 	column->last = value;
 	put_varint(packer, column, zigzag(difference));
+}
+
+static inline void put_time(struct packer *packer, struct column *columns, uint64_t time)
+{
+	const uint64_t value = zigzag(time - packer->last_time);
+	struct column *first = &columns[COLUMN_TIME];
+
+	packer->last_time = time;
+	if (first->bytes.count == first->bytes.capacity && !reserve(packer, first, COLUMN_START))
+		return;
+	first->bytes.items[first->bytes.count++] = (uint8_t)(value | (value >= 0x80) << 7);
+	if (value >= 0x80)
+		put_varint(packer, &columns[COLUMN_TIME_REST], value >> 7);
+}
+
+static inline void put_field(struct packer *packer, struct column *column,
+			     const struct event *event)
+{
+	const uint64_t value = field_bits__get(&column->bits, event);
+	uint16_t *basis;
+
+	if (column->bits.basis == BASIS_PREVIOUS) {
+		put_delta(packer, column, value);
+		return;
+	}
+	basis = history__basis(&packer->history, column->bits.basis, event);
+	put_varint(packer, column, zigzag((uint64_t)(int16_t)(value - *basis)));
+	*basis = (uint16_t)value;
 }
 
 static void put_text(struct packer *packer, struct column *columns, const struct event *event)
@@ -156,7 +184,7 @@ int packer__add(struct packer *packer, const struct event *event)
 {
 	struct column *common = packer->by_type[0].columns;
 	struct column_set *set = &packer->by_type[event->type];
-	task_id_t *last_task = &packer->last_task[event->cpu % TASK_SLOTS];
+	task_id_t *running = &packer->history.running[event->cpu % CPU_SLOTS];
 	struct column *columns, *end;
 
 	if (!set->columns && column_set__init(set, event->type))
@@ -168,17 +196,16 @@ int packer__add(struct packer *packer, const struct event *event)
 	put_varint(packer, &common[COLUMN_TYPE], event->type);
 	put_delta(packer, &common[COLUMN_CPU], event->cpu);
 	put_varint(packer, &common[COLUMN_TASK],
-		   zigzag((uint64_t)(int32_t)(event->task - *last_task)));
-	*last_task = event->task;
-	put_varint(packer, &columns[COLUMN_TIME], zigzag(event->time - packer->last_time));
-	packer->last_time = event->time;
+		   zigzag((uint64_t)(int32_t)(event->task - *running)));
+	*running = running_after(event);
+	put_time(packer, columns, event->time);
 
 	if (event->text_size)
 		put_text(packer, columns, event);
 	else
 		put_varint(packer, &columns[COLUMN_TEXT_SIZE], 0);
 	for (struct column *column = columns + COLUMN_FIELDS; column < end; column++)
-		put_delta(packer, column, field_bits__get(&column->bits, event));
+		put_field(packer, column, event);
 	return packer->out_of_memory ? -ENOMEM : 0;
 }
 

@@ -17,10 +17,9 @@ struct field_column {
 	struct field_bits bits;
 };
 
-/* Only the fields that the chunk has a column for; the others stay 0. */
 struct type_columns {
 	struct cursor fixed[COLUMN_FIELDS];
-	VEC(struct field_column) fields;
+	VEC(struct field_column) fields; /* without those that are 0 throughout */
 };
 
 struct unpacker {
@@ -29,10 +28,10 @@ struct unpacker {
 	uint64_t disorder;
 	uint64_t last_time;
 	uint16_t last_cpu;
-	task_id_t last_task[TASK_SLOTS];
 	struct cursor common[COMMON_COLUMNS];
 	struct type_columns known[EV_TYPES];
-	struct cursor unknown_times[COLUMN_TYPES - EV_TYPES];
+	struct cursor unknown_times[COLUMN_TYPES - EV_TYPES][COLUMN_TIME_REST + 1];
+	struct history history;
 };
 
 /* A column reads as zeros beyond its end. */
@@ -56,20 +55,51 @@ static inline uint64_t get_varint(struct cursor *cursor)
 	return value;
 }
 
-static int add_field(struct unpacker *unpacker, unsigned int type, uint64_t place,
-		     struct cursor cursor)
+static inline uint64_t get_time(struct cursor *columns)
 {
-	const struct event_desc *desc = event_desc__find(type);
-	struct type_columns *columns = &unpacker->known[type];
+	struct cursor *first = &columns[COLUMN_TIME];
+	uint64_t value = first->at == first->end ? 0 : *first->at++;
 
-	if (!desc || place >= desc->field_count)
+	if (value & 0x80)
+		value = (value & 0x7f) | get_varint(&columns[COLUMN_TIME_REST]) << 7;
+	return unzigzag(value);
+}
+
+static int list_fields(struct unpacker *unpacker)
+{
+	for (unsigned int type = 0; type < EV_TYPES; type++) {
+		const struct event_desc *desc = event_desc__find(type);
+
+		for (size_t i = 0; desc && i < desc->field_count; i++) {
+			const struct field_column field = { .bits = field_bits__of(
+								    &desc->fields[i]) };
+
+			if (vec__push(&unpacker->known[type].fields, field))
+				return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static void drop_zero_fields(struct type_columns *columns)
+{
+	size_t kept = 0;
+
+	vec__for_each(&columns->fields, field) {
+		if (field->cursor.at || field->bits.basis != BASIS_PREVIOUS)
+			columns->fields.items[kept++] = *field;
+	}
+	columns->fields.count = kept;
+}
+
+static int add_field(struct type_columns *columns, uint64_t place, struct cursor cursor)
+{
+	if (place >= columns->fields.count)
 		return 0;
-	if (columns->fields.count == desc->field_count)
+	if (columns->fields.items[place].cursor.at)
 		return -EBADMSG;
-	return vec__push(&columns->fields, (struct field_column){
-						   .cursor = cursor,
-						   .bits = field_bits__of(&desc->fields[place]),
-					   });
+	columns->fields.items[place].cursor = cursor;
+	return 0;
 }
 
 static int add_column(struct unpacker *unpacker, uint64_t type, uint64_t index,
@@ -81,12 +111,12 @@ static int add_column(struct unpacker *unpacker, uint64_t type, uint64_t index,
 		if (index < COMMON_COLUMNS)
 			unpacker->common[index] = cursor;
 	} else if (type >= EV_TYPES) {
-		if (index == COLUMN_TIME)
-			unpacker->unknown_times[type - EV_TYPES] = cursor;
+		if (index <= COLUMN_TIME_REST)
+			unpacker->unknown_times[type - EV_TYPES][index] = cursor;
 	} else if (index < COLUMN_FIELDS) {
 		unpacker->known[type].fixed[index] = cursor;
 	} else {
-		return add_field(unpacker, (unsigned int)type, index - COLUMN_FIELDS, cursor);
+		return add_field(&unpacker->known[type], index - COLUMN_FIELDS, cursor);
 	}
 	return 0;
 }
@@ -127,11 +157,14 @@ int unpacker__new(const struct chunk_header *header, const void *payload,
 	made->records_left = header->records;
 	made->min_time = header->min_time;
 	made->disorder = header->disorder;
-	err = read_directory(made, (struct cursor){ bytes, bytes + header->size });
+	err = list_fields(made) ?:
+		      read_directory(made, (struct cursor){ bytes, bytes + header->size });
 	if (err) {
 		unpacker__delete(made);
 		return err;
 	}
+	for (unsigned int type = 0; type < EV_TYPES; type++)
+		drop_zero_fields(&made->known[type]);
 	*unpacker = made;
 	return 0;
 }
@@ -155,13 +188,20 @@ static int get_text(struct cursor *text, uint64_t size, struct event *event)
 	return 0;
 }
 
-static inline int get_payload(struct type_columns *columns, struct event *event)
+static inline int get_payload(struct type_columns *columns, struct history *history,
+			      struct event *event)
 {
 	const uint64_t text_size = get_varint(&columns->fixed[COLUMN_TEXT_SIZE]);
 	struct field_column *field = columns->fields.items;
 
 	for (size_t left = columns->fields.count; left; left--, field++) {
-		field->last += unzigzag(get_varint(&field->cursor));
+		const uint64_t difference = unzigzag(get_varint(&field->cursor));
+
+		if (field->bits.basis == BASIS_PREVIOUS)
+			field->last += difference;
+		else
+			field->last = *history__basis(history, field->bits.basis,
+						      event) += difference;
 		field_bits__set(&field->bits, event, field->last);
 	}
 	return text_size ? get_text(&columns->fixed[COLUMN_TEXT], text_size, event) : 0;
@@ -186,19 +226,20 @@ ssize_t unpacker__read(struct unpacker *unpacker, struct event *events, size_t c
 		if (!type || type >= COLUMN_TYPES)
 			return -EBADMSG;
 		cpu += (uint16_t)unzigzag(get_varint(&cpus));
-		task = &unpacker->last_task[cpu % TASK_SLOTS];
+		task = &unpacker->history.running[cpu % CPU_SLOTS];
 		*task += (task_id_t)unzigzag(get_varint(&tasks));
 		if (type >= EV_TYPES) {
-			time += unzigzag(get_varint(&unpacker->unknown_times[type - EV_TYPES]));
+			time += get_time(unpacker->unknown_times[type - EV_TYPES]);
 			continue;
 		}
-		time += unzigzag(get_varint(&unpacker->known[type].fixed[COLUMN_TIME]));
+		time += get_time(unpacker->known[type].fixed);
 		event->time = time;
 		event->task = *task;
 		event->cpu = cpu;
 		event->type = (uint16_t)type;
-		if (get_payload(&unpacker->known[type], event++))
+		if (get_payload(&unpacker->known[type], &unpacker->history, event))
 			return -EBADMSG;
+		*task = running_after(event++);
 	}
 	unpacker->common[COLUMN_TYPE] = types;
 	unpacker->common[COLUMN_CPU] = cpus;
