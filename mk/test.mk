@@ -80,4 +80,5 @@ bench:
 	$(Q)tests/bench/why
 	$(Q)tests/bench/overhead
 	$(Q)tests/bench/stacks
+	$(Q)tests/bench/reading
 	$(Q)tests/bench/attach

@@ -1,5 +1,5 @@
 /*
- * Usage: generate FILE EVENTS TASKS
+ * Usage: generate FILE EVENTS TASKS [CPUS]
  * Writes a raw capture of a busy server: on each CPU a task returns from read(), works, calls
  * read() again, wakes another and sleeps.
  */
@@ -13,19 +13,21 @@
 #include "base/util.h"
 #include "capture/writer.h"
 
-#define CPUS	    8
-#define READ	    0
-#define TASKS_MAX   1000000
-#define THREADS	    10	/* in each process */
-#define GAP_NS	    500 /* the most between two events */
-#define TURN_EVENTS 4
+#define CPUS_DEFAULT 8
+#define READ	     0
+#define TASKS_MAX    1000000
+#define THREADS	     10	 /* in each process */
+#define GAP_NS	     500 /* the most between two events */
+#define TURN_EVENTS  4
 
 struct machine {
 	struct capture_writer *writer;
 	uint64_t now_ns;
 	task_id_t tasks;
-	task_id_t current[CPUS];
-	uint16_t *switches; /* by serial */
+	uint16_t cpus;
+	task_id_t current[CPUS_MAX];
+	bool *running;	    /* by serial */
+	uint16_t *switches; /* likewise */
 };
 
 static int emit(struct machine *machine, uint16_t cpu, struct event event)
@@ -40,20 +42,22 @@ static int describe(struct machine *machine, task_id_t task)
 {
 	static const char name[] = "server";
 	const uint32_t leader = task - (task - 1) % THREADS;
-	const uint16_t cpu = (task - 1) % CPUS;
+	const uint16_t cpu = (task - 1) % machine->cpus;
 	const struct ev_task info = {
 		.group = leader,
 		.pid = 1000 + leader,
 		.tid = 1000 + task,
 		.syscall = READ,
 		.task_cpu = cpu,
-		.state = task <= CPUS ? SCHED_ON_CPU : SCHED_SLEEP,
+		.state = task <= machine->cpus ? SCHED_ON_CPU : SCHED_SLEEP,
 		.scope = SCOPE_TARGET,
 		.flags = task == leader ? 0 : TASK_THREAD,
 	};
 
-	if (task <= CPUS)
+	if (task <= machine->cpus) {
 		machine->current[cpu] = task;
+		machine->running[task] = true;
+	}
 	return emit(machine, cpu,
 		    (struct event){ .text = name,
 				    .text_size = sizeof(name),
@@ -66,11 +70,8 @@ static task_id_t pick_sleeper(const struct machine *machine)
 {
 	for (;;) {
 		const task_id_t task = 1 + (task_id_t)(drand48() * machine->tasks);
-		bool running = false;
 
-		for (int cpu = 0; cpu < CPUS; cpu++)
-			running |= machine->current[cpu] == task;
-		if (!running)
+		if (!machine->running[task])
 			return task;
 	}
 }
@@ -94,6 +95,8 @@ static int take_turn(struct machine *machine, uint16_t cpu)
 	for (int i = 0; !err && i < TURN_EVENTS; i++)
 		err = emit(machine, cpu, events[i]);
 	machine->current[cpu] = next;
+	machine->running[task] = false;
+	machine->running[next] = true;
 	return err;
 }
 
@@ -101,7 +104,7 @@ static int simulate(struct machine *machine, uint64_t events)
 {
 	struct capture_info info = {
 		.start_ns = machine->now_ns,
-		.cpus = CPUS,
+		.cpus = machine->cpus,
 		.families = FAMILY_SCHED | FAMILY_SYSCALL,
 		.whole_machine = true,
 		.end_ns = INFO_UNKNOWN,
@@ -111,37 +114,44 @@ static int simulate(struct machine *machine, uint64_t events)
 	for (task_id_t task = 1; !err && task <= machine->tasks; task++)
 		err = describe(machine, task);
 	for (uint64_t done = machine->tasks; !err && done < events; done += TURN_EVENTS)
-		err = take_turn(machine, lrand48() % CPUS);
+		err = take_turn(machine, lrand48() % machine->cpus);
 	info.end_ns = machine->now_ns;
 	return err ?: capture_writer__finish(machine->writer, &info);
 }
 
-static int generate(const char *path, uint64_t events, task_id_t tasks)
+static int generate(const char *path, uint64_t events, task_id_t tasks, uint16_t cpus)
 {
-	const struct capture_writer_opts opts = { creat(path, 0600), path, CPUS };
-	struct machine machine = { .now_ns = NSEC_PER_SEC, .tasks = tasks };
+	const struct capture_writer_opts opts = { creat(path, 0600), path, cpus };
+	struct machine machine = { .now_ns = NSEC_PER_SEC, .tasks = tasks, .cpus = cpus };
 	int err;
 
 	if (opts.fd < 0)
 		return log_error(-errno, "cannot create %s: %m", path);
 	machine.switches = calloc(tasks + 1, sizeof(*machine.switches));
-	err = machine.switches ? capture_writer__new(&opts, &machine.writer) : -ENOMEM;
+	machine.running = calloc(tasks + 1, sizeof(*machine.running));
+	err = machine.switches && machine.running ? capture_writer__new(&opts, &machine.writer) :
+						    -ENOMEM;
 	err = err ?: simulate(&machine, events);
 	capture_writer__delete(machine.writer);
 	free(machine.switches);
+	free(machine.running);
 	close(opts.fd);
 	return err;
 }
 
 int main(int argc, char **argv)
 {
-	uint64_t events, tasks;
+	uint64_t events, tasks, cpus = CPUS_DEFAULT;
 
-	if (argc != 4 || parse_number(argv[2], UINT64_MAX / GAP_NS, &events) ||
-	    parse_number(argv[3], TASKS_MAX, &tasks) || tasks <= CPUS) {
-		log_error(-EINVAL, "usage: generate FILE EVENTS TASKS, with %d to %d tasks",
-			  CPUS + 1, TASKS_MAX);
+	if (argc < 4 || argc > 5 || parse_number(argv[2], UINT64_MAX / GAP_NS, &events) ||
+	    parse_number(argv[3], TASKS_MAX, &tasks) ||
+	    (argc == 5 && parse_number(argv[4], CPUS_MAX, &cpus)) || !cpus || tasks <= cpus) {
+		log_error(
+			-EINVAL,
+			"usage: generate FILE EVENTS TASKS [CPUS], with more tasks than CPUs, and at most %d",
+			TASKS_MAX);
 		return EXIT_FAILURE;
 	}
-	return generate(argv[1], events, (task_id_t)tasks) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return generate(argv[1], events, (task_id_t)tasks, (uint16_t)cpus) ? EXIT_FAILURE :
+									     EXIT_SUCCESS;
 }
