@@ -28,7 +28,7 @@ lint-includes:
 # The scripts of one directory share a page, so tsc takes them together, and finds undefined names.
 # NODE_PATH is where Debian keeps eslint's modules, which a Node.js from elsewhere does not know.
 lint-js:
-	$(Q)NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --max-warnings 0 $(JS_FILES)
+	$(Q)NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix --max-warnings 0 $(JS_FILES)
 	$(Q)for dir in $(sort $(dir $(JS_FILES))); do \
 		tsc --noEmit --allowJs --checkJs --strict --target es2020 $$dir*.js || exit; \
 	done

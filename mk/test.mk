@@ -18,7 +18,7 @@ $(OUT)/obj/tests/%.o: USER_FLAGS += $(TEST_FLAGS)
 
 $(OUT)/tests/unit: $(call suite_objects,unit)
 $(OUT)/tests/replay: $(call suite_objects,replay)
-$(OUT)/tests/live: $(call suite_objects,live) | $(WORKLOADS)
+$(OUT)/tests/live: $(call suite_objects,live) | $(WORKLOADS) $(OUT)/tests/bench/generate
 $(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT)
 	$(call say,LINK)
 	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) -ljansson $(LIBS)

@@ -68,4 +68,7 @@ int path__tabulate(struct path *path, struct sink *sink);
  */
 int path_query__choose(struct path_query *query, struct replay *replay);
 
+/* That of the recorded command. Its subject is TASK_NONE if the range has none, or is filtered. */
+int path_query__of_command(struct path_query *query, struct replay *replay);
+
 #endif

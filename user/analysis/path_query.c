@@ -166,6 +166,33 @@ static struct path_query query_of(const struct candidate *candidate, enum path_r
 				    rule };
 }
 
+static int search__run(struct search *search)
+{
+	static const struct model_observer observer = { .event = on_event,
+							.mode_span = on_mode_span,
+							.task_done = on_task_done };
+
+	return replay__run(search->replay, &observer, search);
+}
+
+static struct path_query query_of_command(const struct search *search)
+{
+	struct path_query query = query_of(&search->last_of_command, PATH_CRITICAL);
+
+	query.from_ns = search->command_from_ns;
+	return query;
+}
+
+int path_query__of_command(struct path_query *query, struct replay *replay)
+{
+	struct search search = { .replay = replay };
+	const bool possible = !replay->filtered && replay->info->families & FAMILY_SCHED;
+	const int err = possible ? search__run(&search) : 0;
+
+	*query = search.command ? query_of_command(&search) : (struct path_query){ TASK_NONE };
+	return err;
+}
+
 int path__require_sched(const struct replay *replay)
 {
 	if (!(replay->info->families & FAMILY_SCHED))
@@ -178,21 +205,16 @@ int path__require_sched(const struct replay *replay)
 
 int path_query__choose(struct path_query *query, struct replay *replay)
 {
-	static const struct model_observer observer = { .event = on_event,
-							.mode_span = on_mode_span,
-							.task_done = on_task_done };
 	struct search search = { .replay = replay };
-	int err;
+	const int err = path__require_sched(replay) ?: search__run(&search);
 
-	err = path__require_sched(replay) ?: replay__run(replay, &observer, &search);
 	if (err)
 		return err;
 
 	if (!replay->filtered && search.fired.subject)
 		return choose_fired(query, &search);
 	if (!replay->filtered && search.command) {
-		*query = query_of(&search.last_of_command, PATH_CRITICAL);
-		query->from_ns = search.command_from_ns;
+		*query = query_of_command(&search);
 		return 0;
 	}
 	if (!search.matches)

@@ -51,6 +51,7 @@ static const struct format formats[] = {
 	  { ".folded" },
 	  "a profile with a line for each stack" },
 	{ "svg", export_svg, TAKES_VIEW, { ".svg" }, "a flame graph that zooms and searches" },
+	{ "html", export_html, 0, { ".html", ".htm" }, "one page that opens offline" },
 	{ NULL },
 };
 

@@ -90,19 +90,25 @@ static void describe_cpu_wait(const struct cause *cause, const struct explanatio
 	}
 }
 
-static void describe_interrupt(const struct cause_key *key, const struct names *names,
-			       struct strbuf *out)
+void interrupt__describe(enum context context, uint32_t number, const struct names *names,
+			 struct strbuf *out)
 {
 	struct short_text spare;
 
-	if (key->context == CONTEXT_TASK)
-		strbuf__puts(out, " waited for an interrupt");
+	if (context == CONTEXT_TASK)
+		strbuf__puts(out, "an interrupt");
 	else
-		strbuf__printf(out, " waited for the %s %s",
-			       key->context == CONTEXT_SOFTIRQ ? "softirq" : "interrupt",
-			       number_label(names,
-					    mode_kind__names(context__mode_kind(key->context)),
-					    key->number, &spare));
+		strbuf__printf(out, "the %s %s",
+			       context == CONTEXT_SOFTIRQ ? "softirq" : "interrupt",
+			       number_label(names, mode_kind__names(context__mode_kind(context)),
+					    number, &spare));
+}
+
+static void describe_interrupt(const struct cause_key *key, const struct names *names,
+			       struct strbuf *out)
+{
+	strbuf__puts(out, " waited for ");
+	interrupt__describe(key->context, key->number, names, out);
 }
 
 void cause__describe(const struct cause *cause, const struct explanation *explanation,

@@ -14,6 +14,10 @@ void cause__describe(const struct cause *cause, const struct explanation *explan
 void cause__describe_waiter(const struct cause *cause, const struct explanation *explanation,
 			    struct strbuf *out);
 
+/* Appends "the softirq NET_RX" or the like. CONTEXT_TASK stands for one that is not known. */
+void interrupt__describe(enum context context, uint32_t number, const struct names *names,
+			 struct strbuf *out);
+
 int print_explanation(FILE *file, const struct explanation *explanation);
 
 #endif

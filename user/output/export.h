@@ -32,6 +32,7 @@ int export_job__write(const struct export_job *job, const void *bytes, size_t si
 
 int export_perfetto(const struct export_job *job);
 int export_chrome(const struct export_job *job);
+int export_html(const struct export_job *job);
 int export_sqlite(const struct export_job *job);
 
 int export_pprof(const struct export_job *job);
