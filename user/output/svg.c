@@ -224,7 +224,7 @@ static void add_header(struct drawing *drawing)
 		       drawing->boxes->width ? "Click a frame to zoom, and press Esc to return." :
 					       "There is no such time in this range.");
 	if (drawing->left_out)
-		strbuf__printf(out, " Too narrow to draw: %s frames.",
+		strbuf__printf(out, " Frames too narrow to draw: %s.",
 			       format_count(drawing->left_out).text);
 	if (replay->has_loss || (job->before && job->before->has_loss))
 		strbuf__puts(out, " Events were lost in this range.");

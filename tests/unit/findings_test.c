@@ -1,0 +1,100 @@
+/* What weft report finds wrong, and what it leaves alone. */
+#include <string.h>
+
+#include "unit/scene.h"
+
+#define WORD 0x5000
+
+static json_t *findings_of(struct scene *scene)
+{
+	scene__write(scene, "weft.data");
+	return WEFT_ROWS("report", "--by", "finding");
+}
+
+TEST(findings_are_ranked_by_the_time_lost)
+{
+	struct scene *s = scene__new(ARGV("db", "web", "heap", "net"), 0);
+	const char *text = "";
+
+	scene__wait(s, (struct scene_wait){ 1, 100, 200 });
+	scene__wait(s, (struct scene_wait){ 1, 300, 600 });
+	scene__preempt(s, 2, 100, 600);
+	scene__fault(s, 3, 100, 200);
+	scene__fault(s, 3, 300, 400);
+	scene__fault(s, 3, 400, 500);
+	scene__softirq(s, 4, 100, 300);
+	rows__for_each(row, findings_of(s))
+		text = test__format("%s%s %d\n", text, row__str(row, "summary"),
+				    (int)(row__int(row, "max_ns") / MSEC(1)));
+	EXPECT_STREQ("CPU starvation: web lost 500ms to 1 wait, 100% of it behind hog. 500\n"
+		     "Slow I/O: db lost 400ms to 2 waits in fsync(/data/journal) on vda. 300\n"
+		     "Page fault storm: heap lost 300ms to 3 faults. 200\n"
+		     "Softirq storm: net lost 200ms to 1 softirq, 100% of it NET_RX. 200\n",
+		     text);
+
+	text = WEFT_OK("report")->out;
+	EXPECT_CONTAINS(
+		"on vda.\n     weft why --tid 101 --from 0.300000000 --to 0.600000000 weft.data",
+		text);
+	EXPECT_CONTAINS("+ 1 more", text);
+	EXPECT_CONTAINS("vda", WEFT_OK("why", "--tid", "101", "--from", "0.300000000", "--to",
+				       "0.600000000")
+				       ->out);
+	EXPECT_STREQ("io",
+		     row__str(rows__only(WEFT_ROWS("report", "--by", "finding", "--comm", "db")),
+			      "kind"));
+}
+
+TEST(small_losses_are_no_findings)
+{
+	struct scene *s = scene__new(ARGV("db"), 0);
+
+	scene__wait(s, (struct scene_wait){ 1, 100, 190 });
+	scene__preempt(s, 1, 200, 290);
+	scene__fault(s, 1, 300, 500);
+	EXPECT_EQ(0, rows__count(findings_of(s)));
+	EXPECT_FALSE(strstr(WEFT_OK("report")->out, "Findings"));
+}
+
+TEST(futex_that_is_handed_on_is_a_lock_finding)
+{
+	struct scene *s = scene__new(ARGV("holder", "worker", "worker"), 0);
+	const json_t *row;
+
+	for (int at = 0; at < 900; at += 100) {
+		scene__wait(s, (struct scene_wait){ 2, at + 10, at + 50, 1, WORD });
+		scene__wait(s, (struct scene_wait){ 3, at + 20, at + 70, 2, WORD });
+	}
+	row = rows__only(findings_of(s));
+	EXPECT_STREQ(
+		"Contended lock (inferred): worker x2 lost 810ms to 18 waits in futex(0x5000).",
+		row__str(row, "summary"));
+	EXPECT_EQ(103, row__int(row, "max_tid"));
+}
+
+TEST(idle_workers_are_no_finding)
+{
+	struct scene *s = scene__new(ARGV("producer", "worker", "worker"), 0);
+
+	for (int at = 0; at < 900; at += 100) {
+		scene__wait(s, (struct scene_wait){ 2, at + 10, at + 50, 1, WORD });
+		scene__wait(s, (struct scene_wait){ 3, at + 20, at + 70, 1, WORD });
+	}
+	EXPECT_EQ(0, rows__count(findings_of(s)));
+}
+
+TEST(barrier_is_no_finding)
+{
+	struct scene *s = scene__new(ARGV("worker", "worker", "worker"), 0);
+
+	for (int round = 0; round < 9; round++) {
+		const task_id_t last = 1 + round % 3;
+		const int at = 100 * round;
+
+		scene__futex_call(s, last, at + 49, at + 51);
+		scene__wait(s, (struct scene_wait){ 1 + last % 3, at + 10, at + 50, last, WORD });
+		scene__wait(s, (struct scene_wait){ 1 + (last + 1) % 3, at + 10, at + 50, last,
+						    WORD });
+	}
+	EXPECT_EQ(0, rows__count(findings_of(s)));
+}
