@@ -82,3 +82,4 @@ bench:
 	$(Q)tests/bench/stacks
 	$(Q)tests/bench/reading
 	$(Q)tests/bench/attach
+	$(Q)tests/bench/top

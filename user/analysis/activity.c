@@ -7,7 +7,6 @@
 struct activity {
 	struct capture_info info; /* never gets an end */
 	struct model *model;
-	uint64_t lost_before;
 	struct interval open;
 	struct hashmap threads; /* by serial: places in the open interval, from 1 */
 	struct interner ties;	/* likewise */
@@ -139,8 +138,8 @@ static int begin_interval(struct activity *activity, uint64_t from_ns)
 
 	hashmap__clear(&activity->threads, NULL);
 	interner__clear(&activity->ties);
-	activity->lost_before = model__lost(activity->model);
-	activity->open = (struct interval){ .from_ns = from_ns };
+	activity->open = (struct interval){ .from_ns = from_ns,
+					    .lost_before = model__lost(activity->model) };
 	while (!err && activity->open.cpus.count < activity->info.cpus)
 		err = vec__push(&activity->open.cpus, (struct state_times){ 0 });
 	return err;
@@ -224,6 +223,6 @@ int activity__cut(struct activity *activity, uint64_t to_ns, struct interval *re
 	interval__clear(result);
 	*result = activity->open;
 	result->to_ns = to_ns;
-	result->lost = model__lost(activity->model) - activity->lost_before;
+	result->lost = model__lost(activity->model) - result->lost_before;
 	return begin_interval(activity, to_ns);
 }

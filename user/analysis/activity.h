@@ -48,7 +48,8 @@ struct thread_activity {
 /* All zeros is none yet. */
 struct interval {
 	uint64_t from_ns, to_ns;
-	uint64_t lost; /* events */
+	uint64_t lost;	      /* events */
+	uint64_t lost_before; /* in all earlier intervals */
 	VEC(struct thread_activity) threads;
 	VEC(struct state_times) cpus;
 	VEC(struct tie) ties;

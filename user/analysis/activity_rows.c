@@ -280,6 +280,8 @@ void activity_view__sum_up(const struct activity_view *view, struct strbuf *out)
 		       format_count(interval->threads.count).text, plural(interval->threads.count));
 	if (interval->lost)
 		strbuf__printf(out, "%s EVENTS LOST", format_count(interval->lost).text);
+	else if (interval->lost_before)
+		strbuf__printf(out, "%s lost earlier", format_count(interval->lost_before).text);
 	else
 		strbuf__puts(out, "nothing lost");
 }
