@@ -35,7 +35,7 @@ TEST(top_agrees_with_the_kernels_account)
 			json__text(rows__with_str(rows, "comm", "sleeper")));
 }
 
-TEST(top_counts_threads_that_never_change_their_state)
+TEST_HOST(top_counts_threads_that_never_change_their_state)
 {
 	const struct command *crew = command__start(ARGV(live__workload("crew"), "idler"));
 	const json_t *rows, *last, *idler;
