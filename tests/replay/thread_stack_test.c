@@ -216,6 +216,42 @@ TEST(user_mode_closes_the_kernels_calls_and_a_stopped_trace_is_bridged)
 	expect(t, "11@2 3-4 no_return, 10@1 2-4, 0@1 7-8, 2@0 1-9");
 }
 
+TEST(a_trace_that_begins_in_a_handler_has_it_as_caller_until_its_iret)
+{
+	for (int to_kernel = 0; to_kernel <= 1; to_kernel++) {
+		struct tale *t = begin_at(0);
+
+		HW(t, 1, TRACE_BEGIN, 0, IN(10, 0));
+		HW(t, 2, CALL, IN(10, 0x10), IN(11, 0));
+		HW(t, 3, RETURN, IN(11, 0x10), IN(10, 0x15));
+		HW(t, 4, JUMP, IN(10, 0x20), IN(12, 0));
+		HW(t, 5, RESUME, IN(12, 0x10), to_kernel ? IN(13, 0x10) : IN(1, 0x10));
+		expect(t, "11@1 2-3, 12@1 4-5, 10@0 1-5 no_call");
+	}
+}
+
+TEST(a_call_on_the_next_small_stack_skips_nothing)
+{
+	struct tale *t = begin_at(0);
+
+	ENTER(t, 1, 1, GIB);
+	ENTER(t, 2, 2, MIB);
+	ENTER(t, 3, 3, MIB + 8 * KIB);
+	LEAVE(t, 4, 3, MIB + 8 * KIB);
+	LEAVE(t, 5, 2, MIB);
+	expect(t, "3@2 3-4, 2@1 2-5");
+}
+
+TEST(a_call_between_two_of_one_stack_skips_the_inner)
+{
+	struct tale *t = begin_at(0);
+
+	ENTER(t, 1, 1, MIB + 9 * KIB);
+	ENTER(t, 2, 2, MIB);
+	ENTER(t, 3, 3, MIB + 8 * KIB);
+	expect(t, "2@1 2-3 no_return");
+}
+
 TEST(the_idle_task_has_its_own_stack)
 {
 	struct tale *t = begin_at(0);

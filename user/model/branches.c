@@ -8,6 +8,8 @@
 
 /* More stack than untraced callers are likely to use between two traced ones. */
 #define STACK_REACH (32 * KIB)
+/* Less than the smallest stack that a fiber is likely to get. */
+#define STACK_NEAR (2 * KIB)
 
 /* A branch at work. A depth counts from 1 for the outermost call, and 0 is none. */
 struct step {
@@ -104,6 +106,15 @@ static void enter_by_jump(const struct step *step)
 	enter(step, 0, start ? CALL_TAIL : 0);
 }
 
+/* Opens the function that the task is found in, as of now: earlier calls may be another's. */
+static void find_open(const struct step *step)
+{
+	const struct open_call call = { .function = step->branch->to_function,
+					.flags = is_kernel(step->branch->to) ? CALL_KERNEL : 0 };
+
+	calls__push(step->model, step->task, call);
+}
+
 /*
  * Opens a call whose entry was not seen, and returns its depth. It has been open for the whole run
  * only if it lies beneath all that the run has had. Otherwise it belongs to another stack, such as
@@ -144,6 +155,18 @@ static size_t find_return_address(const struct step *step)
 /* Probes: few functions are seen, but the stack pointer is. */
 
 /*
+ * Whether the branch is on the stack of the call after a depth, which lies beneath it. Fibers' small
+ * stacks lie side by side, so it must be very near, or between that call and a caller close by.
+ */
+static bool shares_stack(const struct step *step, size_t depth)
+{
+	const uint64_t sp = at(step, depth + 1)->sp;
+
+	return step->branch->sp - sp <= STACK_NEAR ||
+	       (depth && at(step, depth)->sp && at(step, depth)->sp - sp <= STACK_REACH);
+}
+
+/*
  * Ends the calls whose place on the stack is now another's: longjmp or an exception has passed
  * them. A stack pointer that has risen may also be on another stack. That is taken to be so if it
  * is far away, as a signal's stack is, or if the innermost call is itself the caller, as when Go
@@ -164,7 +187,7 @@ static void vacate(const struct step *step)
 	    branch->from_function == calls__top(step->stack)->function) {
 		while (depth < depth_now(step))
 			at(step, ++depth)->sp = 0;
-	} else if (rise <= STACK_REACH) {
+	} else if (shares_stack(step, depth)) {
 		calls__close(step->model, step->task, depth, CALL_SKIPPED);
 	}
 }
@@ -328,13 +351,22 @@ static void traced_return(const struct step *step)
 		stray_return(step);
 }
 
-static void leave_kernel(const struct step *step)
+static size_t user_depth(const struct step *step)
 {
 	size_t depth = depth_now(step);
 
 	while (has(step, depth, CALL_KERNEL))
 		depth--;
-	if (depth < depth_now(step) && has(step, depth + 1, CALL_INTERRUPT))
+	return depth;
+}
+
+/* The outermost of the kernel's calls ends normally if its entry, or this way out, was seen. */
+static void leave_kernel(const struct step *step)
+{
+	const size_t depth = user_depth(step);
+
+	if (depth < depth_now(step) &&
+	    (has(step, depth + 1, CALL_INTERRUPT) || step->branch->kind == BRANCH_RESUME))
 		return_from(step, depth + 1);
 	calls__close(step->model, step->task, MIN(depth, depth_now(step)), CALL_SKIPPED);
 }
@@ -352,21 +384,33 @@ static void resume(const struct step *step)
 		return;
 	while (depth && !has(step, depth, CALL_INTERRUPT))
 		depth--;
-	if (depth && is_kernel(at(step, depth)->from))
+	/* With no interrupt open, the trace has begun within this one. */
+	if (!depth)
+		leave_kernel(step);
+	else if (is_kernel(at(step, depth)->from))
 		return_from(step, depth);
 }
 
-/* Whatever the trace stopped for has returned, unless it calls back into traced code. */
+/*
+ * Whatever the trace stopped for has returned, unless it calls back into traced code. A function
+ * that it begins in is opened at once where no return may come to reveal it: one that has only just
+ * begun, or the kernel's, which is left by an iret.
+ */
 static void begin_trace(const struct step *step)
 {
+	const struct ev_branch *branch = step->branch;
+	const bool at_start = branch->flags & BRANCH_TO_START;
 	const size_t depth = depth_now(step);
 
-	if (!has(step, depth, CALL_UNTRACED))
-		return;
-	if ((step->branch->flags & BRANCH_TO_START) && !has(step, depth, CALL_INTERRUPT))
+	if (!has(step, depth, CALL_UNTRACED)) {
+		if (branch->to_function &&
+		    (is_kernel(branch->to) ? !has(step, depth, CALL_KERNEL) : at_start && !depth))
+			find_open(step);
+	} else if (at_start && !has(step, depth, CALL_INTERRUPT)) {
 		enter(step, 0, 0);
-	else
+	} else {
 		return_from(step, depth);
+	}
 }
 
 static void apply_traced(const struct step *step)
@@ -408,7 +452,7 @@ static void apply(const struct step *step)
 		calls__flush(step->model, step->task, CALL_CUT);
 	} else if (branch->kind == BRANCH_UNWOUND) {
 		step->stack->gapped = false;
-		reveal(step, branch->to_function, branch->to);
+		find_open(step);
 	} else if (!(branch->flags & BRANCH_PROBED)) {
 		apply_traced(step);
 	} else if (branch->kind == BRANCH_CALL) {
