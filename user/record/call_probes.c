@@ -11,6 +11,7 @@
 #include "control.h"
 #include "record/call_plan.h"
 #include "record/triggers.h"
+#include "symbols/runtime.h"
 #include "weft.skel.h"
 
 #define LOOPING_FRAMES 16384
@@ -77,17 +78,19 @@ static int choose_processes(struct call_probes *probes, pid_t command_pid)
 }
 
 /* Only the target's programs were checked, and a library's probes reach all its users. */
-static void warn_of_other_users(const struct call_probes *probes)
+static int check_other_users(const struct call_probes *probes)
 {
+	if (!probes->opts->calls.fast_returns || !probes->processes.count ||
+	    probes->processes.items[0])
+		return 0;
 	vec__for_each(&probes->plan.files, file) {
-		const char *path = binary__path(file->code.binary);
-
-		if (file->fast_returns.offsets.count && !probes->processes.items[0] &&
-		    strstr(basename(path), ".so"))
-			log_warning(
-				"--fast-returns reaches every process that uses %s, and one that throws through it will abort. --no-follow prevents that",
-				path);
+		if (binary__is_library(file->code.binary))
+			return log_error(
+				-ENOTSUP,
+				"--fast-returns would reach every process that uses %s, and abort one that throws through it. Add --no-follow, or leave the option out",
+				binary__path(file->code.binary));
 	}
+	return 0;
 }
 
 static int mark_triggers(struct call_plan *plan, const struct flight_opts *flight,
@@ -125,12 +128,12 @@ int call_probes__new(const struct call_probes_opts *opts, struct call_probes **p
 	made->uprobes.multi = !features__lack(opts->features, FEATURE_UPROBE_MULTI);
 	err = choose_processes(made, opts->command_pid);
 	err = err ?: call_plan__make(&made->plan, opts->record, opts->binaries, opts->names);
+	err = err ?: check_other_users(made);
 	err = err ?: mark_triggers(&made->plan, &opts->record->flight, opts->names);
 	if (err) {
 		call_probes__delete(made);
 		return err;
 	}
-	warn_of_other_users(made);
 	*probes = made;
 	return 0;
 }

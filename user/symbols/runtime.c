@@ -48,3 +48,18 @@ enum runtime binary__runtime(const struct binary *binary)
 		return RUNTIME_THROWS;
 	return runtime_by_symbols(file, SHT_DYNSYM) ?: runtime_by_symbols(file, SHT_SYMTAB);
 }
+
+/* A position-independent program has a library's type, and a flag that says what it is. */
+bool binary__is_library(const struct binary *binary)
+{
+	const struct elf_file *file = binary__file(binary);
+	Elf_Data *data = section_data(elf_file__section_of_type(file, SHT_DYNAMIC));
+	GElf_Ehdr header;
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		if (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE)
+			return false;
+	}
+	return !gelf_getehdr(file->elf, &header) || header.e_type != ET_EXEC;
+}

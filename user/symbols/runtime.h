@@ -1,4 +1,4 @@
-/* What a binary's language does with its stacks. */
+/* What a binary's language does with its stacks, and whether other programs may load it. */
 #ifndef WEFT_SYMBOLS_RUNTIME_H
 #define WEFT_SYMBOLS_RUNTIME_H
 
@@ -12,5 +12,6 @@ enum runtime {
 };
 
 enum runtime binary__runtime(const struct binary *binary);
+bool binary__is_library(const struct binary *binary);
 
 #endif
