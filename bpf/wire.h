@@ -151,6 +151,7 @@ enum stack_end {
 	END_NO_CFI = 3,
 	END_NO_FILE = 4,
 	END_BAD_FRAME = 5,
+	END_TRACED = 6, /* seal took the outer frames, or all, from the open calls */
 	STACK_ENDS,
 };
 

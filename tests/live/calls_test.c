@@ -119,6 +119,16 @@ TEST(fast_returns_count_the_same_and_leave_stacks_whole)
 	EXPECT_GT(sleeps, 0);
 }
 
+TEST(fast_returns_keep_tail_calls_and_waits_get_the_open_calls)
+{
+	const struct command *weft = RECORD("--fast-returns", "--calls", pattern("calls", "t_*"),
+					    "--", live__workload("calls"));
+
+	expect_jumps(WEFT_ROWS("calls"), weft);
+	EXPECT_CONTAINS("\"t_calls_sleeper\",\"t_sleeps\"", json__text(WEFT_ROWS("stacks")));
+	live__expect_whole_capture();
+}
+
 TEST_HOST(single_uprobes_see_the_same)
 {
 	setenv("WEFT_DISABLE", "uprobe_multi", 1);
@@ -227,6 +237,18 @@ TEST_HOST(what_cannot_be_traced_is_refused_before_the_command_runs)
 	through_c = TRY_RECORD("--fast-returns", "--calls", pattern("calls", "t_leaf"), "--",
 			       live__workload("calls_cxx"));
 	EXPECT_CONTAINS("calls_cxx can throw", through_c->err);
+}
+
+TEST_HOST(fast_returns_in_a_library_need_no_follow)
+{
+	static const char source[] = "int twice(int n) { return 2 * n; }\n";
+
+	test__write_file("twice.c", source, strlen(source));
+	RUN_OK("cc", "-shared", "-fPIC", "-o", "plugin", "twice.c");
+	EXPECT_REFUSAL(125, "abort one that throws through it. Add --no-follow", "--fast-returns",
+		       "--calls", "./plugin:twice");
+	RECORD("--fast-returns", "--no-follow", "--calls", "./plugin:twice", "--",
+	       live__workload("calls"), "plain");
 }
 
 TEST_HOST(branch_records_are_refused_without_the_hardware)

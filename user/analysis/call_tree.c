@@ -43,10 +43,9 @@ static int add_row(struct builder *builder, const struct stack_table *table,
 		   const struct profile_row *row)
 {
 	static const char *const gaps[STACK_ENDS] = {
-		[END_TRUNCATED] = "[truncated]",
-		[END_NO_CFI] = "[no-cfi]",
-		[END_NO_FILE] = "[no-file]",
-		[END_BAD_FRAME] = "[bad-frame]",
+		[END_TRUNCATED] = "[truncated]", [END_NO_CFI] = "[no-cfi]",
+		[END_NO_FILE] = "[no-file]",	 [END_BAD_FRAME] = "[bad-frame]",
+		[END_TRACED] = "[traced]",
 	};
 	static const char unnamed[] = "?";
 	const struct frame name = { row->comm ?: unnamed, .flags = FRAME_NOTE };

@@ -19,6 +19,7 @@ static const struct column columns[] = {
 	{ "stacks", "stacks", VALUE_BOOL },
 	{ "sample_hz", "samples a second", VALUE_COUNT },
 	{ "min_wait_ns", "least wait with a stack", VALUE_DURATION },
+	{ "probe_ns", "cost of a traced call", VALUE_DURATION, COLUMN_SPARSE },
 	{ "missing", "missing features", VALUE_LIST, .item = &text_item },
 	{ "date", "date", VALUE_TEXT },
 	{ "start_ns", "start (monotonic ns)", VALUE_NUMBER },
@@ -93,6 +94,7 @@ static int emit(const struct replay *replay, const struct cell_list *missing, st
 				     (NSEC_PER_SEC + info->sample_ns / 2) / info->sample_ns :
 				     0),
 		cell__if(info->stacks, info->min_wait_ns),
+		cell__unless(info->probe_ns, 0),
 		cell__list(missing->cells.items, missing->cells.count),
 		date_cell(info->wall_ns, &date),
 		cell__number(info->start_ns),

@@ -393,6 +393,9 @@ static void warn_of_missing_stacks(const struct collector *collector)
 	if (kind >= PROFILE_SYSCALLS && !collector->has_stacks)
 		log_warning("this range has no such stacks; record with --stack-on %s",
 			    kind == PROFILE_SYSCALLS ? "syscall:NAME" : "fault");
+	else if (!replay->info->stacks && replay->info->probe_ns && replay->totals->sealed)
+		log_warning(
+			"only waits have stacks, of traced functions alone; record with -g for all");
 	else if (!replay->info->stacks && !collector->has_stacks)
 		log_warning("this capture has no stacks; record with -g");
 	else if (!replay->totals->sealed)

@@ -49,7 +49,7 @@ static const char *const stack_reasons[] = {
 	"block", "wake", "sample", "syscall", "fault", "asleep", NULL,
 };
 const char *const stack_end_names[] = {
-	"unsealed", "root", "truncated", "no-cfi", "no-file", "bad-frame", NULL,
+	"unsealed", "root", "truncated", "no-cfi", "no-file", "bad-frame", "traced", NULL,
 };
 static const char *const branch_kinds[] = {
 	"call",	       "return",    "jump", "interrupt", "resume",

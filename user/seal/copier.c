@@ -10,6 +10,7 @@
 #include "seal/long_waits.h"
 #include "seal/namer.h"
 #include "seal/progress.h"
+#include "seal/traced_stacks.h"
 
 struct copier {
 	struct capture_reader *reader;
@@ -25,6 +26,9 @@ struct copier {
 	struct branch_namer branch_namer;
 	struct lock_namer lock_namer;
 	struct long_waits long_waits;
+	struct event dropped; /* the last stack of a short wait */
+	bool has_probes;
+	struct traced_stacks traced;
 };
 
 static int add_checkpoint(struct copier *copier)
@@ -55,42 +59,119 @@ static int copy_run(struct copier *copier, const struct event *events, size_t co
 	return err ?: model__apply(copier->model, events + applied, count - applied);
 }
 
+static int add_event(struct copier *copier, const struct event *event)
+{
+	copier->result->added++;
+	return copy_run(copier, event, 1);
+}
+
+static int reopen_callers(struct copier *copier, const struct event *after)
+{
+	const struct task *task = model__task(copier->model, after->task);
+	function_list_t callers = traced_stacks__take_callers(&copier->traced, task, after);
+	struct event event = { after->time, .task = after->task, .cpu = after->cpu,
+			       .type = EV_BRANCH };
+	int err = 0;
+
+	event.branch.kind = BRANCH_UNWOUND;
+	event.branch.flags = BRANCH_PROBED;
+	while (!err && callers.count) {
+		event.branch.to_function = callers.items[--callers.count];
+		err = add_event(copier, &event);
+	}
+	vec__free(&callers);
+	return err;
+}
+
 static int copy_raw_stack(struct copier *copier, const struct event *raw)
 {
-	struct event named;
-	uint32_t number;
+	const struct task *task = model__task(copier->model, raw->task);
+	struct event named = event__with_stack(raw, 0);
 	int err;
 
 	if (!long_waits__keeps(&copier->long_waits, raw)) {
 		copier->result->dropped++;
+		copier->dropped = named;
 		return 0;
 	}
-	err = namer__name(copier->namer, raw, model__task(copier->model, raw->task), &number);
+	err = namer__name(copier->namer, raw, task, &named.stack.stack);
 	if (err)
 		return err;
-	copier->result->stacks[stack_table__stack(copier->stacks, number)->ended]++;
-	named = event__with_stack(raw, number);
-	return copy_run(copier, &named, 1);
+	copier->result->stacks[stack_table__stack(copier->stacks, named.stack.stack)->ended]++;
+	if (!copier->has_probes)
+		return copy_run(copier, &named, 1);
+	err = traced_stacks__learn(&copier->traced, task, named.stack);
+	err = err ?: traced_stacks__complete(&copier->traced, task, &named.stack.stack);
+	err = err ?: copy_run(copier, &named, 1);
+	return err ?: reopen_callers(copier, &named);
 }
 
 static int copy_branch(struct copier *copier, struct event event)
 {
-	return branch_namer__name(&copier->branch_namer, model__task(copier->model, event.task), &event.branch) ?:
-		       copy_run(copier, &event, 1);
+	const struct task *task = model__task(copier->model, event.task);
+	int err = 0;
+
+	if (branch__needs_names(&event))
+		err = branch_namer__name(&copier->branch_namer, task, &event.branch);
+	err = err ?: copy_run(copier, &event, 1);
+	return err ?: reopen_callers(copier, &event);
 }
 
 static int copy_subject(struct copier *copier, struct event event)
 {
-	return lock_namer__name(&copier->lock_namer, model__task(copier->model, event.task), &event.subject) ?:
-		       copy_run(copier, &event, 1);
+	const struct task *task = model__task(copier->model, event.task);
+	const int err = lock_namer__name(&copier->lock_namer, task, &event.subject);
+
+	return err ?: copy_run(copier, &event, 1);
 }
 
-static int copy_with_names(struct copier *copier, const struct event *event)
+static bool begins_or_ends_wait(const struct event *event)
 {
+	if (event->type == EV_WAKING)
+		return event->waking.context == CONTEXT_TASK;
+	return event->type == EV_SWITCH && event->sched_switch.state >= SCHED_SLEEP &&
+	       event->sched_switch.state <= SCHED_STOPPED;
+}
+
+static bool has_had_stack(const struct copier *copier, const struct task *task, uint64_t time)
+{
+	return task->noted.time_ns == time ||
+	       (copier->dropped.task == task->id && copier->dropped.time == time);
+}
+
+/* A switch or a waking that has no stack of its own gets the task's open calls. */
+static int copy_with_stack(struct copier *copier, const struct event *event)
+{
+	const struct task *task = model__task(copier->model, event->task);
+	struct event stand_in = { event->time, .task = event->task, .cpu = event->cpu,
+				  .type = EV_STACK };
+	int err = 0;
+
+	stand_in.stack.reason = event->type == EV_SWITCH ? STACK_BLOCK : STACK_WAKE;
+	if (task && !has_had_stack(copier, task, event->time))
+		err = traced_stacks__complete(&copier->traced, task, &stand_in.stack.stack);
+	if (!err && stand_in.stack.stack)
+		err = add_event(copier, &stand_in);
+	return err ?: copy_run(copier, event, 1);
+}
+
+/* Whether the model must have caught up before the event is copied. */
+static bool needs_model(const struct copier *copier, const struct event *event)
+{
+	if (event->type == EV_BRANCH)
+		return copier->traced.repairs.count || branch__needs_names(event);
+	return event->type == EV_RAW_STACK || subject__needs_name(event) || (copier->has_probes && begins_or_ends_wait(event));
+}
+
+static int copy_with_model(struct copier *copier, const struct event *event)
+{
+	if (event->type == EV_BRANCH)
+		return copy_branch(copier, *event);
+	if (event->type == EV_RAW_STACK)
+		return copy_raw_stack(copier, event);
 	if (event->type == EV_SUBJECT)
 		return copy_subject(copier, *event);
-	return event->type == EV_BRANCH ? copy_branch(copier, *event) :
-					  copy_raw_stack(copier, event);
+	return copy_with_stack(copier, event);
 }
 
 static int copy_batch(struct copier *copier, const struct event *events, size_t count)
@@ -100,11 +181,10 @@ static int copy_batch(struct copier *copier, const struct event *events, size_t 
 
 	for (size_t i = 0; !err && i < count; i++) {
 		copier->copied += events[i].type != EV_LOSS;
-		if (events[i].type != EV_RAW_STACK && !branch__needs_names(&events[i]) &&
-		    !subject__needs_name(&events[i]))
+		if (!needs_model(copier, &events[i]))
 			continue;
 		err = copy_run(copier, events + start, i - start);
-		err = err ?: copy_with_names(copier, &events[i]);
+		err = err ?: copy_with_model(copier, &events[i]);
 		start = i + 1;
 	}
 	return err ?: copy_run(copier, events + start, count - start);
@@ -164,6 +244,16 @@ static int start_namer(struct copier *copier, const struct seal_opts *opts)
 	return namer__new(&namer, &copier->namer);
 }
 
+/* A sealed file that was cut short has had its share, and may lack the table that they are in. */
+static int start_traced_stacks(struct copier *copier)
+{
+	const struct names *names = capture_reader__names(copier->reader);
+
+	copier->has_probes = names->by_kind[NAME_FUNCTION].count &&
+			     !capture_reader__totals(copier->reader)->sealed;
+	return copier->has_probes ? traced_stacks__init(&copier->traced, names, copier->stacks) : 0;
+}
+
 static int add_stacks(const struct copier *copier)
 {
 	const struct names *sources = namer__sources(copier->namer);
@@ -184,6 +274,7 @@ int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
 
 	err = err ?: long_waits__find(&copier.long_waits, reader);
 	err = err ?: start_namer(&copier, opts);
+	err = err ?: start_traced_stacks(&copier);
 	err = err ?: model__new(&model, &copier.model);
 	err = err ?: copy_names(&copier);
 	err = err ?: copy_events(&copier, opts->path);
@@ -198,6 +289,7 @@ int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
 	namer__delete(copier.namer);
 	branch_namer__clear(&copier.branch_namer);
 	binaries__delete(copier.own_binaries);
+	traced_stacks__clear(&copier.traced);
 	long_waits__clear(&copier.long_waits);
 	stack_table__delete(copier.stacks);
 	strbuf__free(&copier.checkpoint);

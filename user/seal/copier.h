@@ -9,6 +9,7 @@
 struct copy_result {
 	uint64_t dropped;	     /* the stacks of short waits */
 	uint64_t stacks[STACK_ENDS]; /* the others that were named, by why they ended */
+	uint64_t added;		     /* stacks from open calls, and open calls from stacks */
 };
 
 /* Writes all but the info and the end. The result starts as all zeros. */

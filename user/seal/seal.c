@@ -72,6 +72,9 @@ static int write_sealed(struct sealer *sealer, const struct new_file *file)
 	sealer->totals->events -= sealer->result.dropped;
 	if (info.attempted != INFO_UNKNOWN)
 		info.attempted -= MIN(info.attempted, sealer->result.dropped);
+	sealer->totals->events += sealer->result.added;
+	if (info.attempted != INFO_UNKNOWN)
+		info.attempted += sealer->result.added;
 	if (!err)
 		err = capture_writer__finish(writer, &info);
 	if (!err && fsync(file->fd))
