@@ -168,6 +168,7 @@ TEST(the_table_splits_each_functions_time)
 	EXPECT_TRUE(row__is_null(row, "interrupted_ns"));
 	EXPECT_CONTAINS("\n2,170000,50000,20000,150000,", WEFT_OK("calls", "--csv")->out);
 	EXPECT_CONTAINS("170", strstr(WEFT_OK("calls")->out, "serve"));
+	EXPECT_CONTAINS("weft calls ", WEFT_OK("report")->out);
 	EXPECT_EQ(7, row__int(rows__only(WEFT_ROWS("info")), "probe_ns"));
 }
 

@@ -368,7 +368,7 @@ static void advise(struct page *page)
 	if (!info->stacks)
 		strbuf__puts(
 			text,
-			"Record with -g to get the stack of each cause, and the names of global locks.");
+			"Record with -g to get the whole stack of each cause, and the names of global locks.");
 	else if (!page->replay->totals->sealed)
 		strbuf__puts(text, "Run 'weft seal' to get the stacks.");
 	if (text->size) {

@@ -362,6 +362,8 @@ static void suggest(struct page *page)
 	const struct thread_group *single = busiest_thread(summary);
 	const struct suggestion all[] = {
 		{ "why", single, "what kept it waiting", FAMILY_SCHED, !single },
+		{ "calls", NULL, "the traced functions",
+		  .useless = !replay->names->by_kind[NAME_FUNCTION].count },
 		{ "stacks", NULL, "in which functions", .useless = !replay->info->stacks },
 		{ "report --by thread", NULL, "every thread" },
 		{ "report --by syscall", summary->line_count ? summary->lines : NULL,

@@ -160,7 +160,8 @@ static bool needs_model(const struct copier *copier, const struct event *event)
 {
 	if (event->type == EV_BRANCH)
 		return copier->traced.repairs.count || branch__needs_names(event);
-	return event->type == EV_RAW_STACK || subject__needs_name(event) || (copier->has_probes && begins_or_ends_wait(event));
+	return event->type == EV_RAW_STACK || subject__needs_name(event) ||
+	       (copier->has_probes && begins_or_ends_wait(event));
 }
 
 static int copy_with_model(struct copier *copier, const struct event *event)
