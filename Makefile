@@ -3,6 +3,7 @@
 # make test       install what is missing and run every test (see docs/testing.md)
 # make lint       check style, warnings and the direction of includes
 # make bench      measure seeking, and what recording costs beside perf
+# make soak       run the flight recorder for ten minutes, and check that it does not grow
 # make format     rewrite the C sources in the project's style
 #
 # Sources are found by wildcard. V=1 prints each command.

@@ -12,7 +12,7 @@ WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
 	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go)
 
 .PHONY: test test-unit test-replay test-live test-sanitize test-vm test-programs \
-	sanitized-programs workloads demo bench
+	sanitized-programs workloads demo bench soak
 
 $(OUT)/obj/tests/%.o: USER_FLAGS += $(TEST_FLAGS)
 
@@ -83,3 +83,6 @@ bench:
 	$(Q)tests/bench/reading
 	$(Q)tests/bench/attach
 	$(Q)tests/bench/top
+
+soak: all $(OUT)/tests/workloads/stall
+	$(Q)tests/bench/soak

@@ -1,11 +1,11 @@
 /*
  * Usage: stall BEFORE_MS AFTER_MS [STALLS]
- * A server takes a lock for each request, while short processes come and go. After BEFORE_MS another
- * thread holds that lock for a while, asleep. A third thread sleeps throughout.
+ * A server takes a lock for each request, while short processes and files come and go. After
+ * BEFORE_MS another thread holds that lock for a while, asleep. A third thread sleeps throughout.
  */
-#include <pthread.h>
+#include <fcntl.h>
 #include <stdatomic.h>
-#include <stdbool.h>
+#include <sys/stat.h>
 
 #include "workload.h"
 
@@ -15,7 +15,7 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool done;
 static int never[2];
 
-__attribute__((noinline, noclone)) static void handle_request(void)
+__attribute__((noinline, used)) static void handle_request(void)
 {
 	pthread_mutex_lock(&table_lock);
 	getppid();
@@ -33,7 +33,7 @@ static void *serve(void *unused)
 	return unused;
 }
 
-__attribute__((noinline, noclone)) static void *sleep_throughout(void *unused)
+__attribute__((noinline, used)) static void *sleep_throughout(void *unused)
 {
 	char byte;
 
@@ -42,18 +42,30 @@ __attribute__((noinline, noclone)) static void *sleep_throughout(void *unused)
 	return unused;
 }
 
-static void churn(long ms)
+/* Waits for a child on a file that nobody has seen before. */
+static void hear_from_child(void)
 {
-	for (const long long end = now_ns() + ms * 1000000; now_ns() < end; usleep(2000)) {
-		const pid_t child = start_child();
+	char path[128], byte = 0;
+	pid_t child;
+	int fifo;
 
-		if (!child)
-			_exit(0);
-		reap(child);
-	}
+	snprintf(path, sizeof(path), "answer-%0100lld", now_ns());
+	CHECK(!mkfifo(path, 0600) && (fifo = open(path, O_RDWR)) >= 0 && !unlink(path));
+	child = start_child();
+	if (!child)
+		_exit(write(fifo, &byte, 1) != 1);
+	CHECK(read(fifo, &byte, 1) == 1);
+	reap(child);
+	close(fifo);
 }
 
-__attribute__((noinline, noclone)) static void *rebuild_table(void *unused)
+static void churn(long ms)
+{
+	for (const long long end = now_ns() + ms * MS; now_ns() < end; usleep(2000))
+		hear_from_child();
+}
+
+__attribute__((noinline, used)) static void *rebuild_table(void *unused)
 {
 	set_name("janitor");
 	pthread_mutex_lock(&table_lock);

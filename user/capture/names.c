@@ -18,6 +18,11 @@ int names__set(struct names *names, enum name_kind kind, uint64_t number, const 
 	return 0;
 }
 
+void names__forget(struct names *names, enum name_kind kind, uint64_t number)
+{
+	free(hashmap__remove(&names->by_kind[kind], number));
+}
+
 const char *names__find(const struct names *names, enum name_kind kind, uint64_t number)
 {
 	return hashmap__find(&names->by_kind[kind], number);

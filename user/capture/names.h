@@ -35,6 +35,8 @@ struct names {
 /* Copies the name, and replaces an earlier one. */
 int names__set(struct names *names, enum name_kind kind, uint64_t number, const char *name);
 
+void names__forget(struct names *names, enum name_kind kind, uint64_t number);
+
 /* Returns NULL if the number has no name. */
 const char *names__find(const struct names *names, enum name_kind kind, uint64_t number);
 

@@ -123,7 +123,7 @@ int window__add_names(struct window *window, const struct names *names)
 	return err;
 }
 
-const struct names *window__names(const struct window *window)
+struct names *window__names(struct window *window)
 {
 	return &window->names;
 }

@@ -17,7 +17,7 @@ void window__delete(struct window *window);
 int window__add_chunk(struct window *window, const struct chunk_header *header, const void *packed);
 int window__add_names(struct window *window, const struct names *names);
 
-const struct names *window__names(const struct window *window);
+struct names *window__names(struct window *window);
 
 /* Every event before this time is in. UINT64_MAX once the writer has finished. */
 uint64_t window__watermark(struct window *window);

@@ -129,6 +129,34 @@ static int restate_cpu(struct restater *restater, unsigned int number)
 	return err ?: cpu->current == &cpu->idle ? restate_task(restater, &cpu->idle) : 0;
 }
 
+/*
+ * No dump tells of an interrupt, and an exit without its entry would cost the task its mode. So one
+ * that is under way is entered again, and counts in this capture.
+ */
+static int restate_interrupts(const struct restater *restater, unsigned int cpu)
+{
+	static const enum event_type entries[MODE_KINDS] = {
+		[MODE_SOFTIRQ] = EV_SOFTIRQ_ENTER,
+		[MODE_IRQ] = EV_IRQ_ENTER,
+		[MODE_VECTOR] = EV_VECTOR_ENTER,
+	};
+	const struct task *task = restater->model->cpus[cpu].current;
+	int err = 0;
+
+	for (unsigned int i = 0; !err && task && i < task->depth; i++) {
+		const struct event event = {
+			.time = restater->time_ns,
+			.task = task->id,
+			.cpu = (uint16_t)cpu,
+			.type = entries[task->modes[i].kind],
+			.irq.number = task->modes[i].number,
+		};
+
+		err = event.type ? restater->take(restater->ctx, &event) : 0;
+	}
+	return err;
+}
+
 int model__restate(const struct model *model, uint64_t time_ns, event_taker *take, void *ctx)
 {
 	struct restater restater = { model, time_ns, take, ctx };
@@ -142,6 +170,8 @@ int model__restate(const struct model *model, uint64_t time_ns, event_taker *tak
 
 		err = task->described ? restate_task(&restater, task) : 0;
 	}
+	for (unsigned int cpu = 0; !err && cpu < model->cpu_count; cpu++)
+		err = restate_interrupts(&restater, cpu);
 	free(serials);
 	hashmap__clear(&restater.processes, NULL);
 	strbuf__free(&restater.text);

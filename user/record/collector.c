@@ -369,6 +369,32 @@ void collector__rearm(struct collector *collector)
 	collector->control->triggered_ns = 0;
 }
 
+/* In one batch, since a walk from key to key starts over whenever its key drops out. */
+int collector__list_files(const struct collector *collector, struct hashmap *numbers)
+{
+	const struct bpf_map *map = collector->bpf->maps.named_files;
+	/* Twice its size, since entries come and go while it is read. */
+	uint32_t count = 2 * bpf_map__max_entries(map), position;
+	void *keys = calloc(count, bpf_map__key_size(map));
+	uint32_t *values = calloc(count, sizeof(*values));
+	int err = -ENOMEM;
+
+	if (!keys || !values)
+		goto out;
+	err = bpf_map_lookup_batch(bpf_map__fd(map), NULL, &position, keys, values, &count, NULL);
+	if (err && err != -ENOENT) {
+		err = log_error(err, "cannot read the kernel's list of named files: %m");
+		goto out;
+	}
+	err = 0;
+	for (uint32_t i = 0; !err && i < count; i++)
+		err = hashmap__set_number(numbers, values[i], 1);
+out:
+	free(values);
+	free(keys);
+	return err;
+}
+
 uint64_t collector__stop(struct collector *collector)
 {
 	const uint64_t now = clock_ns(CLOCK_MONOTONIC);

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "base/hashmap.h"
 #include "control.h"
 #include "record/features.h"
 #include "record/options.h"
@@ -30,6 +31,9 @@ int collector__snapshot(struct collector *collector);
 
 /* Lets the triggers fire once more. */
 void collector__rearm(struct collector *collector);
+
+/* Adds the number of each file that the kernel would not name again. */
+int collector__list_files(const struct collector *collector, struct hashmap *numbers);
 
 /* Ends the recording and detaches. What remains is in the rings. Returns the time of the end. */
 uint64_t collector__stop(struct collector *collector);

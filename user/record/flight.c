@@ -6,6 +6,12 @@
 #include "capture/writer.h"
 #include "model/restate.h"
 
+/* Asking the kernel which files it knows is worth it once there are so many new names. */
+#define NEW_FILES_MIN 1024
+
+/* Far more than can pass between looking a file's number up and timing the event that has it. */
+#define LOOKUP_SLACK_NS NSEC_PER_SEC
+
 /* The raw stack with which a task last left its CPU. */
 struct last_stack {
 	struct ev_raw_stack payload;
@@ -22,6 +28,10 @@ struct flight {
 	struct hashmap last_stacks;	/* by serial */
 	uint64_t start_ns;		/* the model has had the events before this */
 	bool shortened;			/* it was the memory that set that time */
+
+	struct hashmap stale_files; /* numbers that no event from stale_ns on has */
+	uint64_t stale_ns;
+	size_t current_files; /* how many others there were */
 };
 
 static void last_stack__delete(void *value)
@@ -84,6 +94,7 @@ void flight__delete(struct flight *flight)
 		return;
 	model__delete(flight->model);
 	hashmap__clear(&flight->last_stacks, last_stack__delete);
+	hashmap__clear(&flight->stale_files, NULL);
 	window__delete(flight->window);
 	free(flight);
 }
@@ -114,6 +125,53 @@ static int feed_model(void *ctx, const struct event *events, size_t count)
 	return model__apply(ctx, events, count);
 }
 
+static const struct hashmap *file_names(const struct flight *flight)
+{
+	return &window__names(flight->window)->by_kind[NAME_FILE];
+}
+
+bool flight__has_many_files(const struct flight *flight)
+{
+	return !flight->stale_files.count &&
+	       file_names(flight)->count >= flight->current_files + NEW_FILES_MIN;
+}
+
+int flight__keep_files(struct flight *flight, const struct hashmap *current, uint64_t time_ns)
+{
+	int err = 0;
+
+	hashmap__for_each(file_names(flight), entry) {
+		if (!err && !hashmap__find(current, entry->key))
+			err = hashmap__set(&flight->stale_files, entry->key, flight);
+	}
+	flight->stale_ns = time_ns + LOOKUP_SLACK_NS;
+	flight->current_files = file_names(flight)->count - flight->stale_files.count;
+	return err;
+}
+
+static int spare_subject(void *stale_files, const struct event *event)
+{
+	if (event->type == EV_SUBJECT)
+		hashmap__remove(stale_files, event->subject.file);
+	return 0;
+}
+
+/* Those that a task still waits on stay, since a capture would open with them. */
+static int forget_stale_files(struct flight *flight)
+{
+	int err;
+
+	if (!flight->stale_files.count || flight->start_ns < flight->stale_ns)
+		return 0;
+	err = model__restate(flight->model, flight->start_ns, spare_subject, &flight->stale_files);
+	if (err)
+		return err;
+	hashmap__for_each(&flight->stale_files, entry)
+		names__forget(window__names(flight->window), NAME_FILE, entry->key);
+	hashmap__clear(&flight->stale_files, NULL);
+	return 0;
+}
+
 int flight__trim(struct flight *flight, uint64_t end_ns)
 {
 	const uint64_t last_ns = MIN(end_ns, window__watermark(flight->window));
@@ -133,7 +191,7 @@ int flight__trim(struct flight *flight, uint64_t end_ns)
 	window__drop(flight->window, start_ns);
 	flight->shortened = start_ns > wanted_ns;
 	flight->start_ns = start_ns;
-	return err;
+	return err ?: forget_stale_files(flight);
 }
 
 static int write_event(void *ctx, const struct event *event)

@@ -22,6 +22,13 @@ struct window *flight__window(const struct flight *flight);
 /* Lets go of what a window that ends at end_ns, or else at the watermark, does not need. */
 int flight__trim(struct flight *flight, uint64_t end_ns);
 
+/*
+ * Keeps the names of files from piling up. When it has many, tell it the numbers that the kernel
+ * still knows at some time: it forgets the others once no capture can need them.
+ */
+bool flight__has_many_files(const struct flight *flight);
+int flight__keep_files(struct flight *flight, const struct hashmap *current, uint64_t time_ns);
+
 /* Where the window begins. No event before it can be read any more. */
 uint64_t flight__start(const struct flight *flight);
 

@@ -1,6 +1,7 @@
 #include "record/saver.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #include "base/log.h"
@@ -46,6 +47,8 @@ static int save(struct saver *saver, uint64_t end_ns)
 			"that is less than the %s of --flight, because its memory was full. Try a larger --flight-memory",
 			format_duration(opts->flight.window_ns).text);
 	free(path);
+	/* Sealing takes far more memory than recording does, and malloc would keep it. */
+	malloc_trim(0);
 	saver->saved++;
 	saver->due_ns = 0;
 	return err;

@@ -270,12 +270,26 @@ static int adopt_arrivals(struct session *session)
 	return session->arrivals != before ? collector__snapshot(session->collector) : 0;
 }
 
+static int prune_files(struct session *session)
+{
+	struct hashmap current = { 0 };
+	int err;
+
+	if (!session->flight || !flight__has_many_files(session->flight))
+		return 0;
+	err = collector__list_files(session->collector, &current);
+	err = err ?: flight__keep_files(session->flight, &current, clock_ns(CLOCK_MONOTONIC));
+	hashmap__clear(&current, NULL);
+	return err;
+}
+
 int session__tick(struct session *session)
 {
 	int err = drain__totals(session->drain).err;
 
 	err = err ?: note_misses(session);
 	err = err ?: late_names__write(&session->late_names, session->writer);
+	err = err ?: prune_files(session);
 	err = err ?: adopt_arrivals(session);
 	return err ?: recover_from_loss(session);
 }
