@@ -198,8 +198,12 @@ __hidden bool cpu__prime(struct cpu_state *cpu, __u16 syscall)
 	cpu__set_task(cpu, task, info);
 	if (idle)
 		cpu->task = TASK_IDLE(number);
-	if (info)
+	if (info) {
 		task__queue_on(info, CPU_NONE);
+		/* Its wait ended unseen. A trigger would take its next sleep for more of that wait. */
+		info->runnable_ns = 0;
+		info->blocked_ns = 0;
+	}
 	return true;
 }
 
