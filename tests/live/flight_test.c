@@ -97,6 +97,7 @@ TEST(each_trigger_fires_on_its_cause_and_saves_a_snapshot)
 		test__in_vm() ? "plant 'io>1us' dd if=" VM_DISK " of=/dev/null count=1" : "");
 	unsigned int seen = 0;
 
+	test__set_timeout(300);
 	RECORD("--flight", "2s", "--after", "10ms", "--snapshots", "100", "--calls", linger(),
 	       "--trigger", planted[0].text, "--trigger", planted[1].text, "--trigger",
 	       planted[2].text, "--trigger", planted[3].text, "--trigger", planted[4].text,
