@@ -164,42 +164,57 @@ static void shape__clear(struct shape *shape)
 	free(shape->cells);
 }
 
-/* An idle task has no serial to show, and is 0 to the kernel. */
-static struct cell task_cell(task_id_t id, const struct task *task, enum aspect aspect)
+/* Cells are filled in place: to copy one that was just stored stalls the processor. */
+static void set_number(struct cell *cell, bool known, uint64_t number)
 {
-	const bool idle = TASK_IS_IDLE(id);
-
-	if (aspect == ASPECT_VALUE)
-		return cell__if(id != TASK_NONE && !idle, id);
-	if (idle)
-		return aspect == ASPECT_TID ? cell__number(0) : cell__text(IDLE_LABEL);
-	if (!task)
-		return CELL_NULL;
-	if (aspect == ASPECT_TID)
-		return cell__unless(task->tid, 0);
-	return cell__text(task->described || task->comm[0] ? task->comm : NULL);
+	*cell = (struct cell){ .known = known, .number = number };
 }
 
-static struct cell named_cell(const struct dump *dump, struct source *source, uint64_t number)
+static void set_text(struct cell *cell, const char *text)
+{
+	*cell = (struct cell){ .known = text != NULL, .text = text };
+}
+
+/* An idle task has no serial to show, and is 0 to the kernel. */
+static bool has_serial(task_id_t id)
+{
+	return id != TASK_NONE && !TASK_IS_IDLE(id);
+}
+
+static bool has_tid(task_id_t id, const struct task *task)
+{
+	return TASK_IS_IDLE(id) || (task && task->tid);
+}
+
+static const char *comm_of(task_id_t id, const struct task *task)
+{
+	if (TASK_IS_IDLE(id))
+		return IDLE_LABEL;
+	return task && (task->described || task->comm[0]) ? task->comm : NULL;
+}
+
+static bool names_something(enum name_kind kind, uint64_t number)
+{
+	if (kind == NAME_SYSCALL)
+		return number != SYSCALL_NONE;
+	return number || !(kind == NAME_DEVICE || kind == NAME_FILE || kind == NAME_BINARY ||
+			   kind == NAME_FUNCTION);
+}
+
+static const char *name_of(const struct dump *dump, struct source *source, uint64_t number)
 {
 	const enum name_kind kind = source->field->name_kind;
 
-	if (kind == NAME_SYSCALL && number == SYSCALL_NONE)
-		return CELL_NULL;
-	if ((kind == NAME_DEVICE || kind == NAME_FILE || kind == NAME_BINARY ||
-	     kind == NAME_FUNCTION) &&
-	    !number)
-		return CELL_NULL;
-	if (source->aspect == ASPECT_ID)
-		return cell__number(number);
-	return cell__text(number_label(dump->replay->names, kind, number, &source->spare_name));
+	if (!names_something(kind, number))
+		return NULL;
+	return number_label(dump->replay->names, kind, number, &source->spare_name);
 }
 
-static struct cell enum_cell(const char *const *labels, uint64_t value)
+static const char *enum_label(const char *const *labels, uint64_t value)
 {
 	while (*labels && value--)
 		labels++;
-	return cell__text(*labels);
+	return *labels;
 }
 
 static int list_cell(struct dump *dump, struct source *source, const struct event *event,
@@ -232,38 +247,51 @@ static int list_cell(struct dump *dump, struct source *source, const struct even
 	return err;
 }
 
-static struct cell scalar_cell(struct dump *dump, struct source *source, const struct event *event)
+static void fill_value(struct dump *dump, struct source *source, const struct event *event,
+		       struct cell *cell)
 {
 	const struct event_field *field = source->field;
-	uint64_t value;
+	const uint64_t value = event__field(event, field);
 
-	/* The other aspects of a field follow its value. */
-	if (source->aspect == ASPECT_VALUE) {
-		dump->value = event__field(event, field);
-		if (field->kind == FIELD_TASK)
-			dump->task = model__task(dump->replay->model, (task_id_t)dump->value);
-	}
-	value = dump->value;
+	dump->value = value;
 	switch (field->kind) {
 	case FIELD_TASK:
-		return task_cell((task_id_t)value, dump->task, source->aspect);
+		dump->task = model__task(dump->replay->model, (task_id_t)value);
+		set_number(cell, has_serial((task_id_t)value), value);
+		break;
 	case FIELD_PID:
-		return cell__unless(value, 0);
+		set_number(cell, value != 0, value);
+		break;
 	case FIELD_CPU:
-		return cell__unless(value, CPU_NONE);
+		set_number(cell, value != CPU_NONE, value);
+		break;
 	case FIELD_ENUM:
-		return enum_cell(field->labels, value);
+		set_text(cell, enum_label(field->labels, value));
+		break;
 	case FIELD_NAMED:
-		return named_cell(dump, source, value);
-	case FIELD_STACK:
-		return source->aspect == ASPECT_ENDED ?
-			       ended_cell(dump->replay->stacks, (uint32_t)value) :
-			       cell__number(value);
+		set_text(cell, name_of(dump, source, value));
+		break;
 	case FIELD_STRING:
-		return cell__text(event__string(event, field->index));
+		set_text(cell, event__string(event, field->index));
+		break;
 	default:
-		return cell__number(value);
+		set_number(cell, true, value);
 	}
+}
+
+/* The other aspects of a field follow its value. */
+static void fill_aspect(const struct dump *dump, const struct source *source, struct cell *cell)
+{
+	if (source->aspect == ASPECT_ID)
+		set_number(cell, names_something(source->field->name_kind, dump->value),
+			   dump->value);
+	else if (source->aspect == ASPECT_COMM)
+		set_text(cell, comm_of((task_id_t)dump->value, dump->task));
+	else if (source->aspect == ASPECT_TID)
+		set_number(cell, has_tid((task_id_t)dump->value, dump->task),
+			   dump->task ? dump->task->tid : 0);
+	else
+		*cell = ended_cell(dump->replay->stacks, (uint32_t)dump->value);
 }
 
 static int emit(struct dump *dump, const struct event *event, const struct task *task)
@@ -273,10 +301,10 @@ static int emit(struct dump *dump, const struct event *event, const struct task 
 	const struct cell cells[] = {
 		cell__number(event->time),
 		cell__unless(event->cpu, CPU_NONE),
-		task_cell(event->task, task, ASPECT_VALUE),
+		cell__if(has_serial(event->task), event->task),
 		cell__if(pid || TASK_IS_IDLE(event->task), pid),
-		task_cell(event->task, task, ASPECT_TID),
-		task_cell(event->task, task, ASPECT_COMM),
+		cell__if(has_tid(event->task, task), task ? task->tid : 0),
+		cell__text(comm_of(event->task, task)),
 		cell__text(shape->name),
 		cell__record(&shape->table, shape->cells),
 	};
@@ -294,10 +322,14 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 	for (size_t i = 0; i < shape->sources.count; i++) {
 		struct source *source = &shape->sources.items[i];
 
-		if (shape->columns[i].type != VALUE_LIST)
-			shape->cells[i] = scalar_cell(dump, source, event);
-		else if (list_cell(dump, source, event, &shape->cells[i]))
-			return -ENOMEM;
+		if (shape->columns[i].type == VALUE_LIST) {
+			if (list_cell(dump, source, event, &shape->cells[i]))
+				return -ENOMEM;
+		} else if (source->aspect == ASPECT_VALUE) {
+			fill_value(dump, source, event, &shape->cells[i]);
+		} else {
+			fill_aspect(dump, source, &shape->cells[i]);
+		}
 	}
 	return emit(dump, event, task);
 }

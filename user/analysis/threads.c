@@ -33,7 +33,7 @@ static bool is_same_place(const struct wait_place *a, const struct wait_place *b
 	       a->call.subject.futex == b->call.subject.futex && a->device == b->device;
 }
 
-static void wait_vote__add(struct wait_vote *vote, const struct wait_vote *other)
+static inline void wait_vote__add(struct wait_vote *vote, const struct wait_vote *other)
 {
 	if (is_same_place(&vote->place, &other->place))
 		vote->lead_ns += other->lead_ns;
@@ -134,13 +134,11 @@ void wait_votes__cast(struct wait_votes *votes, const struct task *task, const s
 {
 	const uint64_t length = span->end_ns - span->start_ns;
 	const uint32_t syscall = waits_in(task);
-	const struct wait_votes wait = {
-		.call = { length, { .call = { syscall, span->subject } } },
-		.syscall = { length, { .call = { syscall } } },
-		.device = { length, { .device = span->device } },
-	};
 
-	wait_votes__add(votes, &wait);
+	wait_vote__add(&votes->call,
+		       &(struct wait_vote){ length, { .call = { syscall, span->subject } } });
+	wait_vote__add(&votes->syscall, &(struct wait_vote){ length, { .call = { syscall } } });
+	wait_vote__add(&votes->device, &(struct wait_vote){ length, { .device = span->device } });
 }
 
 static int on_task_span(void *ctx, const struct task *task, const struct span *span)

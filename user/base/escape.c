@@ -5,7 +5,7 @@
 
 #define INVALID	  UINT32_MAX
 #define ELLIPSIS  "..."
-#define PLAIN_RUN 64
+#define PLAIN_RUN 16
 
 struct character {
 	uint32_t code; /* or INVALID, for one byte */
@@ -55,20 +55,25 @@ static size_t width_of(struct character c)
 	return width < 0 ? 1 : (size_t)width;
 }
 
-static bool is_plain(char c)
-{
-	return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-}
+/* The printable ASCII that no format minds, which is nearly all text. */
+static const bool plain[256] = { [' ' ... '!'] = true, ['#' ... '['] = true, [']' ... '~'] = true };
 
-/* Copies the printable ASCII that no format minds, which is nearly all text. Returns the rest. */
+/* Copies what is plain, and returns the rest. */
 static inline const char *add_plain(struct strbuf *out, const char *text)
 {
-	while (is_plain(*text) && strbuf__reserve(out, PLAIN_RUN)) {
-		char *const to = out->data + out->size;
-		size_t size = 0;
+	size_t size = PLAIN_RUN;
 
-		for (; size < PLAIN_RUN && is_plain(text[size]); size++)
-			to[size] = text[size];
+	while (size == PLAIN_RUN && strbuf__reserve(out, PLAIN_RUN)) {
+		char *const to = out->data + out->size;
+
+#pragma GCC unroll 16
+		for (size = 0; size < PLAIN_RUN; size++) {
+			const unsigned char c = (unsigned char)text[size];
+
+			if (!plain[c])
+				break;
+			to[size] = (char)c;
+		}
 		out->size += size;
 		text += size;
 	}

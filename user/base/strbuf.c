@@ -7,8 +7,6 @@
 #include "base/util.h"
 #include "base/vec.h"
 
-#define DIGITS_MAX 20
-
 bool strbuf__grow(struct strbuf *buf, size_t more)
 {
 	if (!buf->err)
@@ -60,11 +58,7 @@ static inline void add_digits(struct strbuf *buf, uint64_t value, size_t count)
 
 void strbuf__unsigned(struct strbuf *buf, uint64_t value)
 {
-	size_t count = 1;
-
-	for (uint64_t limit = 10; count < DIGITS_MAX && value >= limit; limit *= 10)
-		count++;
-	add_digits(buf, value, count);
+	add_digits(buf, value, decimal_digits(value));
 }
 
 void strbuf__signed(struct strbuf *buf, int64_t value)

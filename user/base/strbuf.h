@@ -45,6 +45,27 @@ static inline void strbuf__puts(struct strbuf *buf, const char *text)
 	strbuf__add(buf, text, strlen(text));
 }
 
+/* Stores whole blocks, of which it keeps what was asked for. */
+static inline void strbuf__spaces(struct strbuf *buf, size_t count)
+{
+	const size_t block = 16;
+
+	if (!strbuf__reserve(buf, count + block))
+		return;
+	for (size_t done = 0; done < count; done += block)
+		memcpy(buf->data + buf->size + done, "                ", block);
+	buf->size += count;
+}
+
+static inline size_t decimal_digits(uint64_t value)
+{
+	size_t count = 1;
+
+	for (uint64_t limit = 10; count < 20 && value >= limit; limit *= 10)
+		count++;
+	return count;
+}
+
 void strbuf__printf(struct strbuf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 void strbuf__unsigned(struct strbuf *buf, uint64_t value);
 void strbuf__signed(struct strbuf *buf, int64_t value);

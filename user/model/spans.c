@@ -62,10 +62,11 @@ static inline void describe_wait(const struct task *task, struct span *span)
 		span->device = (span->waker ? span->waker->device : 0) ?: task->wait_device;
 }
 
-static inline struct span open_span(const struct model *model, const struct task *task,
-				    struct ending ending)
+/* Fills it in place: to copy a struct whose fields were just stored stalls the processor. */
+static inline void get_open_span(const struct model *model, const struct task *task,
+				 struct ending ending, struct span *span)
 {
-	struct span span = {
+	*span = (struct span){
 		.start_ns = task->since_ns,
 		.end_ns = task_time(model, task),
 		.state = task->state,
@@ -75,15 +76,15 @@ static inline struct span open_span(const struct model *model, const struct task
 		.stack = task->stack,
 	};
 
-	if (span.state == STATE_SLEEP || span.state == STATE_BLOCKED)
-		describe_wait(task, &span);
-	return span;
+	if (span->state == STATE_SLEEP || span->state == STATE_BLOCKED)
+		describe_wait(task, span);
 }
 
 static inline void close_task(struct model *model, struct task *task, struct ending ending)
 {
-	struct span span = open_span(model, task, ending);
+	struct span span;
 
+	get_open_span(model, task, ending, &span);
 	if (task->calls)
 		calls__advance(model, task);
 	holders__leave(model, task, NULL);
@@ -197,8 +198,9 @@ void spans__close_cpu(struct model *model, struct cpu *cpu)
 
 void spans__preview_task(struct model *model, struct task *task)
 {
-	struct span span = open_span(model, task, (struct ending){ 0 });
+	struct span span;
 
+	get_open_span(model, task, (struct ending){ 0 }, &span);
 	if (task->scope != SCOPE_STRANGER && clip(model, &span))
 		model__notify(model, task_span, task, &span);
 }

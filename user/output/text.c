@@ -19,6 +19,18 @@ static bool is_blank(const struct column *column, const struct cell *cell)
 	return column->type == VALUE_LIST ? !cell->count : !cell->number;
 }
 
+/* Spares the two types that make up most of a long stream the way through add_value(). */
+static inline void add_cell(struct strbuf *out, const struct column *column,
+			    const struct cell *cell, uint64_t origin_ns)
+{
+	if (cell->known && cell__type(cell, column) == VALUE_TEXT)
+		escape__terminal(out, cell->text);
+	else if (cell->known && cell__type(cell, column) == VALUE_NUMBER)
+		strbuf__unsigned(out, cell->number);
+	else
+		add_value(out, column, cell, origin_ns);
+}
+
 static void add_record(struct strbuf *out, const struct cell *record, uint64_t origin_ns)
 {
 	const size_t start = out->size;
@@ -33,7 +45,7 @@ static void add_record(struct strbuf *out, const struct cell *record, uint64_t o
 			strbuf__putc(out, ' ');
 		escape__terminal(out, column->title);
 		strbuf__putc(out, '=');
-		add_value(out, column, &record->items[i], origin_ns);
+		add_cell(out, column, &record->items[i], origin_ns);
 	}
 }
 
@@ -116,10 +128,11 @@ static inline void align(struct strbuf *out, size_t start, const struct column *
 	size_t used = out->size - start;
 
 	if (is_numeric(column->type)) {
-		strbuf__pad(out, start, ' ', width - MIN(used, width));
+		if (used < width)
+			strbuf__pad(out, start, ' ', width - used);
 	} else if (width && !out->err) {
 		used = text_width(out->data + start, used);
-		strbuf__pad(out, out->size, ' ', width - MIN(used, width));
+		strbuf__spaces(out, width - MIN(used, width));
 	}
 }
 
@@ -130,21 +143,53 @@ static void end_line(struct strbuf *out)
 	strbuf__putc(out, '\n');
 }
 
-/* The titles, if cells is NULL. */
-static void stream_line(struct printer *printer, const struct cell *cells)
+/* Pads ahead what can be measured ahead, so that align() need not move it. */
+static inline void indent(struct strbuf *out, const struct column *column, const struct cell *cell,
+			  uint64_t origin_ns)
 {
-	struct strbuf *out = &printer->out;
+	size_t size;
 
-	for (size_t i = 0; i < printer->table->column_count; i++) {
-		const struct column *column = &printer->table->columns[i];
+	if (!cell->known || column->flags & COLUMN_VARIES)
+		return;
+	if (column->type == VALUE_NUMBER)
+		size = decimal_digits(cell->number);
+	else if (column->type == VALUE_TIME && cell->number >= origin_ns)
+		size = decimal_digits((cell->number - origin_ns) / NSEC_PER_SEC) +
+		       strlen(".000000000");
+	else
+		return;
+	strbuf__spaces(out, column->width - MIN(size, column->width));
+}
+
+static void stream_titles(struct strbuf *out, const struct table *table)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct column *column = &table->columns[i];
 		const size_t start = out->size;
 
 		if (!column->title)
 			continue;
-		if (cells)
-			add_value(out, column, &cells[i], printer->opts.origin_ns);
-		else
-			strbuf__puts(out, column->title);
+		strbuf__puts(out, column->title);
+		align(out, start, column, column->width);
+		strbuf__putc(out, ' ');
+	}
+	end_line(out);
+}
+
+static void stream_row(struct printer *printer, const struct cell *cell)
+{
+	const struct column *column = printer->table->columns;
+	const struct column *const end = column + printer->table->column_count;
+	const uint64_t origin_ns = printer->opts.origin_ns;
+	struct strbuf *out = &printer->out;
+
+	for (; column < end; column++, cell++) {
+		const size_t start = out->size;
+
+		if (!column->title)
+			continue;
+		indent(out, column, cell, origin_ns);
+		add_cell(out, column, cell, origin_ns);
 		align(out, start, column, column->width);
 		strbuf__putc(out, ' ');
 	}
@@ -259,7 +304,7 @@ static void grid_cell(struct printer *printer, const struct grid_column *grid, s
 	if (grid[index].shown) {
 		strbuf__puts(out, text);
 		align(out, start, &printer->table->columns[index], grid[index].width);
-		strbuf__pad(out, out->size, ' ', gap);
+		strbuf__spaces(out, gap);
 	}
 	if (index + 1 == printer->table->column_count)
 		end_line(out);
@@ -320,8 +365,8 @@ static void text_row(struct printer *printer, const struct cell *cells)
 		break;
 	case LAYOUT_STREAM:
 		if (!printer->rows)
-			stream_line(printer, NULL);
-		stream_line(printer, cells);
+			stream_titles(&printer->out, printer->table);
+		stream_row(printer, cells);
 		break;
 	case LAYOUT_CARD:
 		card_row(printer, cells);
