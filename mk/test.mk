@@ -23,7 +23,7 @@ $(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT)
 	$(call say,LINK)
 	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) -ljansson $(LIBS)
 
-$(OUT)/tests/bench/generate: $(OUT)/obj/tests/bench/generate.o $(LIBRARY)
+$(OUT)/tests/bench/%: $(OUT)/obj/tests/bench/%.o $(LIBRARY)
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS)
 
