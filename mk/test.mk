@@ -74,7 +74,8 @@ demo:
 
 bench:
 	$(Q)scripts/install-packages build bench
-	$(Q)$(MAKE) $(JOBS) all $(OUT)/tests/workloads/pingpong $(OUT)/tests/bench/generate
+	$(Q)$(MAKE) $(JOBS) all $(addprefix $(OUT)/tests/workloads/,pingpong getppid call_loop) \
+		$(OUT)/tests/bench/floor $(OUT)/tests/bench/generate
 	$(Q)tests/bench/seek
 	$(Q)tests/bench/export
 	$(Q)tests/bench/why
