@@ -1,0 +1,131 @@
+/* weft why finds a planted cause, and not the decoy beside it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "live/live.h"
+
+static const char *tid_of(const json_t *account)
+{
+	return test__format("%" PRId64, row__int(account, "tid"));
+}
+
+#define SPAN_OF(account)                                                            \
+	"--tid", tid_of(account), "--from", live__time(account, "from_ns"), "--to", \
+		live__time(account, "to_ns")
+
+static const json_t *plant(const char *plot)
+{
+	return live__account(RECORD("-g", "--", live__workload("planted"), plot));
+}
+
+static void expect_planted(const json_t *account, int64_t found_ns)
+{
+	const int64_t planted_ns = row__int(account, "planted_ns");
+
+	EXPECT_NEAR(planted_ns, found_ns, planted_ns / 10);
+}
+
+static bool is_plotted(const json_t *cause, const char *key)
+{
+	static const char *const cast[] = { "planted", "culprit", "decoy",
+					    "filter",  "worker",  "compile" };
+
+	for (size_t i = 0; !row__is_null(cause, key) && i < sizeof(cast) / sizeof(*cast); i++) {
+		if (!strcmp(cast[i], row__str(cause, key)))
+			return true;
+	}
+	return false;
+}
+
+/* On a busy machine, waits for a CPU behind its other work are true causes too, of any size. */
+static const json_t *top_cause(json_t *causes)
+{
+	rows__for_each(cause, causes) {
+		if (strcmp(row__str(cause, "cause"), "cpu-wait") != 0 ||
+		    is_plotted(cause, "other_comm"))
+			return cause;
+	}
+	FAIL("no cause lies in the workload");
+}
+
+/* The top cause is of that kind, and names the culprit under that key. */
+static const json_t *expect_top(const json_t *account, json_t *causes, const char *kind,
+				const char *key)
+{
+	const json_t *top = top_cause(causes);
+
+	printf("%s\n", json__text(causes));
+	EXPECT_STREQ(kind, row__str(top, "cause"));
+	EXPECT_STREQ("culprit", row__str(top, key));
+	expect_planted(account, row__int(top, "total_ns"));
+	return top;
+}
+
+static const json_t *expect_cause(const char *plot, const char *kind, const char *key)
+{
+	const json_t *account = plant(plot);
+
+	return expect_top(account, WEFT_ROWS("why", "--causes", SPAN_OF(account)), kind, key);
+}
+
+/* How fsync divides into work, the disk and the journal is up to the file system. */
+TEST_HOST(why_follows_a_queue_of_waiters_to_the_holder_of_a_named_lock)
+{
+	const json_t *account = plant("lock");
+	json_t *causes = WEFT_ROWS("why", "--causes", SPAN_OF(account));
+
+	EXPECT_STREQ("culprit", row__str(top_cause(causes), "comm"));
+	EXPECT_STREQ("journal_lock", row__str(top_cause(causes), "waiter_subject"));
+	expect_planted(account, rows__sum(rows__with_str(causes, "comm", "culprit"), "total_ns"));
+	EXPECT_CONTAINS("journal_lock", WEFT_OK("why", SPAN_OF(account))->out);
+	EXPECT_STREQ("journal_lock", row__str(rows__find_str(WEFT_ROWS("report", "--by", "syscall",
+								       SPAN_OF(account)),
+							     "name", "futex"),
+					      "max_subject"));
+}
+
+TEST_HOST(why_follows_a_pipeline_to_its_slow_stage)
+{
+	EXPECT_STREQ("filter", row__str(expect_cause("pipeline", "work", "comm"), "waiter_comm"));
+}
+
+TEST_HOST(why_names_the_hog_that_had_the_cpu)
+{
+	expect_cause("hog", "cpu-wait", "other_comm");
+}
+
+TEST_HOST(why_crosses_loopback_tcp_and_says_that_it_inferred_it)
+{
+	EXPECT_GT(row__int(expect_cause("server", "work", "comm"), "inferred_ns"), 0);
+}
+
+TEST_HOST(why_ends_at_a_timer_and_not_at_the_task_that_it_interrupted)
+{
+	expect_cause("timer", "timer", "comm");
+}
+
+/* The decoy is a thread of the command, and is often the last to die. */
+TEST_HOST(why_finds_the_serial_step_of_a_build)
+{
+	const json_t *account = plant("build");
+
+	expect_top(account, WEFT_ROWS("why", "--causes"), "work", "comm");
+	EXPECT_CONTAINS("The processes that set the wall time", WEFT_OK("why")->out);
+}
+
+TEST_HOST(why_slowest_groups_calls_by_cause_and_prints_commands_that_work)
+{
+	const json_t *account = plant("timer");
+	json_t *rows = WEFT_ROWS("why", "--slowest", "3", "--syscall", "read", SPAN_OF(account));
+
+	ASSERT_EQ(3, rows__count(rows));
+	rows__for_each(row, rows) {
+		EXPECT_EQ(1, row__int(row, "group"));
+		EXPECT_STREQ("culprit", row__str(row, "cause_comm"));
+		EXPECT_CONTAINS("culprit",
+				RUN_OK("sh", "-c",
+				       test__format("%s%s", test__built("weft"),
+						    row__str(row, "command") + sizeof("weft") - 1))
+					->out);
+	}
+}
