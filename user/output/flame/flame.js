@@ -1,5 +1,5 @@
 /* Zooms and searches a flame graph. It takes names from the picture, and only ever as text. */
-"use strict";
+'use strict';
 
 (() => {
 	/**
@@ -15,17 +15,19 @@
 
 	/** @param {string} id */
 	const part = (id) => /** @type {Element} */ (document.getElementById(id));
-	const search = /** @type {HTMLInputElement} */ (part("search"));
-	const hint = part("details").textContent;
+	const search = /** @type {HTMLInputElement} */ (part('search'));
+	const hint = part('details').textContent;
 
 	/** @type {Frame[]} */
-	const frames = Array.from(part("frames").children, (element) => ({
-		element,
-		name: (element.querySelector("text")?.textContent ?? "").toLowerCase(),
-		left: parseFloat(element.getAttribute("x") ?? ""),
-		width: parseFloat(element.getAttribute("width") ?? ""),
-		top: parseFloat(element.getAttribute("y") ?? ""),
-	}));
+	const frames = Array.from(
+		part('frames').children,
+		(element) => ({
+			element,
+			name: (element.querySelector('text')?.textContent ?? '').toLowerCase(),
+			left: parseFloat(element.getAttribute('x') ?? ''),
+			width: parseFloat(element.getAttribute('width') ?? ''),
+			top: parseFloat(element.getAttribute('y') ?? ''),
+		}));
 	const root = frames[0];
 	let focus = root;
 
@@ -37,7 +39,8 @@
 	function holds(outer, inner) {
 		const middle = inner.left + inner.width / 2;
 
-		return outer.top <= inner.top && outer.left < middle && middle < outer.left + outer.width;
+		return outer.top <= inner.top && outer.left < middle &&
+		       middle < outer.left + outer.width;
 	}
 
 	/** @param {Frame} target */
@@ -51,11 +54,11 @@
 			const left = above ? 0 : (frame.left - focus.left) / focus.width;
 			const width = above ? 1 : frame.width / focus.width;
 
-			classList.toggle("above", above);
-			classList.toggle("outside", !above && !holds(focus, frame));
-			classList.toggle("narrow", width * pixels < NAME_MIN_PIXELS);
-			frame.element.setAttribute("x", `${100 * left}%`);
-			frame.element.setAttribute("width", `${100 * width}%`);
+			classList.toggle('above', above);
+			classList.toggle('outside', !above && !holds(focus, frame));
+			classList.toggle('narrow', width * pixels < NAME_MIN_PIXELS);
+			frame.element.setAttribute('x', `${100 * left}%`);
+			frame.element.setAttribute('width', `${100 * width}%`);
 		}
 	}
 
@@ -66,21 +69,22 @@
 		let end = 0;
 
 		for (const frame of [...frames].sort((a, b) => a.left - b.left)) {
-			if (!frame.element.classList.toggle("match", !!word && frame.name.includes(word)))
+			if (!frame.element.classList.toggle('match',
+							    !!word && frame.name.includes(word)))
 				continue;
 			share += Math.max(0, frame.left + frame.width - Math.max(frame.left, end));
 			end = Math.max(end, frame.left + frame.width);
 		}
-		part("matched").textContent = word ? `${share.toFixed(1)}% matched` : "";
+		part('matched').textContent = word ? `${share.toFixed(1)}% matched` : '';
 	}
 
 	/** @param {KeyboardEvent} event */
 	function onKey(event) {
-		if (event.key === "Escape") {
-			search.value = "";
+		if (event.key === 'Escape') {
+			search.value = '';
 			highlight();
 			zoom(root);
-		} else if (event.key === "/" && document.activeElement !== search) {
+		} else if (event.key === '/' && document.activeElement !== search) {
 			event.preventDefault();
 			search.focus();
 		}
@@ -89,16 +93,16 @@
 	if (!root)
 		return;
 	for (const frame of frames) {
-		frame.element.addEventListener("click", () => zoom(frame));
-		frame.element.addEventListener("mouseenter", () => {
-			part("details").textContent = frame.element.querySelector("title")?.textContent ?? "";
+		frame.element.addEventListener('click', () => zoom(frame));
+		frame.element.addEventListener('mouseenter', () => {
+			part('details').textContent =
+				frame.element.querySelector('title')?.textContent ?? '';
 		});
 	}
-	part("frames").addEventListener("mouseleave", () => {
-		part("details").textContent = hint;
-	});
-	search.addEventListener("input", highlight);
-	window.addEventListener("keydown", onKey);
-	window.addEventListener("resize", () => zoom(focus));
+	part('frames').addEventListener('mouseleave',
+					() => { part('details').textContent = hint; });
+	search.addEventListener('input', highlight);
+	window.addEventListener('keydown', onKey);
+	window.addEventListener('resize', () => zoom(focus));
 	zoom(root);
 })();
