@@ -50,9 +50,9 @@ struct holding {
 
 struct victim {
 	uint64_t awake_ns;
-	struct harm harms[FINDING_KINDS]; /* but for locks */
-	struct hashmap futexes;		  /* harms by address */
-	struct futex_wake last_wake;	  /* that it made */
+	struct harm *harms[FINDING_KINDS]; /* but for locks; or NULL */
+	struct hashmap futexes;		   /* harms by address */
+	struct futex_wake last_wake;	   /* that it made */
 
 	VEC(struct holding) holdings; /* in the wait for a CPU that began at holdings_ns */
 	uint64_t holdings_ns;
@@ -71,7 +71,8 @@ static void harm__delete(void *value)
 {
 	struct harm *harm = value;
 
-	hashmap__clear(&harm->culprits, free);
+	if (harm)
+		hashmap__clear(&harm->culprits, free);
 	free(harm);
 }
 
@@ -80,7 +81,7 @@ static void victim__delete(void *value)
 	struct victim *victim = value;
 
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-		hashmap__clear(&victim->harms[kind].culprits, free);
+		harm__delete(victim->harms[kind]);
 	hashmap__clear(&victim->futexes, harm__delete);
 	vec__free(&victim->holdings);
 	free(victim);
@@ -89,6 +90,14 @@ static void victim__delete(void *value)
 static struct victim *victim_of(struct finder *finder, const struct task *task)
 {
 	return hashmap__obtain(&finder->victims, task->id, sizeof(struct victim));
+}
+
+/* A harm is large, and most tasks come to few kinds of it. */
+static struct harm *harm_of(struct victim *victim, enum finding_kind kind)
+{
+	if (!victim->harms[kind])
+		victim->harms[kind] = calloc(1, sizeof(struct harm));
+	return victim->harms[kind];
 }
 
 /* The name is interned, or NULL if memory ran out. */
@@ -138,9 +147,9 @@ static int on_held(void *ctx, const struct task *waiter, const struct hold *hold
 
 static int add_cpu_wait(struct finder *finder, struct victim *victim, const struct span *span)
 {
-	struct harm *harm = &victim->harms[FINDING_CPU];
 	const uint64_t ns = span->end_ns - span->start_ns;
 	uint64_t idle_ns = 0;
+	struct harm *harm;
 	int err = 0;
 
 	if (victim->holdings_ns != span->start_ns)
@@ -149,6 +158,9 @@ static int add_cpu_wait(struct finder *finder, struct victim *victim, const stru
 		idle_ns += holding->idle ? holding->ns : 0;
 	if (ns < idle_ns + STARVED_MIN_NS && idle_ns < THROTTLED_MIN_NS)
 		return 0;
+	harm = harm_of(victim, FINDING_CPU);
+	if (!harm)
+		return -ENOMEM;
 	harm__add(harm, FINDING_CPU, span);
 	vec__for_each(&victim->holdings, holding) {
 		const char *name = holding->idle ? IDLE_LABEL : holding->comm;
@@ -193,6 +205,19 @@ static bool waits_for_io(const struct span *span)
 	return span->iowait || span->device || (span->state == STATE_BLOCKED && span->subject.file);
 }
 
+static int add_loss(struct victim *victim, enum finding_kind kind, const struct task *task,
+		    const struct span *span)
+{
+	struct harm *harm = harm_of(victim, kind);
+
+	if (!harm)
+		return -ENOMEM;
+	harm__add(harm, kind, span);
+	if (kind == FINDING_IO)
+		wait_votes__cast(&harm->places, task, span);
+	return 0;
+}
+
 static int on_span(void *ctx, const struct task *task, const struct span *span)
 {
 	struct victim *victim = victim_of(ctx, task);
@@ -204,23 +229,25 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 
 	if (span->state == STATE_RUNNABLE)
 		return add_cpu_wait(ctx, victim, span);
-	if (span->state == STATE_TRAP) {
-		harm__add(&victim->harms[FINDING_FAULTS], FINDING_FAULTS, span);
-	} else if (span->state == STATE_SOFTIRQ) {
-		harm__add(&victim->harms[FINDING_SOFTIRQS], FINDING_SOFTIRQS, span);
-	} else if (span->state == STATE_IRQ) {
-		harm__add(&victim->harms[FINDING_IRQS], FINDING_IRQS, span);
-	} else if (waits_for_io(span)) {
-		harm__add(&victim->harms[FINDING_IO], FINDING_IO, span);
-		wait_votes__cast(&victim->harms[FINDING_IO].places, task, span);
-	} else if (span->subject.futex) {
-		return add_futex_wait(ctx, victim, task, span);
-	}
-	return 0;
+	if (span->state == STATE_TRAP)
+		return add_loss(victim, FINDING_FAULTS, task, span);
+	if (span->state == STATE_SOFTIRQ)
+		return add_loss(victim, FINDING_SOFTIRQS, task, span);
+	if (span->state == STATE_IRQ)
+		return add_loss(victim, FINDING_IRQS, task, span);
+	if (waits_for_io(span))
+		return add_loss(victim, FINDING_IO, task, span);
+	return span->subject.futex ? add_futex_wait(ctx, victim, task, span) : 0;
 }
 
 static int on_mode(void *ctx, const struct task *task, const struct mode_span *span)
 {
+	static const enum finding_kind kinds[MODE_KINDS] = {
+		[MODE_TRAP] = FINDING_FAULTS,
+		[MODE_SOFTIRQ] = FINDING_SOFTIRQS,
+		[MODE_IRQ] = FINDING_IRQS,
+		[MODE_VECTOR] = FINDING_IRQS,
+	};
 	struct finder *finder = ctx;
 	struct short_text spare;
 	struct victim *victim;
@@ -230,14 +257,13 @@ static int on_mode(void *ctx, const struct task *task, const struct mode_span *s
 	if (span->kind == MODE_SYSCALL || task->scope == SCOPE_STRANGER)
 		return 0;
 	victim = victim_of(finder, task);
-	if (!victim)
+	harm = victim ? harm_of(victim, kinds[span->kind]) : NULL;
+	if (!harm)
 		return -ENOMEM;
 	if (span->kind == MODE_TRAP) {
-		victim->harms[FINDING_FAULTS].finding.count += span->began &&
-							       span->number == TRAP_PAGE_FAULT;
+		harm->finding.count += span->began && span->number == TRAP_PAGE_FAULT;
 		return 0;
 	}
-	harm = &victim->harms[span->kind == MODE_SOFTIRQ ? FINDING_SOFTIRQS : FINDING_IRQS];
 	harm->finding.count += span->began;
 	name = number_label(finder->replay->names, mode_kind__names(span->kind), span->number,
 			    &spare);
@@ -298,8 +324,10 @@ static int on_task_done(void *ctx, const struct task *task)
 
 	/* To run softirqs and to wait for disks is what kernel threads are for. */
 	if (replay__gives_row(finder->replay, task) && victim && !task->kthread) {
-		for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-			err = err ?: report_harm(finder, task, victim, &victim->harms[kind], 0);
+		for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
+			if (!err && victim->harms[kind])
+				err = report_harm(finder, task, victim, victim->harms[kind], 0);
+		}
 		hashmap__for_each(&victim->futexes, entry)
 			err = err ?: report_harm(finder, task, victim, entry->value, entry->key);
 	}
