@@ -1,6 +1,8 @@
 # make            build build/weft
 # make demo       install what is missing, record a bundled workload and print its report
 # make test       install what is missing and run every test (see docs/testing.md)
+# make install    install under PREFIX (/usr/local), within DESTDIR; "make uninstall" undoes it
+# make deb        build a Debian package in build/
 # make lint       check style, warnings and the direction of includes
 # make bench      measure seeking, and what recording costs beside perf
 # make soak       run the flight recorder for ten minutes, and check that it does not grow
@@ -23,7 +25,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wun
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -I$(GEN) $(WARNINGS)
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_x86 -Ivmlinux -Ibpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -Wall -Wextra -Wno-unused-parameter
-LIBS := -lbpf -lunwind-x86_64 -lZydis -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lZydis -lz -lncursesw -ltinfo -lpthread -lm
+LIBS := -lbpf -lunwind-x86_64 -lZydis -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lz -lncursesw -ltinfo -lpthread -lm
 
 # $(call find_files,DIRECTORIES,GLOB)
 find_files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))
@@ -110,7 +112,7 @@ $(OUT)/weft: $(OUT)/obj/user/main.o $(LIBRARY)
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS)
 
-include mk/test.mk mk/lint.mk
+include mk/test.mk mk/lint.mk mk/install.mk
 
 .SECONDARY: $(SYSCALL_TABLES)
 -include $(call find_files,$(OUT)/obj $(GEN),*.d)

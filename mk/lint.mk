@@ -2,7 +2,8 @@
 
 C_FILES := $(call find_files,bpf user vmlinux tests,*.[ch])
 JS_FILES := $(call find_files,user,*.js)
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox )?sh' .ci scripts tests)
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox )?sh' .ci packaging scripts tests) \
+	packaging/completion.bash
 TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 # The analyzer's default budget of 225,000 nodes a function costs minutes and finds little more.

@@ -1,0 +1,42 @@
+# Installing, and the Debian package. DESTDIR stages an installation under another root.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/weft
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+
+DEB := $(OUT)/weft_$(VERSION)_amd64.deb
+DEB_MAINTAINER ?= The weft contributors <weft@example.invalid>
+DOCUMENTS := README.md COPYING COPYING.MIT $(wildcard docs/*.md docs/images/*)
+
+.PHONY: install uninstall deb
+
+all: $(OUT)/weft.1
+
+$(OUT)/weft.1: packaging/manual-page packaging/help-to-roff.awk packaging/weft.1.in $(OUT)/weft
+	$(call say,GEN)
+	$(Q)$< $(OUT)/weft >$@
+
+# The documents keep their places in the tree, so that the links between them hold.
+install: $(OUT)/weft $(OUT)/weft.1
+	install -D -m 755 $(OUT)/weft '$(DESTDIR)$(BINDIR)/weft'
+	install -D -m 644 $(OUT)/weft.1 '$(DESTDIR)$(MANDIR)/man1/weft.1'
+	install -D -m 644 packaging/completion.bash '$(DESTDIR)$(COMPLETIONDIR)/weft'
+	$(Q)for file in $(DOCUMENTS); do \
+		install -D -m 644 $$file '$(DESTDIR)$(DOCDIR)'/$$file || exit; \
+	done
+
+# DOCDIR may be shared, so only our files go, and then those of our directories that are empty.
+uninstall:
+	rm -f '$(DESTDIR)$(BINDIR)/weft' '$(DESTDIR)$(MANDIR)/man1/weft.1' \
+		'$(DESTDIR)$(COMPLETIONDIR)/weft'
+	$(Q)for file in $(DOCUMENTS); do rm -f '$(DESTDIR)$(DOCDIR)'/$$file || exit; done
+	$(Q)for dir in '$(DESTDIR)$(DOCDIR)'/docs/images '$(DESTDIR)$(DOCDIR)'/docs \
+		'$(DESTDIR)$(DOCDIR)'; do \
+		[ ! -d "$$dir" ] || rmdir --ignore-fail-on-non-empty "$$dir" || exit; \
+	done
+
+deb: $(OUT)/weft $(OUT)/weft.1
+	$(call say,DEB,'$(DEB)')
+	$(Q)MAKE='$(MAKE)' packaging/build-deb '$(DEB)' $(VERSION) '$(DEB_MAINTAINER)'
