@@ -42,13 +42,29 @@ static __always_inline __u64 stack_top_of_child(const struct task_struct *child)
 	return maker ? maker->stack_top : 0;
 }
 
+/* Not inlined: all calls in a chain share 512 bytes of stack, and adopting a task takes most. */
+static __noinline void send_fork(const struct task_struct *child, const struct task_info *info,
+				 task_id_t maker, __u64 clone_flags)
+{
+	struct task_record record;
+
+	task__describe(child, info, &record);
+	record.header.time = bpf_ktime_get_ns();
+	record.header.task = maker;
+	record.header.type = EV_FORK;
+	record.payload.child = info->id;
+	record.payload.state = SCHED_RUNNABLE;
+	if (clone_flags & CLONE_VM)
+		record.payload.flags |= TASK_SHARES_VM;
+	ring__send_lifecycle(&record.origin, sizeof(record));
+}
+
 /* Unlike sched_process_fork, this also sees the workers of io_uring. */
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_newtask, struct task_struct *child, __u64 clone_flags)
 {
 	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
 	struct task_info *info;
-	struct task_record record;
 	enum scope scope;
 	task_id_t maker;
 
@@ -69,15 +85,7 @@ int BPF_PROG(on_newtask, struct task_struct *child, __u64 clone_flags)
 	info->fresh = 1;
 	if (records_mappings())
 		info->stack_top = stack_top_of_child(child);
-	task__describe(child, info, &record);
-	record.header.time = bpf_ktime_get_ns();
-	record.header.task = maker;
-	record.header.type = EV_FORK;
-	record.payload.child = info->id;
-	record.payload.state = SCHED_RUNNABLE;
-	if (clone_flags & CLONE_VM)
-		record.payload.flags |= TASK_SHARES_VM;
-	ring__send_lifecycle(&record.origin, sizeof(record));
+	send_fork(child, info, maker, clone_flags);
 	return 0;
 }
 
