@@ -49,52 +49,39 @@ static __always_inline void ring__send_lifecycle(struct wire_origin *origin, __u
 }
 
 /*
- * A slot in a ring costs a lock and two barriers, so a CPU's records share one. This gives a record
- * its place in the stage, or NULL for a program that has interrupted another in the middle of that.
+ * A slot in a ring costs a lock and two barriers, so a CPU's records share one. A program that
+ * interrupts another in the middle of this takes a slot of its own.
  */
-static __always_inline void *stage__open(struct cpu_state *cpu, __u64 now)
+static __always_inline void ring__stage(struct cpu_state *cpu, struct wire_header *record,
+					__u32 size, enum loss_class class)
 {
 	__u64 used;
 
-	if (unlikely(cpu->busy | cpu->unstaged))
-		return NULL;
+	if (unlikely(record->time >= control.stop_ns))
+		return;
+	if (unlikely(cpu->busy | cpu->unstaged)) {
+		ring__send(cpu, record, size, class);
+		return;
+	}
+
 	cpu->busy = 1;
 	barrier();
 	used = cpu->staged_bytes & (STAGE_SIZE - 1);
-	if (unlikely(!used))
-		cpu->staged_since_ns = now;
-	return __builtin_assume_aligned(cpu->stage + used, 8);
-}
-
-static __always_inline void stage__close(struct cpu_state *cpu, __u32 size, enum loss_class class)
-{
+	if (!used)
+		cpu->staged_since_ns = record->time;
+	__builtin_memcpy(__builtin_assume_aligned(cpu->stage + used, 8), record, size);
 	cpu->staged[class]++;
-	cpu->staged_bytes += size;
-	if (unlikely(cpu->staged_bytes >= STAGE_SIZE))
+	cpu->staged_bytes = used + size;
+	if (unlikely(used + size >= STAGE_SIZE))
 		ring__flush(cpu, bpf_get_smp_processor_id());
 	barrier();
 	cpu->busy = 0;
 }
 
-/*
- * Only the rare path takes an address, and that of a copy. So the record never exists on the stack,
- * where reading whole words back from narrow stores would stall the processor.
- */
 #define ring__emit(cpu, record, class)                                                      \
 	do {                                                                                \
 		_Static_assert(sizeof(*(record)) <= STAGE_RECORD_MAX, "too long to stage"); \
-		__typeof__(*(record)) *place, copy;                                         \
-                                                                                            \
-		if (unlikely((record)->header.time >= control.stop_ns))                     \
-			break;                                                              \
-		place = stage__open(cpu, (record)->header.time);                            \
-		if (place) {                                                                \
-			*place = *(record);                                                 \
-			stage__close(cpu, sizeof(*place), class);                           \
-			break;                                                              \
-		}                                                                           \
-		copy = *(record);                                                           \
-		ring__send(cpu, &copy.header, sizeof(copy), class);                         \
+		ring__stage(cpu, &(record)->header, sizeof(*(record)), class);              \
 	} while (0)
 
 #endif
