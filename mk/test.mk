@@ -64,7 +64,7 @@ test-vm: $(OUT)/tests/live
 test:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) $(JOBS) test-programs sanitized-programs
-	$(Q)$(RUN_TESTS) unit replay sanitize-unit sanitize-replay live $(VM_SUITES)
+	$(Q)$(RUN_TESTS) unit+replay sanitize-unit+sanitize-replay live $(VM_SUITES)
 
 demo:
 	$(Q)scripts/install-packages build

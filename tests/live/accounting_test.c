@@ -70,7 +70,7 @@ TEST(times_and_counts_match_the_kernels_own)
 	live__expect_whole_capture();
 }
 
-TEST(a_stopped_process_is_stopped_and_not_asleep)
+TEST_HOST(a_stopped_process_is_stopped_and_not_asleep)
 {
 	const json_t *account = live__account(RECORD("--", live__workload("stopped")));
 	const json_t *child = rows__find_int(REPORT("thread"), "tid", row__int(account, "child"));
@@ -79,7 +79,7 @@ TEST(a_stopped_process_is_stopped_and_not_asleep)
 	EXPECT_EQ(0, row__int(child, "sleep_ns"));
 }
 
-TEST(the_timer_interrupts_a_spinning_thread)
+TEST_HOST(the_timer_interrupts_a_spinning_thread)
 {
 	json_t *events, *vectors;
 

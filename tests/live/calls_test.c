@@ -119,7 +119,7 @@ TEST(fast_returns_count_the_same_and_leave_stacks_whole)
 	EXPECT_GT(sleeps, 0);
 }
 
-TEST(fast_returns_keep_tail_calls_and_waits_get_the_open_calls)
+TEST_HOST(fast_returns_keep_tail_calls_and_waits_get_the_open_calls)
 {
 	const struct command *weft = RECORD("--fast-returns", "--calls", pattern("calls", "t_*"),
 					    "--", live__workload("calls"));

@@ -33,7 +33,7 @@ static void expect_restorable(struct capture_reader *reader)
 	vec__free(&all);
 }
 
-TEST(restoring_a_recording_equals_replaying_it)
+TEST_HOST(restoring_a_recording_equals_replaying_it)
 {
 	const char *script = test__format(
 		"sleep 0.1 & %s & dd if=/dev/zero of=file bs=512 count=40000 conv=fsync | cat; wait",
@@ -56,7 +56,7 @@ TEST(restoring_a_recording_equals_replaying_it)
 	capture_reader__close(reader);
 }
 
-TEST(state_shows_what_a_reader_of_a_pipe_waits_in)
+TEST_HOST(state_shows_what_a_reader_of_a_pipe_waits_in)
 {
 	json_t *reader;
 

@@ -46,7 +46,7 @@ static void enter_small_disk(void)
 	ASSERT_EQ(0, chdir(test__dir()));
 }
 
-TEST(without_root_weft_says_to_use_sudo)
+TEST_HOST(without_root_weft_says_to_use_sudo)
 {
 	/* The build may lie where other users cannot reach it. */
 	RUN_OK("cp", test__built("weft"), "weft");
@@ -59,7 +59,7 @@ TEST(without_root_weft_says_to_use_sudo)
 	expect_earlier_capture_in_place();
 }
 
-TEST(without_btf_weft_names_it)
+TEST_HOST(without_btf_weft_names_it)
 {
 	live__unshare_mounts();
 	ASSERT_EQ(0, mount("none", "/sys/kernel/btf", "tmpfs", 0, NULL));

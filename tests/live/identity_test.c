@@ -82,7 +82,7 @@ TEST(exec_from_a_worker_continues_the_process)
 	live__expect_whole_capture();
 }
 
-TEST(a_process_outlives_its_main_thread)
+TEST_HOST(a_process_outlives_its_main_thread)
 {
 	const json_t *leader, *worker;
 	json_t *tasks;
@@ -97,7 +97,7 @@ TEST(a_process_outlives_its_main_thread)
 	live__expect_whole_capture();
 }
 
-TEST(a_zombie_is_dead_long_before_it_is_freed)
+TEST_HOST(a_zombie_is_dead_long_before_it_is_freed)
 {
 	const json_t *account = live__account(RECORD("--", live__workload("zombie")));
 	int64_t tid = row__int(account, "child");
@@ -109,7 +109,7 @@ TEST(a_zombie_is_dead_long_before_it_is_freed)
 		  row__int(rows__find_int(REPORT("thread"), "tid", tid), "total_ns"));
 }
 
-TEST(a_target_in_a_nested_pid_namespace_is_followed)
+TEST_HOST(a_target_in_a_nested_pid_namespace_is_followed)
 {
 	const json_t *account = live__account(
 		RECORD("--", "unshare", "-p", "-f", live__workload("syscalls"), "100"));
@@ -119,7 +119,7 @@ TEST(a_target_in_a_nested_pid_namespace_is_followed)
 	EXPECT_EQ(100, live__syscall_count("getppid"));
 }
 
-TEST(ids_are_those_of_the_recorders_pid_namespace)
+TEST_HOST(ids_are_those_of_the_recorders_pid_namespace)
 {
 	const json_t *account;
 

@@ -41,7 +41,7 @@ TEST_HOST(a_signal_for_weft_goes_to_the_command)
 	live__expect_whole_capture();
 }
 
-TEST(only_the_target_is_recorded)
+TEST_HOST(only_the_target_is_recorded)
 {
 	const char *other = "while :; do $0 1000 >/dev/null; done";
 
@@ -71,7 +71,7 @@ static size_t count_type(const json_t *events, const char *type)
 	return rows__count(rows__with_str(events, "type", type));
 }
 
-TEST(with_sched_alone_a_thread_is_only_running)
+TEST_HOST(with_sched_alone_a_thread_is_only_running)
 {
 	const json_t *spinner;
 	json_t *events;
@@ -90,7 +90,7 @@ TEST(with_sched_alone_a_thread_is_only_running)
 	live__expect_whole_capture();
 }
 
-TEST(with_syscalls_alone_the_counts_are_still_exact)
+TEST_HOST(with_syscalls_alone_the_counts_are_still_exact)
 {
 	RECORD("-e", "syscall", "--", live__workload("syscalls"), "1000");
 	EXPECT_EQ(1000, live__syscall_count("getppid"));

@@ -3,7 +3,7 @@
 
 #include "live/live.h"
 
-TEST(two_hogs_on_one_cpu_wait_for_each_other_and_never_sleep)
+TEST_HOST(two_hogs_on_one_cpu_wait_for_each_other_and_never_sleep)
 {
 	const json_t *account = live__account(RECORD("--", live__workload("hogs")));
 	int64_t span = row__int(account, "to_ns") - row__int(account, "from_ns");

@@ -20,7 +20,7 @@ static void expect_exact_counts(const char *workload)
 	live__expect_whole_capture();
 }
 
-TEST(syscall_counts_are_exact)
+TEST_HOST(syscall_counts_are_exact)
 {
 	expect_exact_counts("syscalls");
 }
@@ -30,7 +30,7 @@ TEST(a_32_bit_program_has_its_own_syscall_names)
 	expect_exact_counts("syscalls_32");
 }
 
-TEST(a_syscall_exit_carries_the_result)
+TEST_HOST(a_syscall_exit_carries_the_result)
 {
 	const json_t *account = live__account(RECORD("--", live__workload("syscalls"), "2"));
 	json_t *exits = rows__with_str(WEFT_ROWS("dump"), "type", "syscall_exit");
@@ -40,7 +40,7 @@ TEST(a_syscall_exit_carries_the_result)
 		  row__int(rows__find_str(exits, "syscall", "getpid"), "result"));
 }
 
-TEST(the_abi_belongs_to_the_call_and_any_number_is_counted)
+TEST_HOST(the_abi_belongs_to_the_call_and_any_number_is_counted)
 {
 	json_t *exits;
 

@@ -14,7 +14,7 @@ static int64_t all_time(const json_t *rows)
 	       rows__sum(rows, "stopped_ns") + rows__sum(rows, "unknown_ns");
 }
 
-TEST(top_agrees_with_the_kernels_account)
+TEST_HOST(top_agrees_with_the_kernels_account)
 {
 	const struct command *top = TOP("--json", "-i", "100ms", "--", live__workload("known_mix"));
 	const json_t *rows = rows__parse(top->out);

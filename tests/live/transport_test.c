@@ -59,7 +59,7 @@ TEST_HOST(events_come_in_time_order_and_within_the_capture)
 	EXPECT_LE(previous, end);
 }
 
-TEST(a_missing_tracepoint_costs_only_its_feature)
+TEST_HOST(a_missing_tracepoint_costs_only_its_feature)
 {
 	const char *check_before;
 	json_t *events;
