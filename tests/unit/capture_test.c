@@ -292,3 +292,30 @@ TEST(merge_holds_an_event_until_no_stream_can_precede_it)
 	EXPECT_EQ(-1, merge__laggard(merge));
 	merge__delete(merge);
 }
+
+/* Only the choice of the next task is news here, and that takes 6 bits. */
+TEST(capture_stores_no_bytes_for_what_a_task_did_last)
+{
+	const size_t count = 60000;
+	struct event *events = new_events(count);
+	uint16_t switches[65] = { 0 };
+	struct contents read;
+	task_id_t task = 1;
+	size_t size;
+
+	for (size_t i = 0; i < count; i++) {
+		const task_id_t next = 1 + lrand48() % 64;
+
+		events[i] = (struct event){ CAPTURE_START + i, .task = task, .type = EV_SWITCH };
+		events[i].sched_switch.next = next;
+		events[i].sched_switch.prev_switches = ++switches[task];
+		events[i].sched_switch.next_switches = switches[next];
+		events[i].sched_switch.prev_syscall = (uint16_t)(task * 5);
+		events[i].sched_switch.next_syscall = (uint16_t)(next * 5);
+		task = next;
+	}
+	read = round_trip(0, events, count);
+	expect_same_events(events, count, &read);
+	test__read_file(CAPTURE, &size);
+	EXPECT_TRUE(size < count);
+}
