@@ -1,8 +1,10 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/edit_distance.h"
 #include "base/log.h"
@@ -122,10 +124,26 @@ static int flush_output(void)
 	return errno == EPIPE ? -EPIPE : log_error(-errno, "cannot write the output: %m");
 }
 
+/*
+ * A standard stream that is closed would lend its number to the next file, and messages would go
+ * into a capture. What takes its place can be neither read nor written, and no command inherits it.
+ */
+static void occupy_closed_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	occupy_closed_streams();
 	/* Output is UTF-8 whatever the user's locale, and its widths must be taken as such. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	status = dispatch(argc - 1, argv + 1);

@@ -124,7 +124,9 @@ TEST_HOST(a_disk_that_fills_up_spares_the_command_and_the_earlier_capture)
 	ASSERT_TRUE(message);
 	EXPECT_FALSE(strstr(message + 1, "No space"));
 	EXPECT_STREQ(EARLIER, test__read_file(CAPTURE ".old", NULL));
+	EXPECT_CONTAINS("has ended early", weft->err);
 	EXPECT_TRUE(row__bool(live__info(), "truncated"));
+	EXPECT_EQ(0, WEFT("report")->status);
 }
 
 TEST_HOST(a_file_that_is_not_a_capture_is_named_and_left_alone)

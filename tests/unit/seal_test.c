@@ -233,7 +233,7 @@ TEST(new_file_keeps_or_replaces_the_earlier_one)
 	ASSERT_EQ(0, make_file("f", "second", EARLIER_KEEP));
 	ASSERT_EQ(0, make_file("f", "third", EARLIER_REPLACE));
 	ASSERT_EQ(0, new_file__create(&abandoned, "f"));
-	EXPECT_TRUE(has_temp_file());
+	EXPECT_FALSE(has_temp_file());
 	new_file__close(&abandoned);
 
 	EXPECT_STREQ("third", test__read_file("f", NULL));

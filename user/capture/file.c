@@ -2,29 +2,37 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/units.h"
 
-static int check_replaceable(const char *path)
+static int cannot_create(const struct new_file *file, int err)
+{
+	return log_error(err, "cannot create %s: %m. Choose another path.", file->path);
+}
+
+static int check_replaceable(const struct new_file *file)
 {
 	struct stat status;
 
-	if (lstat(path, &status)) {
-		if (errno == ENOENT && *path)
-			return 0;
-		return log_error(-errno, "cannot create %s: %m. Choose another path.", path);
-	}
+	if (!*file->path)
+		return cannot_create(file, -ENOENT);
+	if (fstatat(file->directory, basename(file->path), &status,
+		    AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+		return errno == ENOENT ? 0 : cannot_create(file, -errno);
 	if (!S_ISREG(status.st_mode))
 		return log_error(
 			-EEXIST,
 			"cannot write %s: it exists and is not a regular file. Choose another path.",
-			path);
+			file->path);
 	return 0;
 }
 
@@ -48,76 +56,101 @@ static void give_to_sudo_user(const struct new_file *file)
 			    strerror(errno));
 }
 
-/* The name is of a fixed length, so that it fits wherever the path's own name does. */
-static char *temp_template(const char *path)
+static int open_directory(struct new_file *file)
 {
-	const char *slash = strrchr(path, '/');
-	char *template;
+	char *path = strndup(file->path, (size_t)(basename(file->path) - file->path));
+	int err;
 
-	if (asprintf(&template, "%.*s.weft-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path) < 0)
-		return NULL;
-	return template;
+	if (!path)
+		return -ENOMEM;
+	file->directory = open(*path ? path : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	err = file->directory < 0 ? cannot_create(file, -errno) : 0;
+	free(path);
+	return err;
+}
+
+/* Makes the file under a name that nobody can guess, or gives it one. Neither follows a link. */
+static int take_temp_name(struct new_file *file)
+{
+	uint64_t random;
+	bool failed;
+
+	if (getrandom(&random, sizeof(random), GRND_INSECURE) < 0)
+		return cannot_create(file, -errno);
+	snprintf(file->temp_name, sizeof(file->temp_name), ".weft-%016" PRIx64, random);
+	if (file->fd < 0) {
+		file->fd = openat(file->directory, file->temp_name,
+				  O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		failed = file->fd < 0;
+	} else {
+		failed = linkat(AT_FDCWD, path_of_descriptor(file->fd).text, file->directory,
+				file->temp_name, AT_SYMLINK_FOLLOW);
+	}
+	if (!failed)
+		return 0;
+	*file->temp_name = '\0';
+	return cannot_create(file, -errno);
+}
+
+/* Not every file system has files without a name, and to give one a name takes /proc. */
+static int open_file(struct new_file *file)
+{
+	if (!access(path_of_descriptor(file->directory).text, F_OK))
+		file->fd = openat(file->directory, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
+	return file->fd < 0 ? take_temp_name(file) : 0;
 }
 
 int new_file__create(struct new_file *file, const char *path)
 {
-	struct new_file made = { 0 };
-	int err = check_replaceable(path);
+	int err;
 
-	*file = made;
+	*file = (struct new_file){ .fd = -1, .directory = -1, .entry = -1, .path = strdup(path) };
+	err = file->path ? open_directory(file) : -ENOMEM;
+	err = err ?: check_replaceable(file);
+	err = err ?: open_file(file);
 	if (err)
-		return err;
-	made.path = strdup(path);
-	made.temp_path = temp_template(path);
-	if (!made.path || !made.temp_path) {
-		err = -ENOMEM;
-		goto free_paths;
-	}
-	/* Opens with O_EXCL, which follows no link, and with mode 0600. */
-	made.fd = mkostemp(made.temp_path, O_CLOEXEC);
-	if (made.fd < 0) {
-		err = log_error(-errno, "cannot create %s: %m. Choose another path.", path);
-		goto free_paths;
-	}
-	give_to_sudo_user(&made);
-	*file = made;
-	return 0;
+		new_file__close(file);
+	else
+		give_to_sudo_user(file);
+	return err;
+}
 
-free_paths:
-	free(made.temp_path);
-	free(made.path);
+static int move_into_place(const struct new_file *file, const char *old_path)
+{
+	const char *name = basename(file->path);
+	const int directory = file->directory;
+	const bool moved = old_path && !renameat(directory, name, directory, basename(old_path));
+	int err;
+
+	if (old_path && !moved && errno != ENOENT)
+		return log_error(
+			-errno,
+			"cannot keep the earlier %s as %s: %m. Move it away, or choose another path.",
+			file->path, old_path);
+	if (!renameat(directory, file->temp_name, directory, name))
+		return 0;
+	err = cannot_create(file, -errno);
+	if (moved && renameat(directory, basename(old_path), directory, name))
+		log_info("the earlier file is now %s", old_path);
 	return err;
 }
 
 int new_file__publish(struct new_file *file, enum earlier_file earlier)
 {
-	char *old_path;
-	int err = check_replaceable(file->path);
-	int moved = 0;
+	char *old_path = NULL;
+	int err = check_replaceable(file);
 
+	/* A link cannot replace a file, so the way to the path leads over another name. */
+	if (!err && !*file->temp_name)
+		err = take_temp_name(file);
 	if (err)
 		return err;
-	if (asprintf(&old_path, "%s.old", file->path) < 0)
+	if (earlier == EARLIER_KEEP && asprintf(&old_path, "%s.old", file->path) < 0)
 		return -ENOMEM;
-	if (earlier == EARLIER_KEEP) {
-		moved = !rename(file->path, old_path);
-		if (!moved && errno != ENOENT) {
-			err = log_error(
-				-errno,
-				"cannot keep the earlier %s as %s: %m. Move it away, or choose another path.",
-				file->path, old_path);
-			goto out;
-		}
-	}
-	if (rename(file->temp_path, file->path)) {
-		err = log_error(-errno, "cannot create %s: %m. Choose another path.", file->path);
-		if (moved && rename(old_path, file->path))
-			log_info("the earlier file is now %s", old_path);
-		goto out;
-	}
-	free(file->temp_path);
-	file->temp_path = NULL;
-out:
+	file->entry = openat(file->directory, file->temp_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	err = move_into_place(file, old_path);
+	if (!err)
+		*file->temp_name = '\0';
 	free(old_path);
 	return err;
 }
@@ -126,10 +159,11 @@ void new_file__close(struct new_file *file)
 {
 	if (!file->path)
 		return;
-	if (file->temp_path)
-		unlink(file->temp_path);
+	if (*file->temp_name)
+		unlinkat(file->directory, file->temp_name, 0);
+	close(file->entry);
 	close(file->fd);
-	free(file->temp_path);
+	close(file->directory);
 	free(file->path);
 	*file = (struct new_file){ 0 };
 }

@@ -1,14 +1,17 @@
 /*
- * A file that is written under a temporary name beside its path and takes the path only when it is
- * told to, so that a failure never costs what was there.
+ * A file that has no name until it is told to take its path, so that a failure never costs what was
+ * there, and a kill leaves nothing behind. It follows no link at its path, and stays in the
+ * directory that the path led to at first.
  */
 #ifndef WEFT_CAPTURE_FILE_H
 #define WEFT_CAPTURE_FILE_H
 
 struct new_file {
 	int fd;
+	int directory;
+	int entry; /* once published, an O_PATH descriptor that follows renames; else -1 */
 	char *path;
-	char *temp_path; /* NULL once the file has its path */
+	char temp_name[sizeof(".weft-0123456789abcdef")]; /* empty while it has no such name */
 };
 
 enum earlier_file {

@@ -21,6 +21,8 @@ struct stream_position {
 
 struct capture_reader {
 	struct chunk_file file;
+	int (*check)(void *ctx); /* or NULL */
+	void *check_ctx;
 	struct catalog catalog;
 	struct stream_position *positions;
 	struct merge *merge; /* NULL for a sealed file that is whole */
@@ -172,6 +174,17 @@ int capture_reader__open_lazily(const char *path, struct capture_reader **reader
 	return open_reader(path, CATALOG_FROM_INDEX, reader);
 }
 
+int capture_reader__fd(const struct capture_reader *reader)
+{
+	return reader->file.fd;
+}
+
+void capture_reader__guard(struct capture_reader *reader, int (*check)(void *ctx), void *ctx)
+{
+	reader->check = check;
+	reader->check_ctx = ctx;
+}
+
 static void stop_reading(struct capture_reader *reader)
 {
 	for (unsigned int i = 0; reader->positions && i < reader->catalog.stream_count; i++)
@@ -290,8 +303,10 @@ static void confine_batch(struct capture_reader *reader, size_t count)
 
 ssize_t capture_reader__read(struct capture_reader *reader, const struct event **events)
 {
-	const ssize_t count = reader->merge ? read_merged(reader) : read_stream(reader, 0);
+	ssize_t count = reader->check ? reader->check(reader->check_ctx) : 0;
 
+	if (!count)
+		count = reader->merge ? read_merged(reader) : read_stream(reader, 0);
 	if (count > 0)
 		confine_batch(reader, (size_t)count);
 	*events = reader->batch;

@@ -17,6 +17,12 @@ int capture_reader__open(const char *path, struct capture_reader **reader);
  * they are read: that warns, gives loss events in their place, and corrects the totals.
  */
 int capture_reader__open_lazily(const char *path, struct capture_reader **reader);
+
+/* The open file, which stays the reader's. */
+int capture_reader__fd(const struct capture_reader *reader);
+
+/* Has each later read call this first, and fail with any error that it returns. */
+void capture_reader__guard(struct capture_reader *reader, int (*check)(void *ctx), void *ctx);
 void capture_reader__close(struct capture_reader *reader);
 
 /* All three are whole from the start, and stay the reader's. */

@@ -81,7 +81,9 @@ static int fail(struct capture_writer *writer, int err)
 	if (err == -E2BIG)
 		return log_error(err, "cannot write %s: a text is longer than the format allows",
 				 writer->opts.path);
-	return err == -ENOMEM ? err : log_error(err, "cannot write %s: %m", writer->opts.path);
+	if (err == -ENOMEM || err == CAPTURE_FULL)
+		return err;
+	return log_error(err, "cannot write %s: %m", writer->opts.path);
 }
 
 static int write_all(struct capture_writer *writer, const void *data, size_t size)
@@ -134,6 +136,9 @@ static int append_chunk(struct capture_writer *writer, struct chunk_header *head
 	header->watermark = writer->watermark;
 	header->crc = chunk_header__checksum(header);
 
+	if (writer->opts.max_bytes &&
+	    writer->bytes + sizeof(*header) + header->packed_size > writer->opts.max_bytes)
+		return fail(writer, CAPTURE_FULL);
 	if (writer->opts.sealed && vec__push(&writer->index, *header))
 		return fail(writer, -ENOMEM);
 	writer->sequence += header->kind == CHUNK_EVENTS;

@@ -2,6 +2,8 @@
 #ifndef WEFT_CAPTURE_WRITER_H
 #define WEFT_CAPTURE_WRITER_H
 
+#include <errno.h>
+
 #include "capture/event.h"
 #include "capture/info.h"
 #include "capture/stacks.h"
@@ -12,12 +14,16 @@ struct capture_writer;
 /* A sequence of events, nearly in time order. One thread at a time may use each. */
 struct capture_stream;
 
+/* The failure of a writer whose next chunk would pass max_bytes. It alone is not reported. */
+#define CAPTURE_FULL (-EOVERFLOW)
+
 struct capture_writer_opts {
 	int fd;		  /* empty and open for writing; stays the caller's */
 	const char *path; /* for messages */
 	unsigned int streams;
 	bool sealed;	       /* then there is one stream, and it is in time order */
 	uint64_t late;	       /* of the capture that this one is made from */
+	uint64_t max_bytes;    /* 0 for no bound */
 	struct window *window; /* takes the chunks in place of a file; then fd is -1 */
 };
 

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +15,7 @@ enum {
 
 enum format_flag {
 	TAKES_VIEW = 1 << 0,
-	NEEDS_PATH = 1 << 1,
+	SEEKS = 1 << 1,
 	BINARY = 1 << 2, /* would garble a terminal */
 };
 
@@ -37,7 +36,7 @@ static const struct format formats[] = {
 	{ "chrome", export_chrome, 0, { ".json" }, "trace-event JSON, for other viewers" },
 	{ "sqlite",
 	  export_sqlite,
-	  NEEDS_PATH,
+	  SEEKS,
 	  { ".db", ".sqlite", ".sqlite3" },
 	  "a database, with the tables of weft sql" },
 	{ "pprof",
@@ -152,7 +151,7 @@ static int check(void *ctx)
 				 view_options[args->view], format->name);
 	if (!is_stdout(args->output))
 		return 0;
-	if (format->flags & NEEDS_PATH)
+	if (format->flags & SEEKS)
 		return log_error(-EINVAL, "the format %s cannot be streamed. Give -o a file",
 				 format->name);
 	if (format->flags & BINARY && isatty(STDOUT_FILENO))
@@ -193,43 +192,13 @@ static int write_stream(const struct format *format, struct export_job *job, int
 	return err;
 }
 
-/* A signal handler can be given nothing, and an unfinished export can take gigabytes. */
-static char unfinished[PATH_MAX];
-
-static void remove_unfinished(int number)
-{
-	unlink(unfinished);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static void remove_on_signal(const char *path)
-{
-	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
-
-	snprintf(unfinished, sizeof(unfinished), "%s", path);
-	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
-		if (signal(fatal[i], remove_unfinished) == SIG_IGN)
-			signal(fatal[i], SIG_IGN);
-	}
-}
-
 static int write_file(const struct format *format, struct export_job *job)
 {
 	struct new_file file;
 	int err = new_file__create(&file, job->name);
 
-	if (err)
-		return err;
-	remove_on_signal(file.temp_path);
-	if (format->flags & NEEDS_PATH) {
-		job->path = file.temp_path;
-		err = format->write(job);
-	} else {
-		err = write_stream(format, job, file.fd);
-	}
-	if (!err)
-		err = new_file__publish(&file, EARLIER_REPLACE);
+	err = err ?: write_stream(format, job, file.fd);
+	err = err ?: new_file__publish(&file, EARLIER_REPLACE);
 	new_file__close(&file);
 	return err;
 }

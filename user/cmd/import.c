@@ -153,9 +153,11 @@ static int import(const struct arguments *args)
 	err = err ?: new_file__create(&file, args->output);
 	err = err ?: write_raw(lines, &file, &outcome);
 	err = err ?: new_file__publish(&file, EARLIER_KEEP);
-	new_file__close(&file);
 	lines__close(lines);
-	err = err ?: seal_capture(&(struct seal_opts){ args->output }, &outcome.capture);
+	err = err   ?:
+		      seal_capture(&(struct seal_opts){ .path = args->output, .written = &file },
+				   &outcome.capture);
+	new_file__close(&file);
 	if (!err)
 		sum_up(args->output, &outcome);
 	return err;

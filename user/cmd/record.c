@@ -27,6 +27,8 @@ static const char help[] =
 	"\n"
 	"  -o, --output FILE    the capture (weft.data); an earlier one is kept as FILE.old\n" TARGET_HELP
 	"  -d, --duration TIME  end the recording, but never the command, after this long\n"
+	"      --max-size SIZE  end it before the file grows past this size (64K or more)\n"
+	"      --user[=NAME]    run the command as the user who ran sudo, or as this one\n"
 	"  -e, --events LIST    families to record: sched,irq,trap,syscall,block (all)\n"
 	"  -g, --stacks         take stacks when a thread blocks or wakes another, and samples\n"
 	"  -F, --frequency HZ   samples for each second on a CPU (99); 0 for none\n"
@@ -52,6 +54,7 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  sudo weft record -- make -j2\n"
+	"  sudo weft record --user --max-size 500M -- ./server\n"
 	"  sudo weft record -g -- python3 app.py\n"
 	"  sudo weft record --calls './server:handle_*' -- ./server\n"
 	"  sudo weft record -p $(pidof redis-server) -d 10s\n"
@@ -70,12 +73,16 @@ enum {
 	OPT_NO_FOLLOW,
 	OPT_NO_ARGS,
 	OPT_RAW,
+	OPT_MAX_SIZE,
+	OPT_USER,
 };
 
 static const struct option options[] = {
 	{ "output", required_argument, NULL, 'o' },
 	TARGET_OPTIONS,
 	{ "duration", required_argument, NULL, 'd' },
+	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
+	{ "user", optional_argument, NULL, OPT_USER },
 	{ "frequency", required_argument, NULL, 'F' },
 	{ "stack-size", required_argument, NULL, OPT_STACK_SIZE },
 	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
@@ -199,6 +206,17 @@ static int check_calls(const struct record_opts *opts)
 	return 0;
 }
 
+static int check_user_and_size(const struct record_opts *opts)
+{
+	if (opts->user && !opts->command)
+		return log_error(-EINVAL, "--user needs a command to run");
+	if (opts->max_bytes && opts->flight.window_ns)
+		return log_error(
+			-EINVAL,
+			"--max-size does not apply to a flight recorder. Use --flight-memory");
+	return 0;
+}
+
 static int parse_option(int option, char *value, struct record_opts *opts)
 {
 	switch (option) {
@@ -217,6 +235,17 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 	case 'e':
 	case 'g':
 		return target_options__parse(option, value, opts);
+	case OPT_MAX_SIZE:
+		if (parse_size(value, &opts->max_bytes) || opts->max_bytes < 64 * KIB)
+			return log_error(-EINVAL, "--max-size: '%s' is not a size of 64K or more",
+					 value);
+		return 0;
+	case OPT_USER:
+		/* An empty variable in a script must not come to mean root. */
+		if (value && !*value)
+			return log_error(-EINVAL, "--user= needs a name, as in --user=alice");
+		opts->user = value ?: "";
+		return 0;
 	case OPT_BUFFER:
 		return parse_ring_size(value, &opts->ring_bytes);
 	case OPT_CALLS:
@@ -259,7 +288,8 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 			return EXIT_USAGE;
 	}
 	target_options__finish(argv + optind, opts);
-	if (check_families(opts) || check_calls(opts) || flight_options__check(opts))
+	if (check_families(opts) || check_calls(opts) || check_user_and_size(opts) ||
+	    flight_options__check(opts))
 		return EXIT_USAGE;
 	if (!record_opts__has_target(opts) && !opts->whole_machine) {
 		log_info("nothing to record. Give a command after --, or -p, -t, --cgroup or -a");

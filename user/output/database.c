@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/escape.h"
+#include "output/descriptor_vfs.h"
 #include "output/export.h"
 #include "output/format.h"
 
@@ -114,20 +115,15 @@ void database__describe(struct strbuf *out)
 	}
 }
 
-int database__create(struct database *db, const char *path, const char *name)
+int database__create(struct database *db, int fd, const char *name)
 {
-	struct strbuf plain = { 0 };
-	int err;
+	const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+	int err = 0;
 
 	*db = (struct database){ .name = name };
-	/* SQLite may take a name that starts with "file:" for a URI. */
-	if (path)
-		strbuf__printf(&plain, "%s%s", *path == '/' ? "" : "./", path);
-	err = plain.err;
-	if (!err && sqlite3_open_v2(strbuf__text(&plain), &db->handle,
-				    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
+	if (fd < 0 ? sqlite3_open_v2("", &db->handle, flags, NULL) :
+		     descriptor_vfs__open(fd, &db->handle, flags))
 		err = database__report(db);
-	strbuf__free(&plain);
 	err = err ?: execute(db, settings);
 	for (enum relation_id id = 0; !err && id < RELATIONS; id++)
 		err = database__create_table(db, id);
@@ -234,8 +230,8 @@ int export_sqlite(const struct export_job *job)
 
 	for (enum relation_id id = 0; id < RELATIONS; id++)
 		wanted[id] = true;
-	err = database__create(&db, job->path, job->name) ?:
-							    database__fill(&db, job->replay, wanted);
+	err = database__create(&db, fileno(job->file), job->name);
+	err = err ?: database__fill(&db, job->replay, wanted);
 	database__close(&db);
 	return err;
 }

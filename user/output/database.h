@@ -13,10 +13,10 @@ struct database {
 };
 
 /*
- * Makes the tables, empty, in a file that is empty too. With a NULL path the database is temporary,
+ * Makes the tables, empty, in a file that is empty too. If fd is -1 the database is temporary,
  * and goes to disk only as it outgrows its cache. The caller closes it, also after a failure.
  */
-int database__create(struct database *db, const char *path, const char *name);
+int database__create(struct database *db, int fd, const char *name);
 void database__close(struct database *db);
 
 /* Fills and indexes the tables that are wanted. After a failure the database is of no use. */

@@ -23,7 +23,6 @@ struct export_job {
 	enum export_view view; /* VIEW_WALL unless the format takes a view */
 	const char *name;      /* of the output, for messages */
 	FILE *file;	       /* the caller flushes and closes it, and reports its errors */
-	const char *path;      /* for a format that needs one; it then gets no file */
 	struct replay *before; /* only for svg: a capture to compare with; or NULL */
 };
 

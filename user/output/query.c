@@ -90,7 +90,7 @@ int query__new(const char *sql, struct query **result)
 
 	if (!query)
 		return -ENOMEM;
-	err = database__create(&query->db, NULL, "the temporary database");
+	err = database__create(&query->db, -1, "the temporary database");
 	err = err ?: compile(query, sql);
 	err = err ?: find_reads(query, sql);
 	if (err)

@@ -35,6 +35,12 @@ void collector__rearm(struct collector *collector);
 /* Adds the number of each file that the kernel would not name again. */
 int collector__list_files(const struct collector *collector, struct hashmap *numbers);
 
+/* Records nothing after now, but stays attached. Any thread may call it. Returns the end's time. */
+uint64_t collector__cut_short(const struct collector *collector);
+
+/* Gives a CPU that has come online its perf events. Returns 1 if it has gone without, else 0. */
+int collector__follow_cpu(struct collector *collector, unsigned int cpu);
+
 /* Ends the recording and detaches. What remains is in the rings. Returns the time of the end. */
 uint64_t collector__stop(struct collector *collector);
 

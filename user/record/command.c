@@ -7,28 +7,35 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "record/account.h"
+
+/* What a child tells that could not become the command. */
+struct failure {
+	int errnum;
+	bool at_exec; /* else at the change of user */
+};
 
 /* If the recorder goes away first, the socket closes and the command never runs. */
-static _Noreturn void run_when_released(int socket, char *const *argv)
+static _Noreturn void run_when_released(int socket, char *const *argv,
+					const struct account *account)
 {
+	struct failure failure = { 0 };
 	char go;
-	int err;
 
 	if (read(socket, &go, 1) != 1)
 		_exit(EXIT_RECORDER_FAILED);
-	execvp(argv[0], argv);
-	err = errno;
-	send(socket, &err, sizeof(err), MSG_NOSIGNAL);
-	_exit(err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+	failure.at_exec = !account || !account__assume(account);
+	if (failure.at_exec)
+		execvp(argv[0], argv);
+	failure.errnum = errno;
+	send(socket, &failure, sizeof(failure), MSG_NOSIGNAL);
+	if (!failure.at_exec)
+		_exit(EXIT_RECORDER_FAILED);
+	_exit(failure.errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-int command__fork(struct command *command, char *const *argv)
-{
-	return command__fork_with(command, argv,
-				  (const int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO });
-}
-
-int command__fork_with(struct command *command, char *const *argv, const int streams[3])
+static int fork_held(struct command *command, char *const *argv, const int streams[3],
+		     const struct account *account)
 {
 	int sockets[2];
 	pid_t pid;
@@ -40,7 +47,7 @@ int command__fork_with(struct command *command, char *const *argv, const int str
 		close(sockets[0]);
 		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 			dup2(streams[fd], fd);
-		run_when_released(sockets[1], argv);
+		run_when_released(sockets[1], argv, account);
 	}
 	if (pid < 0) {
 		const int err = log_error(-errno, "cannot start %s: %m", argv[0]);
@@ -58,6 +65,22 @@ int command__fork_with(struct command *command, char *const *argv, const int str
 	return 0;
 }
 
+int command__fork(struct command *command, char *const *argv, const char *user)
+{
+	static const int streams[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO };
+	struct account *account = NULL;
+	int err = user ? account__find(user, &account) : 0;
+
+	err = err ?: fork_held(command, argv, streams, account);
+	account__delete(account);
+	return err;
+}
+
+int command__fork_with(struct command *command, char *const *argv, const int streams[3])
+{
+	return fork_held(command, argv, streams, NULL);
+}
+
 static void reap(struct command *command, int options)
 {
 	int status;
@@ -70,12 +93,14 @@ static void reap(struct command *command, int options)
 
 int command__release(struct command *command)
 {
-	int err = 0;
+	struct failure failure = { .at_exec = true };
+	int err;
 
 	/* A successful exec closes the child's end, and nothing is read. */
 	if (send(command->socket, "", 1, MSG_NOSIGNAL) != 1 ||
-	    read(command->socket, &err, sizeof(err)) < 0)
-		err = errno;
+	    read(command->socket, &failure, sizeof(failure)) < 0)
+		failure.errnum = errno;
+	err = failure.errnum;
 	close(command->socket);
 	command->held = false;
 	if (!err)
@@ -83,6 +108,11 @@ int command__release(struct command *command)
 
 	command->exec_failed = true;
 	reap(command, 0);
+	if (!failure.at_exec)
+		return log_error(
+			-err,
+			"cannot run %s as another user: %m. --user needs root, or CAP_SETUID and CAP_SETGID",
+			command->name);
 	if (err == ENOENT)
 		return log_error(
 			-err,

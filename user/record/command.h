@@ -22,9 +22,10 @@ struct command {
 
 /*
  * Forks the child and holds it before its exec. Do this before changing anything that a child
- * inherits: signals, limits and descriptors reach the command as they reached weft.
+ * inherits: signals, limits and descriptors reach the command as they reached weft. The user is
+ * NULL for weft's own, or else as account__find() takes it.
  */
-int command__fork(struct command *command, char *const *argv);
+int command__fork(struct command *command, char *const *argv, const char *user);
 
 /* The same, with these descriptors as its stdin, stdout and stderr. */
 int command__fork_with(struct command *command, char *const *argv, const int streams[3]);

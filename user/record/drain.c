@@ -34,6 +34,9 @@ struct drain {
 	size_t source_count;
 	struct worker *workers;
 	size_t worker_count;
+	const struct capture_writer *writer;
+	uint64_t stop_bytes;
+	atomic_bool full;
 	int stop_fd;
 	atomic_bool stopping;
 	atomic_int err;
@@ -52,6 +55,14 @@ static int for_each_source(const struct worker *worker, int (*step)(struct sourc
 		more |= result;
 	}
 	return more;
+}
+
+/* This cannot wait for the session's next tick, by which a busy target has made megabytes. */
+static void stop_if_full(struct drain *drain)
+{
+	if (drain->stop_bytes && capture_writer__bytes(drain->writer) >= drain->stop_bytes &&
+	    !atomic_exchange(&drain->full, true))
+		collector__cut_short(drain->sources->collector);
 }
 
 static void *work(void *arg)
@@ -77,6 +88,7 @@ static void *work(void *arg)
 		}
 		if (result >= 0)
 			result = for_each_source(worker, source__drain);
+		stop_if_full(worker->drain);
 	}
 	if (result < 0)
 		worker->drain->err = result;
@@ -152,6 +164,7 @@ int drain__new(const struct drain_opts *opts, struct drain **drain)
 	if (!made)
 		return err;
 	made->stop_fd = -1;
+	made->stop_bytes = opts->stop_bytes;
 	made->sources = calloc(count, sizeof(*made->sources));
 	made->workers = calloc(1 + howmany(count, SOURCES_PER_THREAD), sizeof(*made->workers));
 	if (!made->sources || !made->workers)
@@ -171,6 +184,7 @@ fail:
 
 int drain__start(struct drain *drain, struct capture_writer *writer)
 {
+	drain->writer = writer;
 	drain->sources[SOURCE_LIFECYCLE].stream = capture_writer__stream(writer, STREAM_LIFECYCLE);
 	drain->sources[SOURCE_STACKS].stream = capture_writer__stream(writer, STREAM_STACKS);
 	for (size_t i = SOURCE_FIRST_CPU; i < drain->source_count; i++)
@@ -230,7 +244,7 @@ void drain__delete(struct drain *drain)
 
 struct drain_totals drain__totals(const struct drain *drain)
 {
-	struct drain_totals totals = { .err = drain->err };
+	struct drain_totals totals = { .full = drain->full, .err = drain->err };
 
 	for (size_t i = 0; i < drain->source_count; i++) {
 		totals.events += drain->sources[i].events;

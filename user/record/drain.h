@@ -25,6 +25,7 @@ struct drain_totals {
 	uint64_t events;
 	uint64_t lost;
 	uint64_t lost_stacks; /* among those */
+	bool full;	      /* the file has come to stop_bytes */
 	int err;	      /* what has stopped a thread; it was reported */
 };
 
@@ -33,6 +34,7 @@ struct drain_opts {
 	const struct collector *collector;
 	struct late_names *names;
 	struct early_unwind *early; /* NULL without stacks */
+	uint64_t stop_bytes;	    /* the size of the file that ends the recording; or 0 */
 };
 
 /* Maps the rings. */

@@ -3,7 +3,6 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,19 +126,19 @@ struct features {
 	const char *lack[FEATURES];
 };
 
-static bool has_capability(const struct __user_cap_data_struct *caps, unsigned int capability)
-{
-	return caps[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
-}
-
-static bool may_trace(void)
+bool has_capability(unsigned int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = { 0 };
 
 	return !syscall(SYS_capget, &header, caps) &&
-	       (has_capability(caps, CAP_SYS_ADMIN) ||
-		(has_capability(caps, CAP_BPF) && has_capability(caps, CAP_PERFMON)));
+	       caps[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+static bool may_trace(void)
+{
+	return has_capability(CAP_SYS_ADMIN) ||
+	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
 }
 
 /* WEFT_DISABLE lists tracepoints to do without, as a kernel that lacks them would have to. */

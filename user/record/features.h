@@ -2,6 +2,7 @@
 #ifndef WEFT_RECORD_FEATURES_H
 #define WEFT_RECORD_FEATURES_H
 
+#include <linux/capability.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -38,6 +39,8 @@ struct feature_desc {
 extern const struct feature_desc feature_descs[FEATURES];
 
 struct features;
+
+bool has_capability(unsigned int capability);
 
 /* Says why this process cannot trace at all: for want of privilege, or of BTF. */
 int features__probe(struct features **features);

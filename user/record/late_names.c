@@ -1,5 +1,6 @@
 #include "record/late_names.h"
 
+#include "base/log.h"
 #include "record/cgroups.h"
 
 void late_names__clear(struct late_names *names)
@@ -42,12 +43,22 @@ int late_names__want_kernel_function(struct late_names *names, uint64_t address)
 	return err;
 }
 
+static int load_kallsyms(struct late_names *names)
+{
+	const int err = kallsyms__load("/proc/kallsyms", &names->kallsyms);
+
+	if (!err && kallsyms__is_empty(names->kallsyms))
+		log_warning(
+			"/proc/kallsyms shows no addresses, so kernel frames get no names. That needs CAP_SYSLOG, and kernel.kptr_restrict below 2");
+	return err;
+}
+
 static int name_functions(struct late_names *names, const address_list_t *wanted, struct names *out)
 {
 	int err = 0;
 
 	if (wanted->count && !names->kallsyms)
-		err = kallsyms__load("/proc/kallsyms", &names->kallsyms);
+		err = load_kallsyms(names);
 	vec__for_each(wanted, address) {
 		/* All but the first of a sample are return addresses, which may lie past the end. */
 		const char *name = err ? NULL : kallsyms__find(names->kallsyms, *address - 1);

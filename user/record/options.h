@@ -76,11 +76,13 @@ struct flight_opts {
 struct record_opts {
 	const char *path;
 	char *const *command; /* ends in NULL; or NULL */
+	const char *user;     /* who runs it: "" for whoever ran sudo; or NULL */
 	id_list_t pids, tids;
 	const char *cgroup;
 	bool whole_machine;
 	uint32_t families;
 	uint64_t duration_ns; /* 0 for no limit */
+	uint64_t max_bytes;   /* of the file; 0 for no limit */
 	uint64_t ring_bytes;  /* per CPU; 0 for the default */
 	struct stack_opts stacks;
 	struct call_opts calls;

@@ -1,7 +1,7 @@
 #include "record/output.h"
 
 #include <errno.h>
-#include <libgen.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 
 int output__create(struct new_file *file, const char *path)
@@ -29,11 +30,8 @@ int output__create(struct new_file *file, const char *path)
 
 static int follow_rename(struct new_file *file)
 {
-	char link[32];
-	char *path;
+	char *path = realpath(path_of_descriptor(file->entry).text, NULL);
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", file->fd);
-	path = realpath(link, NULL);
 	if (!path)
 		return log_error(
 			-errno,
@@ -45,24 +43,35 @@ static int follow_rename(struct new_file *file)
 	return 0;
 }
 
-static bool has_directory(const char *path)
+/* Another directory at that path may be a link that was planted to lead root astray. */
+static bool has_its_directory(const struct new_file *file)
 {
-	char copy[PATH_MAX];
+	char path[PATH_MAX];
 
-	snprintf(copy, sizeof(copy), "%s", path);
-	return !access(dirname(copy), W_OK);
+	snprintf(path, sizeof(path), "%.*s.", (int)(basename(file->path) - file->path), file->path);
+	return names_file(AT_FDCWD, path, file->directory);
+}
+
+static int create_anew(const struct new_file *file, struct new_file *copy)
+{
+	char spare[64];
+
+	if (has_its_directory(file) && !new_file__create(copy, file->path)) {
+		if (same_file(copy->directory, file->directory))
+			return 0;
+		new_file__close(copy);
+	}
+	snprintf(spare, sizeof(spare), P_tmpdir "/weft-%d.data", getpid());
+	return new_file__create(copy, spare);
 }
 
 /* A recorded "make clean" may well take the file, and its directory too. */
 static int rescue(struct new_file *file, off_t size)
 {
 	struct new_file copy;
-	char spare[64];
 	off_t offset = 0;
-	int err;
+	int err = create_anew(file, &copy);
 
-	snprintf(spare, sizeof(spare), P_tmpdir "/weft-%d.data", getpid());
-	err = new_file__create(&copy, has_directory(file->path) ? file->path : spare);
 	while (!err && offset < size) {
 		if (sendfile(copy.fd, file->fd, &offset, (size_t)(size - offset)) <= 0)
 			err = log_error(-errno, "cannot write %s: %m", copy.path);
@@ -81,12 +90,11 @@ static int rescue(struct new_file *file, off_t size)
 
 int output__locate(struct new_file *file)
 {
-	struct stat opened, named;
+	struct stat opened;
 
 	if (fstat(file->fd, &opened))
 		return log_error(-errno, "cannot examine %s: %m", file->path);
-	if (!stat(file->path, &named) && named.st_dev == opened.st_dev &&
-	    named.st_ino == opened.st_ino)
+	if (names_file(AT_FDCWD, file->path, file->fd))
 		return 0;
 	return opened.st_nlink ? follow_rename(file) : rescue(file, opened.st_size);
 }

@@ -3,7 +3,9 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -11,6 +13,12 @@
 #include "record/perf.h"
 #include "record/x86.h"
 #include "weft.skel.h"
+
+/* The kernel ends a CPU's perf events when it goes offline, and does not start them again. */
+struct cpu_probes {
+	link_list_t links;
+	ino_t term; /* the stretch online that they belong to */
+};
 
 /* The tracepoint that a program's section names, or NULL. */
 static const char *tracepoint_of(const struct bpf_program *program)
@@ -70,11 +78,11 @@ void probes__select(const struct probes *probes)
 				  config->stack_reasons & 1 << STACK_ASLEEP);
 }
 
-static int keep_link(struct probes *probes, struct bpf_link *link, const char *place)
+static int keep_link(link_list_t *links, struct bpf_link *link, const char *place)
 {
 	if (!link)
 		return log_error(-errno, "cannot attach a BPF program to %s: %m", place);
-	if (!vec__push(&probes->links, link))
+	if (!vec__push(links, link))
 		return 0;
 	bpf_link__destroy(link);
 	return -ENOMEM;
@@ -91,52 +99,108 @@ static int attach_vector(struct probes *probes, const char *vector)
 	if (!features__has_tracepoint(probes->features, entry) ||
 	    !features__has_tracepoint(probes->features, leave))
 		return 0;
-	err = keep_link(probes,
+	err = keep_link(&probes->links,
 			bpf_program__attach_raw_tracepoint(bpf->progs.on_vector_enter, entry),
 			entry);
 	if (err)
 		return err;
-	return keep_link(probes,
+	return keep_link(&probes->links,
 			 bpf_program__attach_raw_tracepoint(bpf->progs.on_vector_exit, leave),
 			 leave);
 }
 
-/* Takes what opening the event returned. */
-static int attach_event(struct probes *probes, const struct bpf_program *program, int fd)
+static void destroy_links(link_list_t *links)
+{
+	vec__for_each(links, link)
+		bpf_link__destroy(*link);
+	vec__free(links);
+}
+
+/* Takes what opening the event returned. -ENODEV, for a CPU that is offline, is not reported. */
+static int attach_event(link_list_t *links, const struct bpf_program *program, int fd)
 {
 	struct bpf_link *link;
 	int err;
 
-	if (fd == -ENODEV)
-		return 0;
 	if (fd < 0)
-		return log_error(fd, "cannot open a perf event: %m");
+		return fd == -ENODEV ? fd : log_error(fd, "cannot open a perf event: %m");
 	link = bpf_program__attach_perf_event(program, fd);
-	err = keep_link(probes, link, "a perf event");
+	err = keep_link(links, link, "a perf event");
 	if (!link)
 		close(fd);
 	return err;
 }
 
-static int attach_software_event(struct probes *probes, const struct bpf_program *program,
-				 enum perf_sw_ids event, uint64_t period)
+static int attach_events(const struct probes *probes, unsigned int cpu, link_list_t *links)
 {
+	const struct weft_bpf *bpf = probes->bpf;
 	int err = 0;
 
-	for (unsigned int cpu = 0; !err && cpu < probes->cpus; cpu++)
-		err = attach_event(probes, program, perf__open_software_event(event, period, cpu));
+	if (in_use(probes, FEATURE_FAULTS)) {
+		err = attach_event(links, bpf->progs.on_minor_fault_end,
+				   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MIN, 1,
+							     cpu));
+		err = err   ?:
+			      attach_event(links, bpf->progs.on_major_fault_end,
+					   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+								     1, cpu));
+	}
+	if (!err && probes->sample_ns)
+		err = attach_event(links, bpf->progs.on_sample,
+				   perf__open_software_event(PERF_COUNT_SW_CPU_CLOCK,
+							     probes->sample_ns, cpu));
+	if (!err && probes->branches)
+		err = attach_event(links, bpf->progs.on_branch_sample,
+				   perf__open_branch_event(cpu));
 	return err;
 }
 
-static int attach_fault_ends(struct probes *probes)
+/*
+ * Sysfs makes this directory anew whenever the CPU comes online, so its inode also tells of one
+ * that has gone and come back between two looks. Returns 0 for a CPU that is offline.
+ */
+static ino_t term_of(unsigned int cpu)
 {
-	const struct weft_bpf *bpf = probes->bpf;
-	const int err = attach_software_event(probes, bpf->progs.on_minor_fault_end,
-					      PERF_COUNT_SW_PAGE_FAULTS_MIN, 1);
+	struct stat status;
+	char path[64];
 
-	return err   ?:
-		       attach_software_event(probes, bpf->progs.on_major_fault_end,
-					     PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1);
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/topology", cpu);
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+/* A CPU that is still on its way up refuses, and gets another try. */
+static int attach_cpu(struct probes *probes, unsigned int cpu, ino_t term)
+{
+	struct cpu_probes *own = &probes->per_cpu[cpu];
+	int err;
+
+	destroy_links(&own->links);
+	err = attach_events(probes, cpu, &own->links);
+	own->term = err ? 0 : term;
+	return err == -ENODEV ? 0 : err;
+}
+
+static int attach_cpus(struct probes *probes)
+{
+	int err = 0;
+
+	if (!in_use(probes, FEATURE_FAULTS) && !probes->sample_ns && !probes->branches)
+		return 0;
+	probes->per_cpu = calloc(probes->cpus, sizeof(*probes->per_cpu));
+	if (!probes->per_cpu)
+		return -ENOMEM;
+	for (unsigned int cpu = 0; !err && cpu < probes->cpus; cpu++)
+		err = attach_cpu(probes, cpu, term_of(cpu));
+	return err;
+}
+
+int probes__follow_cpu(struct probes *probes, unsigned int cpu)
+{
+	const ino_t term = probes->per_cpu ? term_of(cpu) : 0;
+
+	if (!term || term == probes->per_cpu[cpu].term)
+		return 0;
+	return attach_cpu(probes, cpu, term) ?: 1;
 }
 
 int probes__attach(struct probes *probes)
@@ -148,28 +212,22 @@ int probes__attach(struct probes *probes)
 		const char *tracepoint = tracepoint_of(program);
 
 		if (!err && tracepoint && bpf_program__autoload(program))
-			err = keep_link(probes, bpf_program__attach(program), tracepoint);
+			err = keep_link(&probes->links, bpf_program__attach(program), tracepoint);
 	}
 	if (in_use(probes, FEATURE_VECTORS)) {
 		for (const struct x86_vector *vector = x86_vectors; !err && vector->name; vector++)
 			err = attach_vector(probes, vector->name);
 	}
-	if (!err && in_use(probes, FEATURE_FAULTS))
-		err = attach_fault_ends(probes);
-	if (!err && probes->sample_ns)
-		err = attach_software_event(probes, probes->bpf->progs.on_sample,
-					    PERF_COUNT_SW_CPU_CLOCK, probes->sample_ns);
-	for (unsigned int cpu = 0; !err && probes->branches && cpu < probes->cpus; cpu++)
-		err = attach_event(probes, probes->bpf->progs.on_branch_sample,
-				   perf__open_branch_event(cpu));
-	return err;
+	return err ?: attach_cpus(probes);
 }
 
 void probes__detach(struct probes *probes)
 {
-	vec__for_each(&probes->links, link)
-		bpf_link__destroy(*link);
-	vec__free(&probes->links);
+	destroy_links(&probes->links);
+	for (unsigned int cpu = 0; probes->per_cpu && cpu < probes->cpus; cpu++)
+		destroy_links(&probes->per_cpu[cpu].links);
+	free(probes->per_cpu);
+	probes->per_cpu = NULL;
 }
 
 static enum loss_class class_of(const struct weft_bpf *bpf, const struct bpf_program *program)

@@ -7,7 +7,10 @@
 #include "wire.h"
 
 struct bpf_link;
+struct cpu_probes;
 struct weft_bpf;
+
+typedef VEC(struct bpf_link *) link_list_t;
 
 /* The caller fills in all but the links. */
 struct probes {
@@ -17,7 +20,8 @@ struct probes {
 	unsigned int cpus;
 	uint64_t sample_ns; /* 0 for no samples */
 	bool branches;
-	VEC(struct bpf_link *) links;
+	link_list_t links;
+	struct cpu_probes *per_cpu; /* NULL unless perf events are attached */
 };
 
 /* Once the programs are configured, and before they load. */
@@ -25,6 +29,9 @@ void probes__select(const struct probes *probes);
 
 int probes__attach(struct probes *probes);
 void probes__detach(struct probes *probes);
+
+/* Gives a CPU that has come online its perf events. Returns 1 if it has gone without, else 0. */
+int probes__follow_cpu(struct probes *probes, unsigned int cpu);
 
 void probes__count_misses(const struct probes *probes, uint64_t misses[LOSS_CLASSES]);
 

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "capture/writer.h"
 #include "record/command.h"
 #include "record/drain.h"
 #include "record/output.h"
@@ -28,6 +29,7 @@ struct recorder {
 	struct saver saver; /* of a flight recorder */
 	sigset_t signals;
 	struct status_line status;
+	uint64_t seal_start_ns;
 };
 
 static bool is_flight(const struct recorder *recorder)
@@ -104,6 +106,20 @@ static int start(struct recorder *recorder)
 	return err || is_flight(recorder) ? err : new_file__publish(&recorder->file, EARLIER_KEEP);
 }
 
+/* A file that ends in the middle reads like that of a recorder that was killed. */
+static int explain_early_end(const struct recorder *recorder, int err)
+{
+	if (err == CAPTURE_FULL || (!err && session__is_full(recorder->session))) {
+		log_warning("the recording has ended early, to stay within the %s of --max-size",
+			    format_size(recorder->opts->max_bytes).text);
+		return 0;
+	}
+	if (err && !is_flight(recorder))
+		log_info("the recording has ended early. Every command reads what %s holds so far",
+			 recorder->file.path);
+	return err;
+}
+
 static int record_raw(struct recorder *recorder, struct session_progress *result)
 {
 	struct features *features = NULL;
@@ -129,6 +145,7 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 	err = err ?: session__finish(recorder->session);
 	if (!err && is_flight(recorder))
 		err = saver__finish(&recorder->saver);
+	err = explain_early_end(recorder, err);
 	*result = session__progress(recorder->session);
 out:
 	session__delete(recorder->session);
@@ -136,24 +153,54 @@ out:
 	return err;
 }
 
-static int seal_and_sum_up(const struct recorder *recorder, struct session_progress *result)
+/* The signal that ended the recording often comes twice, and then is not meant for the seal. */
+static int check_interrupt(void *ctx)
+{
+	struct recorder *recorder = ctx;
+
+	if (!wait_for_signal(recorder, 0) ||
+	    clock_ns(CLOCK_MONOTONIC) < recorder->seal_start_ns + GRACE_NS)
+		return 0;
+	return log_error(-EINTR, "interrupted while sealing. Finish with: weft seal %s",
+			 recorder->file.path);
+}
+
+static int seal(struct recorder *recorder, struct session_progress *result)
+{
+	const struct seal_opts opts = {
+		.path = recorder->file.path,
+		.binaries = recorder->binaries,
+		.lines = recorder->opts->stacks.lines,
+		.written = &recorder->file,
+		.max_bytes = recorder->opts->max_bytes,
+		.check = check_interrupt,
+		.check_ctx = recorder,
+	};
+	struct capture_totals totals;
+	int err;
+
+	while (wait_for_signal(recorder, 0))
+		;
+	recorder->seal_start_ns = clock_ns(CLOCK_MONOTONIC);
+	err = seal_capture(&opts, &totals);
+	if (err == CAPTURE_FULL) {
+		log_warning("the capture is still raw, since the sealed one would pass --max-size");
+		return 0;
+	}
+	if (err)
+		return err;
+	result->bytes = totals.bytes;
+	result->events = totals.events;
+	return 0;
+}
+
+static int seal_and_sum_up(struct recorder *recorder, struct session_progress *result)
 {
 	const char *path = recorder->file.path;
+	const int err = recorder->opts->raw ? 0 : seal(recorder, result);
 
-	if (!recorder->opts->raw) {
-		const struct seal_opts opts = {
-			.path = path,
-			.binaries = recorder->binaries,
-			.lines = recorder->opts->stacks.lines,
-		};
-		struct capture_totals totals;
-		const int err = seal_capture(&opts, &totals);
-
-		if (err)
-			return err;
-		result->bytes = totals.bytes;
-		result->events = totals.events;
-	}
+	if (err)
+		return err;
 	log_info("recorded %s events in %s to %s (%s)", format_count(result->events).text,
 		 format_duration(result->elapsed_ns).text, path, format_size(result->bytes).text);
 	if (result->lost_stacks)
@@ -163,6 +210,8 @@ static int seal_and_sum_up(const struct recorder *recorder, struct session_progr
 		log_warning(
 			"%s events were lost, and the time that they cover is unknown. Try a larger --buffer, or fewer families with -e",
 			format_count(result->lost - result->lost_stacks).text);
+	if (result->lost && !has_capability(CAP_SYS_NICE))
+		log_info("with CAP_SYS_NICE, weft would empty its buffers ahead of other work");
 	return 0;
 }
 
@@ -176,7 +225,7 @@ int record(const struct record_opts *opts, int *status)
 
 	*status = EXIT_RECORDER_FAILED;
 	if (opts->command) {
-		err = command__fork(&recorder.command, opts->command);
+		err = command__fork(&recorder.command, opts->command, opts->user);
 		if (err)
 			return err;
 	}
@@ -192,7 +241,7 @@ int record(const struct record_opts *opts, int *status)
 	new_file__close(&recorder.file);
 	binaries__delete(recorder.binaries);
 
-	if (!err && command__is_running(&recorder.command))
+	if (command__is_running(&recorder.command))
 		log_info("waiting for %s to exit", recorder.command.name);
 	while (command__is_running(&recorder.command))
 		wait_for_signal(&recorder, NSEC_PER_SEC);

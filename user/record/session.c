@@ -20,6 +20,9 @@
 /* A free waits for an RCU grace period, which mostly takes a few ticks. */
 #define FREE_WAIT_NS (100 * NSEC_PER_MSEC)
 
+/* What --max-size keeps free for the events that are on their way when the recording ends. */
+#define SIZE_RESERVE (32 * MIB)
+
 struct session {
 	const struct record_opts *opts;
 	struct call_probes *calls;
@@ -110,6 +113,7 @@ static int prepare_drain(struct session *session, struct binaries *binaries)
 		.names = &session->late_names,
 		.keep_copies = session->opts->raw,
 	};
+	const uint64_t max_bytes = session->opts->max_bytes;
 	int err = 0;
 
 	if (session->opts->stacks.wanted)
@@ -117,8 +121,20 @@ static int prepare_drain(struct session *session, struct binaries *binaries)
 			      early_unwind__new(&early_opts, &session->early);
 	return err   ?:
 		       drain__new(&(struct drain_opts){ session->collector, &session->late_names,
-							session->early },
+							session->early,
+							max_bytes -
+								MIN(max_bytes / 2, SIZE_RESERVE) },
 				  &session->drain);
+}
+
+/* Without these, a file is found only if its path leads weft to it too. */
+static void note_file_access(const struct record_opts *opts)
+{
+	if (!opts->stacks.wanted || has_capability(CAP_SYS_ADMIN))
+		return;
+	if (!has_capability(CAP_CHECKPOINT_RESTORE) || !has_capability(CAP_SYS_PTRACE))
+		log_warning(
+			"without CAP_CHECKPOINT_RESTORE and CAP_SYS_PTRACE, frames may get no names in files that are deleted, or in another user's container");
 }
 
 static int prepare_calls(struct session *session, const struct features *features,
@@ -152,6 +168,8 @@ int session__new(const struct record_opts *opts, const struct features *features
 	err = err ?: collector__new(opts, features, made->calls, &made->collector);
 	err = err ?: prepare_drain(made, binaries);
 	err = err ?: describe(made, features);
+	if (!err)
+		note_file_access(opts);
 	if (!err && opts->flight.window_ns)
 		err = flight__new(&opts->flight, &made->info, count_streams(made), &made->flight);
 	if (err) {
@@ -195,6 +213,7 @@ int session__start(struct session *session, int fd)
 		.path = session->opts->path,
 		.window = session->flight ? flight__window(session->flight) : NULL,
 		.streams = count_streams(session),
+		.max_bytes = session->opts->max_bytes,
 	};
 	const uint64_t duration_ns = session->opts->duration_ns;
 	struct capture_info *info = &session->info;
@@ -248,6 +267,26 @@ static int note_misses(struct session *session)
 	return err ?: capture_stream__flush(stream);
 }
 
+/* Until a CPU that has come online has its perf events, nothing tells when a fault on it ends. */
+static int follow_cpus(struct session *session)
+{
+	struct capture_stream *stream = capture_writer__stream(session->writer, STREAM_RECORDER);
+	const uint64_t from_ns = session->misses_checked_ns;
+	int err = 0;
+
+	for (uint16_t cpu = 0; !err && cpu < session->info.cpus; cpu++) {
+		const int lapsed = collector__follow_cpu(session->collector, cpu);
+
+		err = MIN(lapsed, 0);
+		if (lapsed > 0 && session->info.families & FAMILY_TRAP)
+			err = stream__add_loss(
+				stream, cpu, from_ns,
+				(struct ev_loss){ .span_ns = clock_ns(CLOCK_MONOTONIC) - from_ns,
+						  .class = LOSS_MODE });
+	}
+	return err;
+}
+
 /* Tasks that sleep on have no event to settle their state. Dumping them during loss is no use. */
 static int recover_from_loss(struct session *session)
 {
@@ -287,6 +326,8 @@ int session__tick(struct session *session)
 {
 	int err = drain__totals(session->drain).err;
 
+	session->stop_ns = collector__control(session->collector)->stop_ns;
+	err = err ?: follow_cpus(session);
 	err = err ?: note_misses(session);
 	err = err ?: late_names__write(&session->late_names, session->writer);
 	err = err ?: prune_files(session);
@@ -323,10 +364,10 @@ void session__await_frees(const struct session *session)
 int session__finish(struct session *session)
 {
 	struct capture_info *info = &session->info;
-	int err;
+	int err = follow_cpus(session);
 
 	info->end_ns = session->stop_ns = collector__stop(session->collector);
-	err = drain__finish(session->drain);
+	err = err ?: drain__finish(session->drain);
 	info->recorder_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - session->cpu_at_start_ns;
 	if (!err && session->early)
 		err = loader__finish(early_unwind__loader(session->early));
@@ -340,6 +381,11 @@ int session__finish(struct session *session)
 	err = err ?: host__add_names(&session->names);
 	err = err ?: capture_writer__add_names(session->writer, &session->names);
 	return err ?: capture_writer__finish(session->writer, info);
+}
+
+bool session__is_full(const struct session *session)
+{
+	return drain__totals(session->drain).full;
 }
 
 const struct capture_info *session__info(const struct session *session)
@@ -367,10 +413,11 @@ void session__rearm(struct session *session)
 }
 
 /* Seal needs the files that the loader holds, and may not share them with it. */
-static int seal_meanwhile(const struct session *session, const char *path,
+static int seal_meanwhile(const struct session *session, const struct new_file *file,
 			  struct capture_totals *totals)
 {
-	const struct seal_opts opts = { .path = path,
+	const struct seal_opts opts = { .path = file->path,
+					.written = file,
 					.binaries = session->binaries,
 					.lines = session->opts->stacks.lines };
 	struct loader *loader = session->early ? early_unwind__loader(session->early) : NULL;
@@ -406,11 +453,13 @@ int session__save(struct session *session, uint64_t end_ns, const char *path,
 
 	err = err ?: flight__write(session->flight, end_ns, &file, &info);
 	err = err ?: new_file__publish(&file, EARLIER_KEEP);
-	new_file__close(&file);
 	if (err)
-		return err;
+		goto out;
 	saved->duration_ns = info.end_ns - info.start_ns;
 	saved->shortened = info.flight_shortened;
-	return session->opts->raw ? count_totals(path, &saved->totals) :
-				    seal_meanwhile(session, path, &saved->totals);
+	err = session->opts->raw ? count_totals(path, &saved->totals) :
+				   seal_meanwhile(session, &file, &saved->totals);
+out:
+	new_file__close(&file);
+	return err;
 }

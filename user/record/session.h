@@ -43,6 +43,9 @@ void session__await_frees(const struct session *session);
 /* Stops recording and ends the file. */
 int session__finish(struct session *session);
 
+/* Whether the options' max_bytes has ended the recording. */
+bool session__is_full(const struct session *session);
+
 const struct capture_info *session__info(const struct session *session);
 
 /* The rest is for a flight recorder. Its user trims the flight after each tick. */

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "capture/chunk.h"
 #include "capture/file.h"
@@ -13,26 +15,35 @@
 #include "seal/progress.h"
 
 /* To replace a file that is still being written would throw away the rest of the recording. */
-static int check_finished(const char *path)
+static int check_finished(int fd, const char *path)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	bool busy;
-
-	/* The reader says why. */
-	if (fd < 0)
-		return 0;
-	busy = flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
-	close(fd);
-	return busy ? log_error(-EBUSY, "%s is still being recorded. Stop the recording first.",
-				path) :
-		      0;
+	if (flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK)
+		return log_error(-EBUSY, "%s is still being recorded. Stop the recording first.",
+				 path);
+	return 0;
 }
 
-static int copy_owner_and_mode(const struct new_file *file)
+static int refuse_impostor(const char *path)
+{
+	return log_error(
+		-ESTALE,
+		"%s is no longer the file that was to be sealed. Find that one, and run: weft seal FILE",
+		path);
+}
+
+/* Whoever can write to a directory on the way can make the path lead elsewhere at any time. */
+static int check_in_place(const struct new_file *file, int raw_fd)
+{
+	return names_file(file->directory, basename(file->path), raw_fd) ?
+		       0 :
+		       refuse_impostor(file->path);
+}
+
+static int copy_owner_and_mode(const struct new_file *file, int raw_fd)
 {
 	struct stat original, made;
 
-	if (stat(file->path, &original) || fstat(file->fd, &made))
+	if (fstat(raw_fd, &original) || fstat(file->fd, &made))
 		return log_error(-errno, "cannot examine %s: %m", file->path);
 	if ((original.st_uid != made.st_uid || original.st_gid != made.st_gid) &&
 	    fchown(file->fd, original.st_uid, original.st_gid))
@@ -60,6 +71,7 @@ static int write_sealed(struct sealer *sealer, const struct new_file *file)
 		.streams = 1,
 		.sealed = true,
 		.late = sealer->totals->late,
+		.max_bytes = sealer->opts->max_bytes,
 	};
 	struct capture_writer *writer;
 	int err = capture_writer__new(&opts, &writer);
@@ -87,27 +99,46 @@ static int write_sealed(struct sealer *sealer, const struct new_file *file)
 static int replace_with_sealed(struct sealer *sealer)
 {
 	const char *path = sealer->opts->path;
+	const int raw_fd = capture_reader__fd(sealer->reader);
 	struct new_file file;
 	int err = new_file__create(&file, path);
 
-	if (!err)
-		err = copy_owner_and_mode(&file);
-	if (!err)
-		err = write_sealed(sealer, &file);
-	if (!err)
-		err = new_file__publish(&file, EARLIER_REPLACE);
+	err = err ?: copy_owner_and_mode(&file, raw_fd);
+	err = err ?: write_sealed(sealer, &file);
+	err = err ?: check_in_place(&file, raw_fd);
+	err = err ?: new_file__publish(&file, EARLIER_REPLACE);
 	new_file__close(&file);
-	if (err)
+	if (err && err != -ESTALE)
 		log_info("%s stays as it was, and every command reads it unsealed", path);
-	else
+	if (!err)
 		sum_up_stacks(sealer->result.stacks);
 	return err;
+}
+
+/* The lock comes first, or a recording could end between the reading and the locking. */
+static int open_raw(const struct seal_opts *opts, struct capture_reader **reader)
+{
+	const int fd = open(opts->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int err = fd < 0 ? 0 : check_finished(fd, opts->path);
+
+	/* If the file cannot be opened, the reader says why. */
+	if (fd >= 0)
+		close(fd);
+	err = err ?: capture_reader__open(opts->path, reader);
+	if (err)
+		return err;
+	if (opts->written && !same_file(opts->written->fd, capture_reader__fd(*reader))) {
+		capture_reader__close(*reader);
+		return refuse_impostor(opts->path);
+	}
+	capture_reader__guard(*reader, opts->check, opts->check_ctx);
+	return 0;
 }
 
 int seal_capture(const struct seal_opts *opts, struct capture_totals *totals)
 {
 	struct capture_reader *reader;
-	int err = check_finished(opts->path) ?: capture_reader__open(opts->path, &reader);
+	int err = open_raw(opts, &reader);
 
 	if (err)
 		return err;

@@ -2,6 +2,7 @@
 #ifndef WEFT_SEAL_SEAL_H
 #define WEFT_SEAL_SEAL_H
 
+#include "capture/file.h"
 #include "capture/info.h"
 #include "symbols/binaries.h"
 
@@ -10,8 +11,12 @@ struct seal_opts {
 	struct binaries
 		*binaries;   /* the recorder's, which stay its own; or NULL to look for them */
 	const char *sysroot; /* as in struct binaries_opts */
-	const char *const *debug_dirs; /* likewise */
-	bool lines;		       /* add source lines and inlined frames */
+	const char *const *debug_dirs;	/* likewise */
+	bool lines;			/* add source lines and inlined frames */
+	const struct new_file *written; /* what the path must still lead to; or NULL */
+	uint64_t max_bytes;		/* as in struct capture_writer_opts */
+	int (*check)(void *ctx); /* called often; an error that it returns ends the seal. Or NULL */
+	void *check_ctx;
 };
 
 /* Replaces the file only once the new one is whole. Fills in the totals of the result. */

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/strbuf.h"
 #include "base/util.h"
 #include "base/vec.h"

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/units.h"
 #include "base/util.h"
 
@@ -31,13 +32,6 @@ bool stamp__matches(const struct stamp *stamp, int fd)
 	struct stamp now;
 
 	return stamp__read(&now, fd) && now.size == stamp->size && now.mtime_ns == stamp->mtime_ns;
-}
-
-bool same_file(int fd, int other)
-{
-	struct stat a, b;
-
-	return !fstat(fd, &a) && !fstat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 int open_root(const char *path)
@@ -81,14 +75,6 @@ int locate_file(int root, int flags, const char *format, ...)
 	flags |= O_PATH | O_CLOEXEC;
 	fd = root == AT_FDCWD ? open(path, flags) : locate_in_root(root, flags, path);
 	return fd < 0 ? -errno : fd;
-}
-
-static struct short_text path_of_descriptor(int fd)
-{
-	struct short_text path;
-
-	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
-	return path;
 }
 
 int require_name(int located, const char *name)

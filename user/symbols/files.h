@@ -18,9 +18,6 @@ struct stamp {
 bool stamp__read(struct stamp *stamp, int fd);
 bool stamp__matches(const struct stamp *stamp, int fd);
 
-/* Tells whether two descriptors are of one inode. */
-bool same_file(int fd, int other);
-
 /* A directory to give as a root below, or a negative errno. */
 int open_root(const char *path);
 int open_process_root(uint32_t pid);

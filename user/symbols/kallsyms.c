@@ -147,6 +147,11 @@ void kallsyms__delete(struct kallsyms *kallsyms)
 	free(kallsyms);
 }
 
+bool kallsyms__is_empty(const struct kallsyms *kallsyms)
+{
+	return !kallsyms->functions.all.count;
+}
+
 const char *kallsyms__find(const struct kallsyms *kallsyms, uint64_t address)
 {
 	const struct range *function = ranges__find(&kallsyms->functions, address);
