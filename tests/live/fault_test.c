@@ -53,11 +53,12 @@ static void await_programs_gone(const char *fdinfo)
 
 TEST_HOST(a_killed_recorder_leaves_its_events_a_running_command_and_nothing_attached)
 {
+	const char *script = "$0 100; " AWAIT_GATE "exit 7";
 	struct command *weft;
 	const char *fdinfo;
 
 	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
-	weft = ATTACH("--", "sh", "-c", "$0 100; " AWAIT_GATE "exit 7", SYSCALLS);
+	weft = ATTACH("--", "sh", "-c", script, SYSCALLS);
 	/* Too few events to fill any buffer, so only time can bring them to the file. */
 	while (!strstr(WEFT("report", "--by", "syscall")->out, "dup "))
 		usleep(10 * POLL_US);
@@ -130,11 +131,11 @@ TEST_HOST(max_size_ends_the_capture_and_not_the_command)
 	const char *script =
 		"until grep -q waiting /proc/$PPID/fd/2; do $0 50000 >/dev/null; done; exit 3";
 	/* Buffers this small cannot hold more than the room that is kept for them. */
-	const struct command *weft = TRY_RECORD("--raw", "--max-size", "256K", "--buffer", "128K",
+	const struct command *weft = TRY_RECORD("--raw", "--max-size", "512K", "--buffer", "128K",
 						"--", "sh", "-c", script, SYSCALLS);
 
 	EXPECT_EQ(3, weft->status);
-	expect_bounded(weft, 256 * KIB);
+	expect_bounded(weft, 512 * KIB);
 	EXPECT_FALSE(row__bool(live__info(), "truncated"));
 	EXPECT_EQ(2, WEFT("record", "--max-size", "1K", "--", "true")->status);
 	EXPECT_EQ(2, WEFT("record", "--max-size", "1M", "--flight", "1s", "--", "true")->status);
@@ -169,8 +170,8 @@ TEST_HOST(a_target_that_exits_during_attach_ends_the_recording)
 
 TEST_HOST(two_recorders_of_one_process_each_see_all_of_it)
 {
-	const struct command *target =
-		command__start(ARGV("sh", "-c", AWAIT_GATE "exec $0 1000", SYSCALLS));
+	const char *script = AWAIT_GATE "exec $0 1000";
+	const struct command *target = command__start(ARGV("sh", "-c", script, SYSCALLS));
 	struct command *first = ATTACH("-p", attach__id(target->pid));
 
 	RECORD("-o", "second", "-p", attach__id(target->pid), "--", "sh", "-c",

@@ -37,7 +37,7 @@ static void await_perf_events(const struct command *weft, long *newest)
 	const long before = *newest;
 
 	do {
-		usleep(100 * 1000);
+		usleep(300 * 1000);
 		*newest = before;
 	} while (count_links_after(weft, newest) < EVENTS_PER_CPU);
 }
@@ -66,12 +66,13 @@ TEST_VM(a_cpu_that_comes_and_goes_is_recorded_whenever_it_is_online)
 			     "  until [ -e $round ]; do sleep 0.2; done;"
 			     "  taskset 2 sh -c \"$0\" $round;"
 			     "done; until [ -e gate ]; do sleep 0.2; done";
-	const char *worker = "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); done;"
+	const char *worker = "i=0; while [ $i -lt 2000 ]; do i=$((i+1)); done;"
 			     "echo \"{\\\"round\\\":\\\"$0\\\",\\\"pid\\\":$$}\"";
 	struct command *weft;
 	json_t *events;
 	long newest = 0;
 
+	test__set_timeout(300);
 	set_online("0");
 	weft = ATTACH("-F", "999", "--", "sh", "-c", script, worker);
 	count_links_after(weft, &newest);

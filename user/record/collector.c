@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -39,10 +38,6 @@
 
 /* What the state dump of a thread takes in the lifecycle ring, with its share of a command line. */
 #define DUMP_BYTES 512
-
-/* Maps, programs and links; and for each CPU a ring and four perf events with their links. */
-#define DESCRIPTORS	    192
-#define DESCRIPTORS_PER_CPU 10
 
 struct collector {
 	struct weft_bpf *bpf;
@@ -260,20 +255,6 @@ static int introduce_recorder(const struct collector *collector)
 	return 0;
 }
 
-/* Running out of them halfway would read as one fault of the kernel's or another. */
-static int check_descriptors(unsigned int cpus)
-{
-	const unsigned int needed = DESCRIPTORS + DESCRIPTORS_PER_CPU * cpus;
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
-		return 0;
-	return log_error(
-		-EMFILE,
-		"recording needs up to %u open files, and the limit is %u. Raise it with ulimit -n",
-		needed, (unsigned int)limit.rlim_cur);
-}
-
 int collector__new(const struct record_opts *opts, const struct features *features,
 		   struct call_probes *calls, struct collector **collector)
 {
@@ -291,9 +272,6 @@ int collector__new(const struct record_opts *opts, const struct features *featur
 			"-b: this machine offers no hardware branch records (LBR or its AMD kin); most virtual machines hide them. Trace functions with --calls BINARY:GLOB");
 	if (cpus < 0)
 		return log_error(cpus, "cannot count the CPUs: %m. Is sysfs mounted?");
-	err = check_descriptors((unsigned int)cpus);
-	if (err)
-		return err;
 
 	made = calloc(1, sizeof(*made));
 	if (!made)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +16,10 @@
 #include "wire.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+/* Maps, programs and links; and for each CPU a ring and four perf events with their links. */
+#define DESCRIPTORS	    192
+#define DESCRIPTORS_PER_CPU 10
 
 /* Interrupts are followed for the scheduler's sake too: they may be who did a wakeup. */
 #define INTERRUPT_USERS (FAMILY_IRQ | FAMILY_SCHED | FAMILY_TRAP)
@@ -141,6 +146,26 @@ static bool may_trace(void)
 	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
 }
 
+/* Running out of them halfway would read as one lack of the kernel's or another. */
+static int raise_descriptor_limit(void)
+{
+	const int cpus = libbpf_num_possible_cpus();
+	const unsigned int needed = DESCRIPTORS +
+				    DESCRIPTORS_PER_CPU * (cpus > 0 ? (unsigned int)cpus : 1);
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return 0;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	if (limit.rlim_max >= needed)
+		return 0;
+	return log_error(
+		-EMFILE,
+		"recording needs up to %u open files, and the limit is %u. Raise it with ulimit -n",
+		needed, (unsigned int)limit.rlim_max);
+}
+
 /* WEFT_DISABLE lists tracepoints to do without, as a kernel that lacks them would have to. */
 static bool is_disabled(const char *name)
 {
@@ -187,6 +212,7 @@ int features__probe(struct features **features)
 {
 	struct features *found;
 	struct btf *btf;
+	int err;
 
 	if (!may_trace())
 		return log_error(
@@ -194,6 +220,9 @@ int features__probe(struct features **features)
 			"cannot load BPF programs: this needs root, or CAP_BPF and CAP_PERFMON. Try: sudo weft record ...");
 	if (!getenv("WEFT_DEBUG"))
 		libbpf_set_print(NULL);
+	err = raise_descriptor_limit();
+	if (err)
+		return err;
 	btf = btf__parse_raw(KERNEL_BTF);
 	if (!btf)
 		return log_error(

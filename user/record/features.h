@@ -42,7 +42,10 @@ struct features;
 
 bool has_capability(unsigned int capability);
 
-/* Says why this process cannot trace at all: for want of privilege, or of BTF. */
+/*
+ * Says why this process cannot trace at all: for want of privilege, of descriptors, or of BTF. It
+ * raises the limit on descriptors, so a command is forked first.
+ */
 int features__probe(struct features **features);
 void features__delete(struct features *features);
 

@@ -1,11 +1,8 @@
 #include "record/run.h"
 
-#include <sys/resource.h>
-
 void take_over_process(sigset_t *signals)
 {
 	static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
-	struct rlimit files;
 
 	for (size_t i = 0; i < ARRAY_SIZE(handled); i++) {
 		struct sigaction inherited;
@@ -18,12 +15,6 @@ void take_over_process(sigset_t *signals)
 	sigprocmask(SIG_BLOCK, signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-
-	/* Each CPU takes several descriptors. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
 }
 
 /* A cgroup can get new tasks, and the machine always has some. */
