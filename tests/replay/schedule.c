@@ -62,12 +62,12 @@ static bool is_recorded(const struct machine *machine, const struct actor *actor
 static void send(struct machine *machine, unsigned int cpu, const struct actor *actor,
 		 struct event event)
 {
-	const enum loss_class class = event_desc__find(event.type)->class;
+	const enum loss_class kind = event_desc__find(event.type)->class;
 
 	event.time = machine->now_ns;
 	event.cpu = cpu;
 	event.task = actor->id;
-	if (machine->now_ns >= machine->lossy_until[class][cpu] || !roll(machine, 4))
+	if (machine->now_ns >= machine->lossy_until[kind][cpu] || !roll(machine, 4))
 		ASSERT_EQ(0, vec__push(&machine->schedule->events, event));
 }
 
@@ -428,13 +428,13 @@ static void lose(struct machine *machine)
 	struct event event = { .time = machine->now_ns, .type = EV_LOSS };
 
 	event.cpu = cpu < SCHEDULE_CPUS ? cpu : CPU_NONE;
-	for (unsigned int class = 0; class < LOSS_CLASSES; class ++) {
-		if (!(machine->opts->lossy_classes & 1 << class) || !roll(machine, 3))
+	for (unsigned int kind = 0; kind < LOSS_CLASSES; kind++) {
+		if (!(machine->opts->lossy_classes & 1 << kind) || !roll(machine, 3))
 			continue;
-		event.loss = (struct ev_loss){ 1 + roll(machine, 80), 1, class };
+		event.loss = (struct ev_loss){ 1 + roll(machine, 80), 1, kind };
 		ASSERT_EQ(0, vec__push(&machine->schedule->events, event));
 		for (unsigned int i = 0; i < SCHEDULE_CPUS; i++) {
-			uint64_t *until = &machine->lossy_until[class][i];
+			uint64_t *until = &machine->lossy_until[kind][i];
 
 			if (i == cpu || event.cpu == CPU_NONE)
 				*until = MAX(*until, machine->now_ns + event.loss.span_ns);

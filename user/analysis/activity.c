@@ -189,11 +189,11 @@ int activity__apply(struct activity *activity, const struct event *events, size_
 static int compare_ties(const void *left, const void *right)
 {
 	const struct tie *a = left, *b = right;
+	int order = COMPARE(a->key.task, b->key.task);
 
-	return COMPARE(a->key.task, b->key.task)	 ?:
-		       COMPARE(a->key.kind, b->key.kind) ?:
-		       COMPARE(b->total_ns, a->total_ns) ?:
-							   memcmp(&a->key, &b->key, sizeof(a->key));
+	order = order ?: COMPARE(a->key.kind, b->key.kind);
+	order = order ?: COMPARE(b->total_ns, a->total_ns);
+	return order ?: memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
 static void hand_out_ties(struct activity *activity)

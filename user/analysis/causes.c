@@ -244,10 +244,10 @@ static int choose_path(struct cause *cause, const struct stack_table *table)
 static int by_size(const void *left, const void *right)
 {
 	const struct cause *a = *(struct cause *const *)left, *b = *(struct cause *const *)right;
+	int order = COMPARE(b->total_ns, a->total_ns);
 
-	return COMPARE(b->total_ns, a->total_ns)	   ?:
-		       COMPARE(a->tasks.top, b->tasks.top) ?:
-							     COMPARE(a->key.kind, b->key.kind);
+	order = order ?: COMPARE(a->tasks.top, b->tasks.top);
+	return order ?: COMPARE(a->key.kind, b->key.kind);
 }
 
 static int stages_by_size(const void *left, const void *right)

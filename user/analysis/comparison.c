@@ -129,8 +129,8 @@ static int add_states_and_syscalls(struct adder *adder, struct replay *replay)
 	hashmap__for_each(&adder->syscalls, entry) {
 		const char *name = number_label(replay->names, NAME_SYSCALL, entry->key, &spare);
 
-		err = err   ?:
-			      add(adder,
+		if (!err)
+			err = add(adder,
 				  needing(adder->comparison, CHANGE_SYSCALL, name, FAMILY_SYSCALL),
 				  *(struct amount *)entry->value);
 	}
@@ -152,8 +152,8 @@ static int add_calls(const struct adder *adder, struct replay *replay)
 			CHANGE_CALL, function_label(replay->names, calls->function, &spare)
 		};
 
-		err = err   ?:
-			      add(adder, about,
+		if (!err)
+			err = add(adder, about,
 				  (struct amount){ true, sums->self_ns, sums->total_ns,
 						   sums->calls });
 	}
@@ -255,14 +255,13 @@ static int add_side(struct comparison *comparison, enum side side)
 static int by_size(const void *left, const void *right)
 {
 	const struct change *a = left, *b = right;
-	const int order = COMPARE(a->kind, b->kind)				    ?:
-				  COMPARE(change__is_known(b), change__is_known(a)) ?:
-				  COMPARE(change__size(b), change__size(a));
+	int order = COMPARE(a->kind, b->kind);
 
-	return order				?:
-		       strcmp(a->name, b->name) ?:
-		       strcmp(a->comm ?: "", b->comm ?: "") ?:
-		       COMPARE(a->place, b->place);
+	order = order ?: COMPARE(change__is_known(b), change__is_known(a));
+	order = order ?: COMPARE(change__size(b), change__size(a));
+	order = order ?: strcmp(a->name, b->name);
+	order = order ?: strcmp(a->comm ?: "", b->comm ?: "");
+	return order ?: COMPARE(a->place, b->place);
 }
 
 bool replay__has_profile(const struct replay *replay, enum profile_kind kind)
@@ -347,8 +346,8 @@ int comparison__tabulate(const struct comparison *comparison, struct sink *sink)
 		err = err ?: flame__unfold(flame, change->place, &places);
 		vec__for_each(&places.numbers, place)
 			err = err ?: vec__push(&names, cell__text(flame->nodes.items[*place].name));
-		err = err   ?:
-			      emit(change,
+		if (!err)
+			err = emit(change,
 				   change->place ? cell__list(names.items, names.count) : CELL_NULL,
 				   sink);
 	}

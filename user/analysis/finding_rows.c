@@ -111,11 +111,9 @@ static int emit_words(const struct replay *replay, const struct finding *finding
 		cell__text(strbuf__text(&words->summary)),
 		cell__text(strbuf__text(&words->command)),
 	};
+	int err = words->call.err ?: words->summary.err ?: words->command.err;
 
-	return words->call.err		  ?:
-		       words->summary.err ?:
-		       words->command.err ?:
-					    sink__row(sink, cells);
+	return err ?: sink__row(sink, cells);
 }
 
 static int emit(const struct replay *replay, const struct finding *finding, struct sink *sink)

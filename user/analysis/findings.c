@@ -388,10 +388,10 @@ static void name_culprit(struct finding *finding, const struct harm *harm)
 static int by_harm(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
+	int order = COMPARE(b->lost_ns, a->lost_ns);
 
-	return COMPARE(b->lost_ns, a->lost_ns)	 ?:
-		       COMPARE(a->kind, b->kind) ?:
-						   COMPARE(a->worst.from_ns, b->worst.from_ns);
+	order = order ?: COMPARE(a->kind, b->kind);
+	return order ?: COMPARE(a->worst.from_ns, b->worst.from_ns);
 }
 
 int finder__conclude(const struct finder *finder, struct finding_list *list)

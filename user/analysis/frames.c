@@ -6,10 +6,11 @@ int frame_cells__of_path(struct frame_cells *cells, const struct stack_table *ta
 	int err = stack_table__unfold(table, path, &cells->frames);
 
 	cells->functions.count = 0;
-	vec__for_each(&cells->frames.numbers, number)
-		err = err   ?:
-			      vec__push(&cells->functions,
-					cell__text(stack_table__frame(table, *number)->function));
+	vec__for_each(&cells->frames.numbers, number) {
+		const struct frame *frame = stack_table__frame(table, *number);
+
+		err = err ?: vec__push(&cells->functions, cell__text(frame->function));
+	}
 	*list = cell__list(cells->functions.items, cells->functions.count);
 	return err;
 }

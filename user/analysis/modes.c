@@ -116,10 +116,10 @@ static int by_total(const void *left, const void *right)
 {
 	const struct mode_row *a = *(struct mode_row *const *)left;
 	const struct mode_row *b = *(struct mode_row *const *)right;
+	int order = COMPARE(b->durations.total_ns, a->durations.total_ns);
 
-	return COMPARE(b->durations.total_ns, a->durations.total_ns) ?:
-		       COMPARE(a->kind, b->kind)		     ?:
-								       COMPARE(a->number, b->number);
+	order = order ?: COMPARE(a->kind, b->kind);
+	return order ?: COMPARE(a->number, b->number);
 }
 
 static const char *worst_call(struct modes *modes, const struct mode_row *row)

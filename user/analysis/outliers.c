@@ -184,11 +184,13 @@ static int collect(struct finder *finder)
 	static const struct model_observer calls = { .call_span = on_call };
 	const struct outlier_opts *opts = finder->outliers->opts;
 	struct replay *replay = finder->replay;
+	int err;
 
 	if (outliers__are_calls(finder->outliers))
 		return replay__run(replay, opts->syscall ? &syscalls : &calls, finder);
-	return replay__run_part(replay, replay->from_ns, replay->opts->to.text ? replay->to_ns : 0, &sleeps, finder) ?:
-		       replay__run(replay, &busy, finder);
+	err = replay__run_part(replay, replay->from_ns, replay->opts->to.text ? replay->to_ns : 0,
+			       &sleeps, finder);
+	return err ?: replay__run(replay, &busy, finder);
 }
 
 static int report_none(const struct outlier_opts *opts)

@@ -223,6 +223,7 @@ static int add_to_name(struct collector *collector, const struct task *task,
 {
 	const char *comm = NULL;
 	struct tally *sum;
+	int err;
 
 	if (task_label__of(task).named) {
 		comm = interner__string(&collector->profile->comms, task->comm);
@@ -235,8 +236,8 @@ static int add_to_name(struct collector *collector, const struct task *task,
 	sum->comm = comm;
 	sum->on_cpu_ns += tally->on_cpu_ns;
 	sum->samples_taken += tally->samples_taken;
-	return add_weights(&sum->timed, &tally->timed) ?:
-							 add_weights(&sum->samples, &tally->samples);
+	err = add_weights(&sum->timed, &tally->timed);
+	return err ?: add_weights(&sum->samples, &tally->samples);
 }
 
 static int on_task_done(void *ctx, const struct task *task)
@@ -354,12 +355,12 @@ static int add_name(struct collector *collector, const struct tally *tally)
 static int compare_rows(const void *first, const void *second)
 {
 	const struct profile_row *a = first, *b = second;
+	int order = COMPARE(b->total_ns, a->total_ns);
 
-	return COMPARE(b->total_ns, a->total_ns)   ?:
-		       COMPARE(b->count, a->count) ?:
-		       strcmp(a->comm ?: "", b->comm ?: "") ?:
-		       COMPARE(a->path, b->path) ?:
-						   COMPARE(a->ended, b->ended);
+	order = order ?: COMPARE(b->count, a->count);
+	order = order ?: strcmp(a->comm ?: "", b->comm ?: "");
+	order = order ?: COMPARE(a->path, b->path);
+	return order ?: COMPARE(a->ended, b->ended);
 }
 
 static int compare_names(const void *first, const void *second)

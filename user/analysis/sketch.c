@@ -32,10 +32,11 @@ static int trace_path(struct sketch *sketch)
 static int by_interest(const void *left, const void *right, void *on_path)
 {
 	const struct thread_row *a = left, *b = right;
+	int order = COMPARE(hashmap__find_number(on_path, b->label.id),
+			    hashmap__find_number(on_path, a->label.id));
 
-	return COMPARE(hashmap__find_number(on_path, b->label.id), hashmap__find_number(on_path, a->label.id)) ?:
-		       COMPARE(state_times__on_cpu(&b->times), state_times__on_cpu(&a->times)) ?:
-		       COMPARE(a->label.id, b->label.id);
+	order = order ?: COMPARE(state_times__on_cpu(&b->times), state_times__on_cpu(&a->times));
+	return order ?: COMPARE(a->label.id, b->label.id);
 }
 
 static int choose_threads(struct sketch *sketch)

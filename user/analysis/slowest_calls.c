@@ -26,9 +26,9 @@ static uint64_t length_of(const struct call_span *span)
 static int longest_first(const void *left, const void *right)
 {
 	const struct slow_call *a = left, *b = right;
-	const int order = COMPARE(length_of(&b->span), length_of(&a->span)) ?:
-				  COMPARE(a->span.start_ns, b->span.start_ns);
+	int order = COMPARE(length_of(&b->span), length_of(&a->span));
 
+	order = order ?: COMPARE(a->span.start_ns, b->span.start_ns);
 	return order ?: COMPARE(a->label.id, b->label.id) ?: COMPARE(a->span.depth, b->span.depth);
 }
 

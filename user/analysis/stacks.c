@@ -119,12 +119,11 @@ int analyze_maps(struct replay *replay, struct sink *sink)
 	if (!paths->count)
 		log_warning("this capture has no mapped files; record with -g");
 	for (size_t i = 0; !err && i < paths->count; i++) {
+		const char *otherwise = replay->totals->sealed ? "not needed" : NULL;
 		const struct cell cells[] = {
 			cell__text(names__find(names, NAME_BINARY, numbers[i])),
 			cell__text(names__find(names, NAME_BUILD_ID, numbers[i])),
-			cell__text(names__find(names, NAME_SYMBOLS, numbers[i]) ?:
-					   replay->totals->sealed		? "not needed" :
-										  NULL),
+			cell__text(names__find(names, NAME_SYMBOLS, numbers[i]) ?: otherwise),
 		};
 
 		err = sink__row(sink, cells);

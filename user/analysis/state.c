@@ -493,9 +493,9 @@ int analyze_state(struct replay *replay, uint64_t time_ns, enum state_audience a
 		  struct sink *sink)
 {
 	struct view view = { replay, time_ns, audience, sink };
-	const int err = replay__load_stacks(replay) ?:
-						      replay__inspect(replay, time_ns, look, &view);
+	int err = replay__load_stacks(replay);
 
+	err = err ?: replay__inspect(replay, time_ns, look, &view);
 	snapshot__clear(&view.snapshot);
 	strbuf__free(&view.notes);
 	frame_cells__clear(&view.frames);

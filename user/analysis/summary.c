@@ -55,9 +55,9 @@ static int by_name(const void *left, const void *right)
 static int by_time_awake(const void *left, const void *right)
 {
 	const struct thread_group *a = left, *b = right;
+	int order = COMPARE(awake_ns(&b->times), awake_ns(&a->times));
 
-	return COMPARE(awake_ns(&b->times), awake_ns(&a->times)) ?:
-								   COMPARE(a->label.id, b->label.id);
+	return order ?: COMPARE(a->label.id, b->label.id);
 }
 
 /* The compilers of a build matter as a kind. The threads of a server each have their own story. */
@@ -136,9 +136,9 @@ int summary__collect(struct summary *summary, struct replay *replay)
 {
 	struct thread_list threads = { 0 };
 	struct group_list list = { 0 };
-	const int err = run_pass(summary, &threads, replay) ?:
-							      group_threads(&list, &threads, replay);
+	int err = run_pass(summary, &threads, replay);
 
+	err = err ?: group_threads(&list, &threads, replay);
 	vec__for_each(&threads.rows, row)
 		summary->waited_for_disk |= row->waited_for_disk;
 	vec__for_each(&list.groups, group)

@@ -51,8 +51,8 @@ static int check(enum print_format format)
 	int err;
 
 	err = features__probe(&features);
-	err = err   ?:
-		      printer__new(&(struct printer_opts){ .format = format, .file = stdout },
+	if (!err)
+		err = printer__new(&(struct printer_opts){ .format = format, .file = stdout },
 				   &sink);
 	err = err ?: print_features(features, sink);
 	err = err ?: collector__new(&opts, features, NULL, &collector);

@@ -60,12 +60,13 @@ static int require_profile(const struct replay *replay, enum export_view view)
 static int draw(const char *path, enum export_view view, struct reading *reading)
 {
 	struct export_job job = { &reading->replay, view, path, .before = &reading->before };
+	int err;
 
 	if (reading->format != PRINT_TEXT)
 		return log_error(-EINVAL, "--svg prints no rows. Leave out --json and --csv");
-	return require_profile(job.before, view)	 ?:
-		       require_profile(job.replay, view) ?:
-							   cmd_export__write("svg", &job);
+	err = require_profile(job.before, view);
+	err = err ?: require_profile(job.replay, view);
+	return err ?: cmd_export__write("svg", &job);
 }
 
 static int run(void *ctx, struct reading *reading)

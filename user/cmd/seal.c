@@ -48,6 +48,11 @@ static int check_directory(const char *option, const char *path)
 	return -EINVAL;
 }
 
+static int add_debug_dir(struct arguments *args, const char *path)
+{
+	return check_directory("--debug-dir", path) ?: vec__push(&args->debug_dirs, path);
+}
+
 static int parse_option(struct arguments *args, int option, const char *word)
 {
 	switch (option) {
@@ -55,8 +60,7 @@ static int parse_option(struct arguments *args, int option, const char *word)
 		args->opts.sysroot = optarg;
 		return check_directory("--sysroot", optarg);
 	case 'd':
-		return check_directory("--debug-dir", optarg) ?:
-								vec__push(&args->debug_dirs, optarg);
+		return add_debug_dir(args, optarg);
 	case 'l':
 		args->opts.lines = true;
 		return 0;

@@ -257,8 +257,8 @@ static int start(struct top *top)
 	int err = features__probe(&top->features);
 
 	err = err ?: binaries__new(&(struct binaries_opts){ 0 }, &top->binaries);
-	err = err   ?:
-		      session__new(&opts->record, top->features, top->binaries, top->command.pid,
+	if (!err)
+		err = session__new(&opts->record, top->features, top->binaries, top->command.pid,
 				   &top->session);
 	if (err)
 		return err;

@@ -63,10 +63,9 @@ int sorter__flush(struct sorter *sorter)
 		if (event->time < sorter->last_ns)
 			err = start_run(sorter);
 		sorter->last_ns = event->time;
-		err = err   ?:
-			      capture_stream__add(capture_writer__stream(sorter->writer,
-									 sorter->stream),
-						  event);
+		if (!err)
+			err = capture_stream__add(
+				capture_writer__stream(sorter->writer, sorter->stream), event);
 	}
 	sorter->batch.count = 0;
 	sorter->disordered = false;

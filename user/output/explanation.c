@@ -53,10 +53,11 @@ static void add_call(struct strbuf *out, const struct explanation *explanation,
 	if (call->syscall == SYSCALL_NONE)
 		return;
 	if (call->subject.futex) {
-		strbuf__printf(
-			out, " on the lock or condition %s%s", call->subject.file ? "" : "at ",
-			subject_label(explanation->path.replay->names, &call->subject, &spare) ?:
-												 "?");
+		const char *lock = subject_label(explanation->path.replay->names, &call->subject,
+						 &spare);
+
+		strbuf__printf(out, " on the lock or condition %s%s",
+			       call->subject.file ? "" : "at ", lock ?: "?");
 		return;
 	}
 	strbuf__puts(out, " in ");

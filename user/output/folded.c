@@ -27,7 +27,7 @@ static void add_frame(struct folder *folder, const struct flame_node *node)
 static int write_stack(struct folder *folder, uint32_t place, const struct export_job *job)
 {
 	const struct flame_node *nodes = folder->flame.nodes.items;
-	const int err = flame__unfold(&folder->flame, place, &folder->places);
+	int err = flame__unfold(&folder->flame, place, &folder->places);
 	struct strbuf *line = &folder->line;
 
 	line->size = 0;
@@ -37,10 +37,9 @@ static int write_stack(struct folder *folder, uint32_t place, const struct expor
 	}
 	strbuf__unsigned(line, nodes[place].self_ns[AFTER]);
 	strbuf__putc(line, '\n');
-	return err			?:
-		       folder->name.err ?:
-		       line->err	?:
-					  export_job__write(job, line->data, line->size);
+	err = err ?: folder->name.err;
+	err = err ?: line->err;
+	return err ?: export_job__write(job, line->data, line->size);
 }
 
 int export_folded(const struct export_job *job)

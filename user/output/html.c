@@ -327,9 +327,9 @@ static int add_flame(struct page *page, enum profile_kind kind, const char *titl
 {
 	struct call_tree tree = { 0 };
 	struct profile profile;
-	int err = profile__collect(&profile, page->replay, kind) ?:
-								   call_tree__build(&tree, &profile);
+	int err = profile__collect(&profile, page->replay, kind);
 
+	err = err ?: call_tree__build(&tree, &profile);
 	if (!err) {
 		const uint64_t least_ns = flame_threshold(&tree);
 

@@ -72,9 +72,8 @@ static size_t begin_entry(struct perfetto *p, enum interned_field field, uint32_
 /* A mapping is only a name here, and has the iid of that. The importer puts a slash before it. */
 static uint32_t intern_mapping(struct perfetto *p, const struct frame *frame)
 {
-	const char *path = frame->flags & FRAME_KERNEL				     ? "kernel" :
-			   names__find(p->replay->names, NAME_BINARY, frame->binary) ?:
-										       "unknown";
+	const char *binary = names__find(p->replay->names, NAME_BINARY, frame->binary);
+	const char *path = frame->flags & FRAME_KERNEL ? "kernel" : (binary ?: "unknown");
 	const uint32_t iid = intern(p, INTERNED_MAPPING_PATHS, path + (path[0] == '/'));
 
 	if (!is_sent(p, INTERNED_MAPPINGS, iid)) {

@@ -240,6 +240,7 @@ static void add_header(struct drawing *drawing)
 static int draw(struct drawing *drawing)
 {
 	struct strbuf *out = &drawing->out;
+	int err;
 
 	add_header(drawing);
 	for (size_t i = 0; i < drawing->flame.nodes.count; i++) {
@@ -248,9 +249,8 @@ static int draw(struct drawing *drawing)
 	}
 	strbuf__printf(out, "</svg>\n</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		       flame_script);
-	return drawing->text.err ?:
-		       out->err	 ?:
-				   export_job__write(drawing->job, out->data, out->size);
+	err = drawing->text.err ?: out->err;
+	return err ?: export_job__write(drawing->job, out->data, out->size);
 }
 
 int export_svg(const struct export_job *job)

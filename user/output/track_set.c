@@ -179,9 +179,10 @@ static int describe_in_group(struct track_set *set, struct track track, const ch
 		[GROUP_CPUS] = "CPUs",
 		[GROUP_DISKS] = "Disks",
 	};
+	int err = describe_once(set, (struct track){ track.group, track.group },
+				names[track_id__number(track.group)]);
 
-	return describe_once(set, (struct track){ track.group, track.group }, names[track_id__number(track.group)]) ?:
-		       describe_once(set, track, name);
+	return err ?: describe_once(set, track, name);
 }
 
 int track_set__cpu(struct track_set *set, unsigned int cpu, enum track_kind kind,

@@ -79,11 +79,12 @@ static int add_line(struct kallsyms *kallsyms, char *line)
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct kernel_symbol *a = left, *b = right;
+	int order;
 
 	/* The best name comes last, so that the others are left with no bytes. */
-	return COMPARE(a->address, b->address)	 ?:
-		       COMPARE(b->rank, a->rank) ?:
-						   COMPARE(b->name, a->name);
+	order = COMPARE(a->address, b->address);
+	order = order ?: COMPARE(b->rank, a->rank);
+	return order ?: COMPARE(b->name, a->name);
 }
 
 static int index_functions(struct kallsyms *kallsyms)

@@ -15,10 +15,10 @@ int ranges__add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t va
 static int compare_ranges(const void *left, const void *right)
 {
 	const struct range *a = left, *b = right;
+	int order = COMPARE(a->start, b->start);
 
-	return COMPARE(a->start, b->start)     ?:
-		       COMPARE(b->end, a->end) ?:
-						 COMPARE(a->value, b->value);
+	order = order ?: COMPARE(b->end, a->end);
+	return order ?: COMPARE(a->value, b->value);
 }
 
 static bool is_sorted(const struct ranges *ranges)
