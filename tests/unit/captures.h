@@ -19,6 +19,13 @@ void capture__add(struct capture_writer *writer, unsigned int stream, struct eve
 void capture__flush(struct capture_writer *writer, unsigned int streams, uint64_t watermark);
 void capture__end(struct capture_writer *writer);
 
+/* Writes a whole raw capture of one stream, and clears the names. */
+void capture__write(const char *path, const struct capture_info *info, struct names *names,
+		    const struct event *events, size_t count);
+
+/* What the state dump says of a target whose pid is 100 more than its serial. */
+struct event dumped_task(task_id_t task, const char *name, enum sched_state state, uint16_t cpu);
+
 /* A raw capture of 3 streams in 4 rounds, with names, whose events are mark(time, time). */
 #define SAMPLE_EVENTS 60
 void capture__write_sample(void);

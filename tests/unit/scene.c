@@ -1,10 +1,9 @@
 #include "unit/scene.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/util.h"
+#include "unit/captures.h"
 
 #define START	   NSEC_PER_SEC
 #define KERNEL	   0xffffffff81000000
@@ -149,18 +148,6 @@ void scene__futex_call(struct scene *scene, task_id_t task, int from, int to)
 
 void scene__write(struct scene *scene, const char *path)
 {
-	const struct capture_writer_opts opts = { creat(path, 0600), path, 1 };
-	struct capture_writer *writer;
-
-	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
-	ASSERT_EQ(0, capture_writer__add_info(writer, &scene->info));
-	ASSERT_EQ(0, capture_writer__add_names(writer, &scene->names));
-	for (size_t i = 0; i < scene->count; i++)
-		ASSERT_EQ(0, capture_stream__add(capture_writer__stream(writer, 0),
-						 &scene->events[i]));
-	ASSERT_EQ(0, capture_writer__finish(writer, &scene->info));
-	capture_writer__delete(writer);
-	close(opts.fd);
-	names__clear(&scene->names);
+	capture__write(path, &scene->info, &scene->names, scene->events, scene->count);
 	WEFT_OK("seal", path);
 }

@@ -17,23 +17,6 @@ enum {
 	WEB
 };
 
-static struct event dump(task_id_t task, const char *name)
-{
-	return (struct event){ AT(0),
-			       name,
-			       strlen(name) + 1,
-			       task,
-			       CPU_NONE,
-			       EV_TASK,
-			       .info = { .group = task,
-					 .pid = 100 + task,
-					 .tid = 100 + task,
-					 .syscall = SYSCALL_NONE,
-					 .task_cpu = task - 1,
-					 .state = SCHED_ON_CPU,
-					 .scope = SCOPE_TARGET } };
-}
-
 static struct event map(uint64_t time, task_id_t task, uint32_t binary)
 {
 	return (struct event){ time, .task = task, .type = EV_MAP,
@@ -75,26 +58,22 @@ static struct event web_wakes(uint64_t time)
 	return (struct event){ time, .task = WEB, .cpu = 1, .type = EV_WAKING, .waking = { DB } };
 }
 
-static void add_names(struct capture_writer *writer)
+static void add_names(struct names *names)
 {
-	struct names names = { 0 };
-
-	ASSERT_EQ(0, names__set(&names, NAME_BINARY, 2, "/nowhere/a"));
-	ASSERT_EQ(0, names__set(&names, NAME_BINARY, 3, "/nowhere/\033b"));
-	ASSERT_EQ(0, names__set(&names, NAME_KERNEL, KERNEL, "bpf_prog_1_on_switch"));
-	ASSERT_EQ(0, names__set(&names, NAME_KERNEL, KERNEL + 1, "bpf_trace_run3"));
-	ASSERT_EQ(0, names__set(&names, NAME_KERNEL, KERNEL + 2, "schedule"));
-	ASSERT_EQ(0, names__set(&names, NAME_IMAGE, BINARY_VDSO, "00"));
-	ASSERT_EQ(0, capture_writer__add_names(writer, &names));
-	names__clear(&names);
+	ASSERT_EQ(0, names__set(names, NAME_BINARY, 2, "/nowhere/a"));
+	ASSERT_EQ(0, names__set(names, NAME_BINARY, 3, "/nowhere/\033b"));
+	ASSERT_EQ(0, names__set(names, NAME_KERNEL, KERNEL, "bpf_prog_1_on_switch"));
+	ASSERT_EQ(0, names__set(names, NAME_KERNEL, KERNEL + 1, "bpf_trace_run3"));
+	ASSERT_EQ(0, names__set(names, NAME_KERNEL, KERNEL + 2, "schedule"));
+	ASSERT_EQ(0, names__set(names, NAME_IMAGE, BINARY_VDSO, "00"));
 }
 
 /* db waits for 300, 50 and 100 us: the second time in another library, the third with no stack. */
 static void write_raw(uint64_t min_wait_ns)
 {
 	const struct event events[] = {
-		dump(DB, "db"),
-		dump(WEB, "web"),
+		dumped_task(DB, "db", SCHED_ON_CPU, 0),
+		dumped_task(WEB, "web", SCHED_ON_CPU, 1),
 		map(AT(0), DB, 2),
 		map(AT(0), WEB, 2),
 		stack(AT(10), DB, STACK_SAMPLE, 0x20, END_ROOT),
@@ -124,18 +103,12 @@ static void write_raw(uint64_t min_wait_ns)
 		.min_wait_ns = min_wait_ns,
 		.attempted = ARRAY_SIZE(events),
 	};
-	const struct capture_writer_opts opts = { creat("weft.data", 0600), "weft.data", 1 };
-	struct capture_writer *writer;
+	struct names names = { 0 };
 
-	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
-	ASSERT_EQ(0, capture_writer__add_info(writer, &info));
-	add_names(writer);
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		capture__add(writer, 0, events[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		models__expect_restorable(&info, events, ARRAY_SIZE(events), i);
-	}
-	ASSERT_EQ(0, capture_writer__finish(writer, &info));
-	capture_writer__delete(writer);
+	add_names(&names);
+	capture__write("weft.data", &info, &names, events, ARRAY_SIZE(events));
 }
 
 static const char *write_sealed(uint64_t min_wait_ns)

@@ -1,5 +1,4 @@
 /* weft state, and the spacing of the checkpoints behind it. */
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,27 +16,8 @@ static const struct capture_info info = {
 	.whole_machine = true,
 };
 
-static struct event dump(task_id_t task, const char *name, enum sched_state state, uint16_t cpu)
-{
-	return (struct event){ AT(0),
-			       name,
-			       strlen(name) + 1,
-			       task,
-			       CPU_NONE,
-			       EV_TASK,
-			       .info = { .group = task,
-					 .pid = 100 + task,
-					 .tid = 100 + task,
-					 .syscall = SYSCALL_NONE,
-					 .task_cpu = cpu,
-					 .state = state,
-					 .scope = SCOPE_TARGET } };
-}
-
 static void write_sealed(const struct event *events, size_t count)
 {
-	const struct capture_writer_opts opts = { creat("weft.data", 0600), "weft.data", 1 };
-	struct capture_writer *writer;
 	struct names names = { 0 };
 
 	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, 74, "fsync"));
@@ -45,15 +25,7 @@ static void write_sealed(const struct event *events, size_t count)
 	ASSERT_EQ(0, names__set(&names, NAME_IRQ, 24, "ahci"));
 	ASSERT_EQ(0, names__set(&names, NAME_FILE, 1, "/data/journal"));
 	ASSERT_EQ(0, names__set(&names, NAME_DEVICE, DISK, "nvme0n1"));
-	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
-	ASSERT_EQ(0, capture_writer__add_info(writer, &info));
-	ASSERT_EQ(0, capture_writer__add_names(writer, &names));
-	for (size_t i = 0; i < count; i++)
-		capture__add(writer, 0, events[i]);
-	ASSERT_EQ(0, capture_writer__finish(writer, &info));
-	capture_writer__delete(writer);
-	names__clear(&names);
-	close(opts.fd);
+	capture__write("weft.data", &info, &names, events, count);
 	WEFT_OK("seal", "weft.data");
 }
 
@@ -61,10 +33,10 @@ static void write_sealed(const struct event *events, size_t count)
 static void write_scene(void)
 {
 	const struct event events[] = {
-		dump(1, "db", SCHED_ON_CPU, 0),
-		dump(2, "web", SCHED_RUNNABLE, 0),
-		dump(3, "cron", SCHED_RUNNABLE, 0),
-		dump(4, "job", SCHED_ON_CPU, 1),
+		dumped_task(1, "db", SCHED_ON_CPU, 0),
+		dumped_task(2, "web", SCHED_RUNNABLE, 0),
+		dumped_task(3, "cron", SCHED_RUNNABLE, 0),
+		dumped_task(4, "job", SCHED_ON_CPU, 1),
 		{ AT(10), .task = 1, .type = EV_SYSCALL_ENTER, .syscall_enter = { 74 } },
 		{ AT(20), .task = 1, .type = EV_BLOCK_ISSUE,
 		  .block_issue = { 7, DISK, 4096, 1, BLOCK_WRITE } },
@@ -161,7 +133,7 @@ TEST(checkpoints_of_many_tasks_add_under_a_twentieth)
 	json_t *row;
 
 	for (size_t i = 0; i < tasks; i++) {
-		events[i] = dump(i + 1, "worker", SCHED_SLEEP, 0);
+		events[i] = dumped_task(i + 1, "worker", SCHED_SLEEP, 0);
 		events[i].info.cgroup = (uint64_t)lrand48();
 	}
 	for (size_t i = tasks; i < count; i++)

@@ -329,20 +329,10 @@ static void write_nested(void)
 					   .stacks = true,
 					   .families = FAMILY_SCHED | FAMILY_TRAP |
 						       FAMILY_SYSCALL };
-	const struct capture_writer_opts opts = { creat("weft.data", 0600), "weft.data", 1 };
-	struct capture_writer *writer;
 	struct names names = { 0 };
 
-	ASSERT_EQ(0,
-		  capture_writer__new(&opts, &writer) ?: capture_writer__add_info(writer, &info));
-	ASSERT_EQ(0, names__set(&names, NAME_KERNEL, KERNEL, "schedule") ?:
-			     capture_writer__add_names(writer, &names));
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		capture__add(writer, 0, events[i]);
-	ASSERT_EQ(0, capture_writer__finish(writer, &info));
-	capture_writer__delete(writer);
-	names__clear(&names);
-	close(opts.fd);
+	ASSERT_EQ(0, names__set(&names, NAME_KERNEL, KERNEL, "schedule"));
+	capture__write("weft.data", &info, &names, events, ARRAY_SIZE(events));
 	WEFT_OK("seal", "weft.data");
 }
 

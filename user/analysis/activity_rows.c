@@ -225,7 +225,7 @@ static int emit_thread(const struct activity_view *view, const struct thread_act
 		cell__number(thread->worst_ns),
 		cell__number(thread->times.ns[STATE_STOPPED]),
 		cell__number(thread->times.ns[STATE_UNKNOWN]),
-		cell__text(label->named ? label->comm : NULL),
+		cell__text(task_label__comm(label)),
 		cell__text(thread->ended ? "ended" : state__name(thread->state)),
 		cell__list(ties, thread->tie_count),
 	};

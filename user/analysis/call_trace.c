@@ -227,7 +227,7 @@ static int on_mode(void *ctx, const struct task *task, const struct mode_span *s
 
 static int on_span(void *ctx, const struct task *task, const struct span *span)
 {
-	const bool in_syscall = task->depth && task->modes[0].kind == MODE_SYSCALL;
+	const bool in_syscall = task__in_syscall(task);
 
 	if (!state__is_wait(span->state) && span->state != STATE_RUNNABLE)
 		return 0;

@@ -93,7 +93,7 @@ static int add_thread(const struct adder *adder, const struct thread_row *row)
 		err = add(adder, about, amount);
 		if (!err && state >= STATE_RUNNING) {
 			about.kind = CHANGE_THREAD;
-			about.comm = row->label.named ? row->label.comm : "?";
+			about.comm = task_label__shown(&row->label);
 			err = add(adder, about, amount);
 		}
 	}

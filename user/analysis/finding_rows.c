@@ -36,7 +36,7 @@ static const struct table table = { TABLE("findings", columns) };
 
 static void add_victims(const struct finding *finding, struct strbuf *out)
 {
-	const char *name = finding->victim.named ? finding->victim.comm : "?";
+	const char *name = task_label__shown(&finding->victim);
 
 	if (finding->threads == 1)
 		strbuf__puts(out, name);

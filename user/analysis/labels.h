@@ -20,6 +20,18 @@ struct task_label {
 
 struct task_label task_label__of(const struct task *task);
 
+/* Its name, or NULL if none was seen. */
+static inline const char *task_label__comm(const struct task_label *label)
+{
+	return label->named ? label->comm : NULL;
+}
+
+/* Its name, for where something must stand. */
+static inline const char *task_label__shown(const struct task_label *label)
+{
+	return task_label__comm(label) ?: "?";
+}
+
 /* Every row about a task begins with these. */
 #define TASK_LABEL_COLUMNS                                              \
 	{ "task", NULL, VALUE_NUMBER }, { "pid", "PID", VALUE_NUMBER }, \
@@ -29,7 +41,7 @@ struct task_label task_label__of(const struct task *task);
 	}
 #define TASK_LABEL_CELLS(label)                                                                  \
 	cell__number((label)->id), cell__unless((label)->pid, 0), cell__unless((label)->tid, 0), \
-		cell__text((label)->named ? (label)->comm : NULL)
+		cell__text(task_label__comm(label))
 
 /* The task that a row's longest duration belongs to. A label of all zeros is none. */
 #define WORST_TASK_COLUMNS                                                         \
@@ -39,7 +51,7 @@ struct task_label task_label__of(const struct task *task);
 	}
 #define WORST_TASK_CELLS(label)                                              \
 	cell__unless((label)->id, TASK_NONE), cell__unless((label)->tid, 0), \
-		cell__text((label)->named ? (label)->comm : NULL)
+		cell__text(task_label__comm(label))
 
 /* The capture's name for a number, or else one such as syscall_500, which is kept in spare. */
 const char *number_label(const struct names *names, enum name_kind kind, uint64_t number,

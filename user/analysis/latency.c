@@ -171,7 +171,7 @@ static int emit(const struct latency_row *row, struct sink *sink)
 		DURATION_CELLS(&row->stats),
 		cell__if(held_ns, row->holder.cpu),
 		cell__if(held_ns && !idle, holder->id),
-		idle ? cell__text(IDLE_LABEL) : cell__text(holder->named ? holder->comm : NULL),
+		idle ? cell__text(IDLE_LABEL) : cell__text(task_label__comm(holder)),
 		cell__if(idle || holder->tid, holder->tid),
 		cell__if(held_ns, held_ns),
 		cell__if(held_ns, (uint64_t)(200 * share + 1) / 2),

@@ -146,7 +146,7 @@ static int ask_which(const struct search *search)
 		const struct task_label *label = &search->listed[i].label;
 
 		strbuf__printf(&list, "\n  --task %-6u tid %u, ", label->id, label->tid);
-		escape__terminal(&list, label->named ? label->comm : "?");
+		escape__terminal(&list, task_label__shown(label));
 	}
 	err = log_error(-EINVAL, "%s %zu threads. Name one with --tid or --task%s:%s",
 			search->replay->filtered ? "the filter matches" :

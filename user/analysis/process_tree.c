@@ -131,7 +131,7 @@ static void find_parents(struct tree *tree, const struct task_list *list)
 
 static void add_command(struct strbuf *line, const struct task_row *row)
 {
-	const char *comm = row->label.named ? row->label.comm : "?";
+	const char *comm = task_label__shown(&row->label);
 	const char *arg = task_row__next_arg(row, NULL);
 
 	if (!row->command) {

@@ -56,12 +56,10 @@ static const struct column state_columns[] = {
 };
 static const struct table state_table = { TABLE("thread_states", state_columns) };
 
-/* A syscall is the outermost of a task's modes. */
 static uint32_t syscall_of_wait(const struct task *task, const struct span *span)
 {
-	return state__is_wait(span->state) && task->depth && task->modes[0].kind == MODE_SYSCALL ?
-		       task->modes[0].number :
-		       SYSCALL_NONE;
+	return state__is_wait(span->state) && task__in_syscall(task) ? task->modes[0].number :
+								       SYSCALL_NONE;
 }
 
 static int emit_state(const struct filler *filler, const struct task *task, const struct span *span)
@@ -187,7 +185,7 @@ static struct cell entry_stack_cell(const struct filler *filler, const struct ta
 	const struct pending *pending = hashmap__find(&filler->pending, task->id);
 	const struct noted_stack *noted;
 
-	if (!pending || (span->kind != MODE_SYSCALL && span->kind != MODE_TRAP))
+	if (!pending || mode_kind__is_interrupt(span->kind))
 		return CELL_NULL;
 	noted = span->kind == MODE_SYSCALL ? &pending->syscall : &pending->fault;
 	return cell__if(noted->stack && noted->time_ns == span->start_ns, noted->stack);

@@ -70,7 +70,7 @@ static int on_task_span(void *ctx, const struct task *task, const struct span *s
 	piece.call = (struct call){ SYSCALL_NONE, span->subject };
 	if (state__is_wait(span->state) && task->depth) {
 		piece.in_fault = task->modes[task->depth - 1].kind == MODE_TRAP;
-		if (task->modes[0].kind == MODE_SYSCALL)
+		if (task__in_syscall(task))
 			piece.call.syscall = task->modes[0].number;
 	}
 	piece.device = span->device;

@@ -43,9 +43,7 @@ struct step {
 /* The one that it is in, or SYSCALL_NONE. */
 static inline uint16_t task__syscall(const struct task *task)
 {
-	return task->depth && task->modes[0].kind == MODE_SYSCALL ?
-		       (uint16_t)task->modes[0].number :
-		       SYSCALL_NONE;
+	return task__in_syscall(task) ? (uint16_t)task->modes[0].number : SYSCALL_NONE;
 }
 
 static inline uint64_t step__ns(const struct step *step)
@@ -55,8 +53,7 @@ static inline uint64_t step__ns(const struct step *step)
 
 static inline bool step__waits(const struct step *step)
 {
-	return step->state == STATE_SLEEP || step->state == STATE_BLOCKED ||
-	       step->state == STATE_STOPPED;
+	return state__is_wait(step->state);
 }
 
 static inline struct call step__call(const struct step *step)

@@ -168,9 +168,14 @@ struct short_text format_count(uint64_t count)
 }
 
 /* Never "0%" for something, which would read as nothing. */
+double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 struct short_text format_share(uint64_t part, uint64_t whole)
 {
-	const double share = whole ? 100.0 * (double)part / (double)whole : 0;
+	const double share = percent_of(part, whole);
 	struct short_text out = { "under 0.1%" };
 
 	if (share >= 0.1)

@@ -5,10 +5,12 @@
 #include <stdint.h>
 
 /* Each returns 0, -EINVAL or -ERANGE, and says nothing: the caller knows the option's name. */
-int parse_duration(const char *text,
-		   uint64_t *ns); /* 1.5s, 250ms, 10us, 7ns, 2m, 1h; bare: seconds */
-int parse_size(const char *text, uint64_t *bytes); /* 4096, 64K, 8MiB, 1G */
+int parse_duration(const char *text, uint64_t *ns); /* 1.5s, 250ms, 10us, 7ns, 2m, 1h; bare: s */
+int parse_size(const char *text, uint64_t *bytes);  /* 4096, 64K, 8MiB, 1G */
 int parse_number(const char *text, uint64_t max, uint64_t *value);
+
+/* 0 if the whole is. */
+double percent_of(uint64_t part, uint64_t whole);
 
 /* Returned by value, so that format_size(n).text can be an argument of printf. */
 struct short_text {

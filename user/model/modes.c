@@ -3,20 +3,9 @@
 
 #include "model/internal.h"
 
-static bool is_interrupt(enum mode_kind kind)
-{
-	return kind != MODE_SYSCALL && kind != MODE_TRAP;
-}
-
 static bool top_is(const struct task *task, enum mode_kind kind)
 {
 	return task->depth && task->modes[task->depth - 1].kind == kind;
-}
-
-/* A syscall is always the outermost mode. */
-static bool in_syscall(const struct task *task)
-{
-	return task->depth && task->modes[0].kind == MODE_SYSCALL;
 }
 
 static void drop_subject(struct task *task)
@@ -64,7 +53,7 @@ void modes__forget(struct model *model, struct task *task)
 void modes__leave_interrupts(struct model *model, struct task *task)
 {
 	for (unsigned int i = 0; i < task->depth; i++) {
-		if (is_interrupt(task->modes[i].kind))
+		if (mode_kind__is_interrupt(task->modes[i].kind))
 			abandon(model, task, i);
 	}
 }
@@ -102,7 +91,7 @@ void modes__settle(struct model *model, struct task *task, struct mode_hint hint
 
 void modes__verify(struct model *model, struct task *task, struct mode_hint hint)
 {
-	const uint32_t syscall = in_syscall(task) ? task->modes[0].number : SYSCALL_NONE;
+	const uint32_t syscall = task__in_syscall(task) ? task->modes[0].number : SYSCALL_NONE;
 
 	hint = recorded_part(model, task, hint);
 	if (hint.syscall == syscall && hint.in_fault == top_is(task, MODE_TRAP))
@@ -178,12 +167,12 @@ struct task *modes__syscall_exit(struct model *model, const struct event *event)
 
 	if (!is_alive(task) || loss__hides_modes(model, task))
 		return task;
-	if (!in_syscall(task)) {
+	if (!task__in_syscall(task)) {
 		abandon(model, task, 0);
 		drop_subject(task);
 	}
 	task->modes_known = true;
-	leave(model, task, in_syscall(task), event);
+	leave(model, task, task__in_syscall(task), event);
 	return task;
 }
 
@@ -192,7 +181,7 @@ struct task *modes__subject(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__find(model, event->task);
 
-	if (is_alive(task) && (in_syscall(task) || !task->modes_known) &&
+	if (is_alive(task) && (task__in_syscall(task) || !task->modes_known) &&
 	    !loss__hides_modes(model, task))
 		task->subject = event->subject;
 	return task;

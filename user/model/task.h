@@ -46,6 +46,11 @@ enum mode_kind {
 
 const char *mode_kind__name(enum mode_kind kind);
 
+static inline bool mode_kind__is_interrupt(enum mode_kind kind)
+{
+	return kind != MODE_SYSCALL && kind != MODE_TRAP;
+}
+
 #define TRAP_PAGE_FAULT 14
 #define SOFTIRQS	10 /* NR_SOFTIRQS */
 #define MODE_DEPTH	8
@@ -159,5 +164,11 @@ struct task {
 	uint64_t since_ns; /* when it took on that state */
 	bool began;	   /* that change was seen */
 };
+
+/* A syscall is the outermost of a task's modes. */
+static inline bool task__in_syscall(const struct task *task)
+{
+	return task->depth && task->modes[0].kind == MODE_SYSCALL;
+}
 
 #endif

@@ -285,7 +285,7 @@ static void add_command(struct strbuf *out, const struct actor *actor)
 	const char *arg = actor->command ? actor->command + strlen(actor->command) + 1 : end;
 
 	if (!actor->command || arg >= end) {
-		strbuf__puts(out, actor->label.named ? actor->label.comm : "?");
+		strbuf__puts(out, task_label__shown(&actor->label));
 		return;
 	}
 	/* The arguments tell one compiler from the next, and the directory would crowd them out. */

@@ -261,7 +261,7 @@ static void add_threads(struct page *page)
 
 		strbuf__printf(out, "\n{\"task\":%u,\"pid\":%u,\"tid\":%u,", label->id, label->pid,
 			       label->tid);
-		add_name(out, "comm", label->named ? label->comm : "?");
+		add_name(out, "comm", task_label__shown(label));
 		add_strip(page, &sketch->threads.rows.items[i], add_thread_details);
 		end_list(out, '}');
 	}

@@ -39,7 +39,7 @@ static void list_group(const struct outliers *outliers, size_t group, struct str
 			       format_duration(outlier->median_ns).text,
 			       (double)ns / (double)outlier->median_ns,
 			       format_share(outlier__cause(outlier)->total_ns, ns).text);
-		escape__terminal(out, label->named ? label->comm : "?");
+		escape__terminal(out, task_label__shown(label));
 		strbuf__printf(out, " (tid %u)\n          ", label->tid);
 		command.size = 0;
 		outlier__command(outlier, &command);

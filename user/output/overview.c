@@ -34,11 +34,6 @@ static const char *const state_words[STATES] = {
 	[STATE_IDLE] = "idle",
 };
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 /* Ends the line with the scratch text, which may hold any bytes, cut to the room that is left. */
 static void end_line(struct page *page, size_t room)
 {
@@ -159,10 +154,10 @@ static void add_shares(struct page *page, const struct thread_group *group,
 
 		for (enum state state = 0; state < STATES; state++)
 			largest = left->ns[state] > left->ns[largest] ? state : largest;
-		if (percent(left->ns[largest], total) < 1)
+		if (percent_of(left->ns[largest], total) < 1)
 			return;
 		strbuf__printf(text, "%s%.0f%% %s", before > start ? ", " : "",
-			       percent(left->ns[largest], total), state_words[largest]);
+			       percent_of(left->ns[largest], total), state_words[largest]);
 		if (largest == STATE_SLEEP || largest == STATE_BLOCKED)
 			add_place(page, largest == STATE_SLEEP ? &group->sleeps : &group->blocks,
 				  left->ns[largest]);
@@ -189,7 +184,7 @@ static void describe_totals(struct page *page)
 	}
 	say(page, "%s thread%s ran for %s (%.2f CPUs on average), and waited %s for a CPU.",
 	    format_count(all->count).text, plural(all->count), format_duration(on_cpu).text,
-	    percent(on_cpu, page->replay->to_ns - page->replay->from_ns) / 100,
+	    percent_of(on_cpu, page->replay->to_ns - page->replay->from_ns) / 100,
 	    format_duration(all->times.ns[STATE_RUNNABLE]).text);
 	if (on_cpu == all->times.ns[STATE_RUNNING])
 		return;
@@ -206,7 +201,7 @@ static size_t add_group_name(struct strbuf *out, const struct thread_group *grou
 {
 	const size_t start = out->size;
 
-	escape__terminal_within(out, group->label.named ? group->label.comm : "?", COMM_SIZE + 4);
+	escape__terminal_within(out, task_label__shown(&group->label), COMM_SIZE + 4);
 	if (group->count > 1)
 		strbuf__printf(out, " x%s", format_count(group->count).text);
 	return out->err ? 0 : text_width(out->data + start, out->size - start);
@@ -229,7 +224,7 @@ static void list_group(struct page *page, const struct thread_group *group, size
 		       format_duration(state_times__on_cpu(&group->times)).text);
 	add_shares(page, group, &left, room);
 	end_line(page, room);
-	if (percent(state_times__total(&left), total) < UNTOLD_PERCENT)
+	if (percent_of(state_times__total(&left), total) < UNTOLD_PERCENT)
 		return;
 	strbuf__pad(out, out->size, ' ', SCREEN_COLUMNS - room);
 	add_shares(page, group, &left, room);

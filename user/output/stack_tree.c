@@ -36,8 +36,7 @@ static void begin_line(struct tree_printer *printer, const struct call_node *wei
 {
 	const uint64_t whole_ns = printer->nodes[0].total_ns;
 
-	strbuf__printf(&printer->out, "%5.1f%% %8s %10s  ",
-		       whole_ns ? 100.0 * (double)weight->total_ns / (double)whole_ns : 0,
+	strbuf__printf(&printer->out, "%5.1f%% %8s %10s  ", percent_of(weight->total_ns, whole_ns),
 		       format_duration(weight->total_ns).text,
 		       weight->count ? format_count(weight->count).text : "");
 	indent(printer, level);

@@ -169,7 +169,7 @@ static int tell_state(struct stream *stream, const struct task *task, struct tra
 
 	if (state__is_wait(span->state)) {
 		slice.path = path_of(stream, span->stack);
-		if (task->depth && task->modes[0].kind == MODE_SYSCALL)
+		if (task__in_syscall(task))
 			add_text(&slice, "syscall",
 				 syscall_label(names, task->modes[0].number, &syscall));
 	}
@@ -217,17 +217,13 @@ static int on_task_span(void *ctx, const struct task *task, const struct span *s
 		       tell_wakeup(stream, task, &tracks->thread, span->waker, span->end_ns);
 }
 
-static bool is_interrupt(enum mode_kind kind)
-{
-	return kind != MODE_SYSCALL && kind != MODE_TRAP;
-}
-
 /* The task still has the modes around the one that has ended. */
 static bool shares_start(const struct stream *stream, const struct task *task,
 			 const struct mode_span *span)
 {
 	for (unsigned int i = 0; i < task->depth; i++) {
-		if (is_interrupt(task->modes[i].kind) == is_interrupt(span->kind) &&
+		if (mode_kind__is_interrupt(task->modes[i].kind) ==
+			    mode_kind__is_interrupt(span->kind) &&
 		    MAX(task->modes[i].start_ns, stream->replay->from_ns) == span->start_ns)
 			return true;
 	}
@@ -241,7 +237,7 @@ static int place_mode(struct stream *stream, const struct task *task, enum mode_
 	struct thread_tracks *tracks;
 	int err;
 
-	if (is_interrupt(kind))
+	if (mode_kind__is_interrupt(kind))
 		return track_set__cpu(&stream->set, task->cpu, TRACK_IRQS, &slice->track);
 	err = track_set__thread(&stream->set, task, TRACK_THREAD, &tracks);
 	if (err)
