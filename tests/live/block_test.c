@@ -160,7 +160,7 @@ TEST_VM(requests_and_interrupts_equal_the_kernels_counters)
 
 	at[0] = read_counters();
 	RUN_OK(live__workload("disk_io"), VM_DISK, "100");
-	RUN_OK("dd", "if=" VM_DISK, "of=/dev/null", "bs=1M", "count=8");
+	RUN_OK("dd", ("if=" VM_DISK), "of=/dev/null", "bs=1M", "count=8");
 	/* Read-ahead goes on after its reader. */
 	usleep(200000);
 	at[1] = read_counters();
@@ -186,13 +186,12 @@ TEST_VM(requests_and_interrupts_equal_the_kernels_counters)
 
 TEST_VM(under_heavy_io_each_request_has_its_task_and_an_end_or_a_loss)
 {
+	static const char reader[] =
+		"while :; do dd if=$0 of=/dev/null bs=512 count=20 iflag=direct; sleep 0.2; done";
 	json_t *events, *issues, *io, *threads;
 	int64_t unfinished;
 
-	command__start(ARGV("sh", "-c",
-			    "while :; do dd if=$0 of=/dev/null bs=512 count=20 "
-			    "iflag=direct; sleep 0.2; done",
-			    VM_DISK));
+	command__start(ARGV("sh", "-c", reader, VM_DISK));
 	RECORD("--", live__workload("disk_io"), VM_DISK, attach__id(ROUNDS));
 
 	io = REPORT("io");

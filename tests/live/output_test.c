@@ -6,7 +6,7 @@
 
 #include "live/attach.h"
 
-#define GATED_SYSCALLS "sh", "-c", AWAIT_GATE "$0 100", live__workload("syscalls")
+#define GATED_SYSCALLS "sh", "-c", (AWAIT_GATE "$0 100"), live__workload("syscalls")
 
 static void expect_saved(struct command *weft, const char *message, const char *path)
 {

@@ -58,7 +58,8 @@ TEST(calls_that_block_name_their_file_socket_or_futex_and_others_nothing)
 
 	live__unshare_mounts();
 	ASSERT_EQ(0, mkdir("mount", 0700) || mount("none", "mount", "tmpfs", 0, NULL));
-	ASSERT_EQ(0, pipe(pipe_fds) || socketpair(AF_UNIX, SOCK_STREAM, 0, unix_fds));
+	ASSERT_EQ(0, pipe(pipe_fds));
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, unix_fds));
 	odd = open_fifo(ODD_NAME);
 	ASSERT_EQ(0, chdir("mount"));
 	mounted = open_fifo("fifo");

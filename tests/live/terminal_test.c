@@ -93,7 +93,7 @@ static void drop_titles(char *screen)
 
 		ASSERT_TRUE(last);
 		ASSERT_TRUE(sets || !strncmp(at, "\033[22;2t", 7) || !strncmp(at, "\033[23;2t", 7));
-		memmove(at, last + 1, strlen(last));
+		memmove(at, last + 1, strlen(last + 1) + 1);
 	}
 }
 

@@ -110,15 +110,13 @@ TEST(sql_calls_agree_with_weft_calls)
 		"8 1.000002: call 2010 work+0x10 (/a) => 3000 leaf+0x0 (/a)\n"
 		"8 1.000004: return 3008 leaf+0x8 (/a) => 2015 work+0x15 (/a)\n"
 		"8 1.000008: return 2020 work+0x20 (/a) => 1015 main+0x15 (/a)\n";
+	static const char sums[] =
+		"SELECT function, sum(began) AS calls, sum(self_ns) AS self_ns, "
+		"sum(duration_ns) AS total_ns, sum(no_call) AS no_call FROM calls GROUP BY function";
 
 	test__write_file("in", trace, strlen(trace));
 	WEFT_OK("import", "perf-script", "in");
-	expect_same(
-		WEFT_ROWS("calls"), "function",
-		WEFT_ROWS(
-			"sql",
-			"SELECT function, sum(began) AS calls, sum(self_ns) AS self_ns, "
-			"sum(duration_ns) AS total_ns, sum(no_call) AS no_call FROM calls GROUP BY function"));
+	expect_same(WEFT_ROWS("calls"), "function", WEFT_ROWS("sql", sums));
 	EXPECT_STREQ("work,2000\n",
 		     csv("SELECT caller, duration_ns FROM calls WHERE function = 'leaf'"));
 }
