@@ -1,6 +1,8 @@
 # Style and static checks. Each file's result is stamped, so a second run checks only what changed.
 
 C_FILES := $(call find_files,bpf user vmlinux tests,*.[ch])
+GO_FILES := $(call find_files,tests,*.go)
+CXX_FILES := $(call find_files,tests,*.cc)
 JS_FILES := $(call find_files,user,*.js)
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox )?sh' .ci packaging scripts tests) \
 	packaging/completion.bash
@@ -10,18 +12,29 @@ TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics \
 	-Xclang -analyzer-config -Xclang max-nodes=15000
 
-.PHONY: format lint lint-format lint-includes lint-js lint-shell lint-tidy
+# Where objects are compiled with -Werror. A directory that was built so already saves the work.
+LINT_OUT := build/lint
+
+.PHONY: format lint lint-format lint-go lint-includes lint-js lint-shell lint-tidy
 
 format:
-	$(Q)clang-format -i $(C_FILES) $(JS_FILES)
+	$(Q)clang-format -i $(C_FILES) $(CXX_FILES) $(JS_FILES)
+	$(Q)gofmt -w $(GO_FILES)
 
 lint:
 	$(Q)scripts/install-packages build test lint
-	$(Q)$(MAKE) $(JOBS) --keep-going --output-sync OUT=build/lint VARIANT_FLAGS='-Werror -g0' \
-		lint-format lint-includes lint-js lint-shell lint-tidy
+	$(Q)$(MAKE) $(JOBS) --keep-going --output-sync OUT=$(LINT_OUT) VARIANT_FLAGS='-Werror -g0' \
+		lint-format lint-go lint-includes lint-js lint-shell lint-tidy
 
 lint-format:
-	$(Q)clang-format --dry-run --Werror $(C_FILES) $(JS_FILES)
+	$(Q)clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES) $(JS_FILES)
+
+# gofmt succeeds whatever it finds. Each file is a program of its own.
+lint-go:
+	$(Q)diff=$$(gofmt -d $(GO_FILES)) && test -z "$$diff" || { echo "$$diff"; exit 1; }
+	$(Q)for file in $(GO_FILES); do \
+		GOCACHE=$(CURDIR)/$(GEN)/go CGO_ENABLED=0 go vet $$file || exit; \
+	done
 
 lint-includes:
 	$(Q)scripts/check-includes $(filter user/%,$(C_FILES))

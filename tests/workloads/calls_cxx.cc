@@ -5,7 +5,8 @@
 static volatile int sink;
 static ucontext_t home, fiber;
 
-namespace traced {
+namespace traced
+{
 
 __attribute__((noipa)) void thrower(int value)
 {
