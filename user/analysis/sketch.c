@@ -99,8 +99,10 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 		return 0;
 	span.start_ns = MIN(event->time, replay->to_ns);
 	span.end_ns = span.start_ns + MIN(event->loss.span_ns, replay->to_ns - span.start_ns);
-	last = sketch->losses.count ? &sketch->losses.items[sketch->losses.count - 1] : NULL;
-	if (!last || span.start_ns > last->end_ns + (replay->to_ns - replay->from_ns) / LOSSES_MAX)
+	if (!sketch->losses.count)
+		return vec__push(&sketch->losses, span);
+	last = &sketch->losses.items[sketch->losses.count - 1];
+	if (span.start_ns > last->end_ns + (replay->to_ns - replay->from_ns) / LOSSES_MAX)
 		return vec__push(&sketch->losses, span);
 	last->end_ns = MAX(last->end_ns, span.end_ns);
 	return 0;

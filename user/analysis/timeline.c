@@ -55,9 +55,9 @@ static void count_use(struct cpu_use *use, const struct span *span)
 		const uint64_t next = MIN((bucket + 1) * use->bucket_ns,
 					  span->end_ns - use->from_ns);
 
-		if (bucket >= use->buckets.count)
+		if (bucket > USE_BUCKETS)
 			return;
-		use->buckets.items[bucket] += next - at;
+		use->buckets[bucket] += next - at;
 		at = next;
 	}
 }
@@ -329,7 +329,7 @@ static void lane__delete(void *value)
 void timeline__clear(struct timeline *timeline)
 {
 	hashmap__clear(&timeline->lanes, lane__delete);
-	vec__free(&timeline->use.buckets);
+	free(timeline->use.buckets);
 	*timeline = (struct timeline){ 0 };
 }
 
@@ -351,15 +351,14 @@ int timeline__load(struct timeline *timeline, struct replay *replay, uint64_t fr
 	timeline->replay = replay;
 	use->from_ns = from_ns;
 	use->bucket_ns = (to_ns - from_ns) / USE_BUCKETS + 1;
-	if (vec__reserve(&use->buckets, USE_BUCKETS + 1))
+	use->buckets = calloc(USE_BUCKETS + 1, sizeof(*use->buckets));
+	if (!use->buckets)
 		return -ENOMEM;
-	use->buckets.count = USE_BUCKETS + 1;
-	memset(use->buckets.items, 0, use->buckets.count * sizeof(*use->buckets.items));
 
 	err = replay__run_part(replay, from_ns, to_ns < replay->info->end_ns ? to_ns + 1 : 0,
 			       &observer, timeline);
-	for (size_t i = 1; i < use->buckets.count; i++)
-		use->buckets.items[i] += use->buckets.items[i - 1];
+	for (size_t i = 1; i <= USE_BUCKETS; i++)
+		use->buckets[i] += use->buckets[i - 1];
 	return err;
 }
 
@@ -367,10 +366,10 @@ int timeline__load(struct timeline *timeline, struct replay *replay, uint64_t fr
 static double use_until(const struct cpu_use *use, uint64_t time_ns)
 {
 	const uint64_t at = time_ns - use->from_ns;
-	const uint64_t bucket = MIN(at / use->bucket_ns, use->buckets.count - 1);
-	const uint64_t before = bucket ? use->buckets.items[bucket - 1] : 0;
+	const uint64_t bucket = MIN(at / use->bucket_ns, (uint64_t)USE_BUCKETS);
+	const uint64_t before = bucket ? use->buckets[bucket - 1] : 0;
 
-	return (double)before + (double)(use->buckets.items[bucket] - before) *
+	return (double)before + (double)(use->buckets[bucket] - before) *
 					(double)(at - bucket * use->bucket_ns) /
 					(double)use->bucket_ns;
 }

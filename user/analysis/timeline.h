@@ -38,7 +38,7 @@ struct lane {
 struct cpu_use {
 	uint64_t from_ns;
 	uint64_t bucket_ns;
-	VEC(uint64_t) buckets;
+	uint64_t *buckets;
 };
 
 /* All zeros is an empty one. */

@@ -262,11 +262,10 @@ struct task *modes__interrupt_enter(struct model *model, const struct event *eve
 {
 	const enum mode_kind kind = interrupt_kind(event);
 	struct task *task = sched__actor(model, event);
-	struct cpu *cpu = model__cpu(model, event->cpu);
 	unsigned int depth;
 
-	if (kind == MODE_SOFTIRQ && cpu && event->irq.number < SOFTIRQS)
-		cpu->raised_ns[event->irq.number] = 0;
+	if (kind == MODE_SOFTIRQ && event->cpu < model->cpu_count && event->irq.number < SOFTIRQS)
+		model->cpus[event->cpu].raised_ns[event->irq.number] = 0;
 	if (!is_alive(task))
 		return task;
 	/* An interrupt does not interrupt itself. */
