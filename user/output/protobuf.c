@@ -6,7 +6,6 @@
 
 enum wire_type {
 	WIRE_VARINT = 0,
-	WIRE_FIXED64 = 1,
 	WIRE_BYTES = 2,
 };
 
@@ -35,13 +34,6 @@ void protobuf__number(struct strbuf *out, unsigned int field, uint64_t value)
 {
 	put_tag(out, field, WIRE_VARINT);
 	protobuf__varint(out, value);
-}
-
-void protobuf__fixed64(struct strbuf *out, unsigned int field, uint64_t value)
-{
-	put_tag(out, field, WIRE_FIXED64);
-	for (unsigned int shift = 0; shift < 64; shift += 8)
-		strbuf__putc(out, (char)(value >> shift));
 }
 
 void protobuf__bytes(struct strbuf *out, unsigned int field, const void *bytes, size_t size)

@@ -9,7 +9,6 @@ void protobuf__varint(struct strbuf *out, uint64_t value);
 
 /* Any of uint32, uint64, bool and enum; and of int32 and int64, which the call sign-extends. */
 void protobuf__number(struct strbuf *out, unsigned int field, uint64_t value);
-void protobuf__fixed64(struct strbuf *out, unsigned int field, uint64_t value);
 void protobuf__bytes(struct strbuf *out, unsigned int field, const void *bytes, size_t size);
 
 /* Readers refuse a string that is not UTF-8, so the text is escaped as for a terminal. */
