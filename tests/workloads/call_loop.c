@@ -1,7 +1,13 @@
 /* Usage: call_loop COUNT. Times calls of a small function with an ordinary prologue. */
 #include "workload.h"
 
-__attribute__((noinline, noclone, optimize("O0"))) long small_function(long value);
+#if __has_attribute(optnone)
+#define UNOPTIMIZED __attribute__((noinline, optnone))
+#else
+#define UNOPTIMIZED __attribute__((noinline, noclone, optimize("O0")))
+#endif
+
+UNOPTIMIZED long small_function(long value);
 
 long small_function(long value)
 {
