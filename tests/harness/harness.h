@@ -9,6 +9,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Whether this program, and the weft beside it, are built with ASan. */
+#ifdef __clang__
+#define TEST_SANITIZED __has_feature(address_sanitizer)
+#else
+#define TEST_SANITIZED 0
+#endif
+
 enum test_place {
 	TEST_ANYWHERE,
 	TEST_ON_HOST,

@@ -17,7 +17,8 @@ struct scan {
 	uint64_t latest;
 	uint64_t watermark;
 
-	uint64_t seen_until; /* the latest time that any chunk speaks of */
+	uint64_t seen_until;  /* the latest time that any chunk speaks of */
+	uint64_t tables_size; /* of the info, names and stacks, which a reader keeps whole */
 	uint64_t damaged_places;
 	uint64_t first_damage;
 	uint64_t damaged_events;
@@ -111,6 +112,10 @@ static int take_chunk(struct scan *scan, uint64_t offset, const struct chunk_hea
 		return add_loss(scan, header->min_time, header->max_time,
 				header->events + header->lost);
 	}
+	if (needed || header->kind == CHUNK_STACKS)
+		scan->tables_size += header->size;
+	if (chunk_file__afford(scan->file, scan->tables_size))
+		return -EFBIG;
 	catalog->totals.late += header->late;
 	switch (header->kind) {
 	case CHUNK_INFO:
@@ -222,6 +227,15 @@ static int settle_end(struct scan *scan)
 	return add_loss(scan, trusted, info->end_ns, 0);
 }
 
+static int compare_losses(const void *left, const void *right)
+{
+	const struct event *a = left, *b = right;
+
+	if (a->time != b->time)
+		return COMPARE(a->time, b->time);
+	return COMPARE(a->loss.span_ns, b->loss.span_ns) ?: COMPARE(a->loss.class, b->loss.class);
+}
+
 int catalog__build(struct catalog *catalog, struct chunk_file *file, enum catalog_source source)
 {
 	struct scan scan = { .catalog = catalog, .file = file };
@@ -256,6 +270,7 @@ int catalog__build(struct catalog *catalog, struct chunk_file *file, enum catalo
 	for (unsigned int i = 0; i < catalog->stream_count; i++)
 		spread_min_times(&catalog->streams[i]);
 	err = settle_end(&scan);
+	vec__sort(&catalog->losses, compare_losses);
 	if (!catalog__is_plain(catalog))
 		vec__free(&catalog->checkpoints);
 	return err;

@@ -32,7 +32,7 @@ struct catalog {
 	struct names names;
 	struct chunk_list *streams;
 	unsigned int stream_count;
-	VEC(struct event) losses;		  /* stand for what was damaged or cut off */
+	VEC(struct event) losses;		  /* for what was damaged or cut off, by time */
 	VEC(struct checkpoint_place) checkpoints; /* in time order; only of a file that is plain */
 	VEC(uint64_t) stack_chunks;		  /* their offsets */
 	bool unchecked; /* built from the index: no chunk of events has been looked at */

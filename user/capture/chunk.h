@@ -17,6 +17,10 @@
 #define CHUNK_RECORDS_MAX (1U << 20)
 #define EVENT_TEXT_MAX	  (4 * MIB)
 
+/* What a file may make its reader hold: a base, and a multiple of the file's own size. */
+#define HELD_BASE     (128 * MIB)
+#define HELD_PER_BYTE 1024
+
 struct file_header {
 	char magic[8];
 	uint32_t version;

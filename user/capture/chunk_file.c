@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/units.h"
 
 #define PERF_MAGIC  "PERFILE2"
 #define SEARCH_STEP 4096
@@ -163,6 +164,17 @@ int chunk_file__load(struct chunk_file *file, uint64_t offset, enum chunk_kind k
 		return status;
 	status = chunk_file__expand(file, header, payload);
 	return status == -EBADMSG ? 0 : status ?: 1;
+}
+
+int chunk_file__afford(const struct chunk_file *file, uint64_t bytes)
+{
+	const uint64_t limit = HELD_BASE + HELD_PER_BYTE * file->size;
+
+	if (bytes <= limit)
+		return 0;
+	return log_error(-EFBIG,
+			 "%s unpacks to more than %s at once, which is the limit for a file of %s",
+			 file->path, format_size(limit).text, format_size(file->size).text);
 }
 
 int chunk_file__blame(const struct chunk_file *file, uint64_t offset, int err)

@@ -36,6 +36,9 @@ int chunk_file__expand(struct chunk_file *file, const struct chunk_header *heade
 int chunk_file__load(struct chunk_file *file, uint64_t offset, enum chunk_kind kind,
 		     struct chunk_header *header, char **payload);
 
+/* Refuses, with -EFBIG, a file that needs more bytes in memory than one of its size has reason to. */
+int chunk_file__afford(const struct chunk_file *file, uint64_t bytes);
+
 /* Passes err on, and reports -EBADMSG: a chunk that has the right checksums and makes no sense. */
 int chunk_file__blame(const struct chunk_file *file, uint64_t offset, int err);
 

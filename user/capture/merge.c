@@ -7,6 +7,13 @@
 #include "base/util.h"
 #include "base/vec.h"
 
+/*
+ * Sorting by insertion takes quadratic time on a stream that runs backwards. So all events together
+ * may pass only so many others: a base, and a share for each.
+ */
+#define MOVES_BASE	(1 << 25)
+#define MOVES_PER_EVENT 1024
+
 struct queue {
 	VEC(struct event) events; /* in order from head on */
 	size_t head;
@@ -35,6 +42,8 @@ struct merge {
 	struct bid *heap;
 	struct text *lent;
 	uint64_t late;
+	uint64_t bytes;
+	int64_t moves_left;
 };
 
 static struct text *text_of(const struct event *event)
@@ -65,6 +74,7 @@ struct merge *merge__new(unsigned int streams)
 		return NULL;
 	}
 	merge->streams = streams;
+	merge->moves_left = MOVES_BASE;
 	for (unsigned int i = 0; i < streams; i++)
 		merge->heap[i].stream = merge->queues[i].place = i;
 	return merge;
@@ -148,18 +158,22 @@ static int copy_text(struct event *event)
 	return 0;
 }
 
-/* An event is overtaken only by the few that interrupted it, so its place is near the end. */
-static void sink_last(struct queue *queue)
+/*
+ * An event is overtaken only by the few that interrupted it, so its place is near the end. Returns
+ * how many it has passed.
+ */
+static ptrdiff_t sink_last(struct queue *queue)
 {
 	struct event *first = queue->events.items + queue->head;
 	struct event *place = queue->events.items + queue->events.count - 1;
 	struct event event;
 
 	if (place == first || place[-1].time <= place->time)
-		return;
+		return 0;
 	for (event = *place; place > first && place[-1].time > event.time; place--)
 		*place = place[-1];
 	*place = event;
+	return queue->events.items + queue->events.count - 1 - place;
 }
 
 int merge__push(struct merge *merge, unsigned int stream, const struct event *events, size_t count)
@@ -182,9 +196,10 @@ int merge__push(struct merge *merge, unsigned int stream, const struct event *ev
 		if (event->time == MERGE_ENDED)
 			event->time--;
 		queue->events.count++;
-		sink_last(queue);
+		merge->bytes += sizeof(*event) + event->text_size;
+		merge->moves_left += MOVES_PER_EVENT - sink_last(queue);
 	}
-	return 0;
+	return merge->moves_left < 0 ? -EBADMSG : 0;
 }
 
 void merge__advance(struct merge *merge, unsigned int stream, uint64_t watermark)
@@ -215,6 +230,7 @@ static size_t pop_run(struct merge *merge, struct event *events, size_t capacity
 		if (event->time > limit)
 			break;
 		events[count] = *event;
+		merge->bytes -= sizeof(*event) + event->text_size;
 		if (event->text_size) {
 			text_of(event)->next = merge->lent;
 			merge->lent = text_of(event);
@@ -245,6 +261,11 @@ size_t merge__pop(struct merge *merge, struct event *events, size_t capacity)
 int merge__laggard(const struct merge *merge)
 {
 	return merge->heap[0].time == MERGE_ENDED ? -1 : (int)merge->heap[0].stream;
+}
+
+uint64_t merge__bytes(const struct merge *merge)
+{
+	return merge->bytes;
 }
 
 uint64_t merge__late(const struct merge *merge)

@@ -17,7 +17,7 @@ void merge__delete(struct merge *merge);
 
 /*
  * Copies the events with their text. One that is behind its stream's watermark is raised to it,
- * and counts as late. Returns 0 or -ENOMEM.
+ * and counts as late. Returns 0, -ENOMEM, or -EBADMSG if the streams are far from in order.
  */
 int merge__push(struct merge *merge, unsigned int stream, const struct event *events, size_t count);
 
@@ -31,5 +31,8 @@ size_t merge__pop(struct merge *merge, struct event *events, size_t capacity);
 int merge__laggard(const struct merge *merge);
 
 uint64_t merge__late(const struct merge *merge);
+
+/* The size of the events that wait, with their text. */
+uint64_t merge__bytes(const struct merge *merge);
 
 #endif

@@ -16,6 +16,7 @@ struct stream_position {
 	size_t next_chunk;
 	uint64_t offset; /* of the open chunk */
 	char *payload;
+	uint32_t size;
 	struct unpacker *unpacker;
 };
 
@@ -26,12 +27,15 @@ struct capture_reader {
 	struct catalog catalog;
 	struct stream_position *positions;
 	struct merge *merge; /* NULL for a sealed file that is whole */
+	uint64_t open_size;  /* of all open chunks */
 	uint64_t last_time;
 	struct event batch[BATCH];
 };
 
-static void close_chunk(struct stream_position *position)
+static void close_chunk(struct capture_reader *reader, struct stream_position *position)
 {
+	reader->open_size -= position->size;
+	position->size = 0;
 	unpacker__delete(position->unpacker);
 	free(position->payload);
 	position->unpacker = NULL;
@@ -47,9 +51,12 @@ static ssize_t open_chunk(struct capture_reader *reader, struct stream_position 
 					    &position->payload);
 
 	position->offset = place->offset;
-	if (intact > 0 && position->payload)
+	if (intact > 0 && position->payload) {
+		position->size = header.size;
+		reader->open_size += header.size;
 		return unpacker__new(&header, position->payload, &position->unpacker);
-	close_chunk(position);
+	}
+	close_chunk(reader, position);
 	if (intact < 0)
 		return intact;
 	if (!reader->catalog.unchecked)
@@ -69,7 +76,7 @@ static ssize_t read_stream(struct capture_reader *reader, unsigned int stream)
 		if (position->unpacker) {
 			count = unpacker__read(position->unpacker, reader->batch, BATCH);
 			if (!count)
-				close_chunk(position);
+				close_chunk(reader, position);
 		} else if (position->next_chunk < list->places.count) {
 			count = open_chunk(reader, position,
 					   &list->places.items[position->next_chunk++]);
@@ -93,11 +100,20 @@ static void advance_stream(struct capture_reader *reader, unsigned int stream)
 	if (position->unpacker)
 		watermark = unpacker__watermark(position->unpacker);
 	if (watermark == MERGE_ENDED)
-		close_chunk(position);
+		close_chunk(reader, position);
 	if (position->next_chunk < list->places.count)
 		watermark = MIN(watermark, MIN(list->places.items[position->next_chunk].min_time,
 					       MERGE_ENDED - 1));
 	merge__advance(reader->merge, stream, watermark);
+}
+
+static int push_batch(struct capture_reader *reader, unsigned int stream, size_t count)
+{
+	const int err = merge__push(reader->merge, stream, reader->batch, count);
+
+	if (err)
+		return chunk_file__blame(&reader->file, reader->positions[stream].offset, err);
+	return chunk_file__afford(&reader->file, reader->open_size + merge__bytes(reader->merge));
 }
 
 static ssize_t read_merged(struct capture_reader *reader)
@@ -105,14 +121,16 @@ static ssize_t read_merged(struct capture_reader *reader)
 	for (;;) {
 		ssize_t count = (ssize_t)merge__pop(reader->merge, reader->batch, BATCH);
 		const int stream = merge__laggard(reader->merge);
+		int err;
 
 		if (count || stream < 0)
 			return count;
 		count = read_stream(reader, (unsigned int)stream);
 		if (count < 0)
 			return count;
-		if (merge__push(reader->merge, (unsigned int)stream, reader->batch, (size_t)count))
-			return -ENOMEM;
+		err = push_batch(reader, (unsigned int)stream, (size_t)count);
+		if (err)
+			return err;
 		advance_stream(reader, (unsigned int)stream);
 	}
 }
@@ -188,7 +206,7 @@ void capture_reader__guard(struct capture_reader *reader, int (*check)(void *ctx
 static void stop_reading(struct capture_reader *reader)
 {
 	for (unsigned int i = 0; reader->positions && i < reader->catalog.stream_count; i++)
-		close_chunk(&reader->positions[i]);
+		close_chunk(reader, &reader->positions[i]);
 	free(reader->positions);
 	merge__delete(reader->merge);
 	reader->positions = NULL;
@@ -224,7 +242,7 @@ int capture_reader__seek(struct capture_reader *reader, size_t index, char **che
 	if (!intact || !*checkpoint || header.latest + 1 != place->time)
 		return -EBADMSG;
 	*size = header.size;
-	close_chunk(&reader->positions[0]);
+	close_chunk(reader, &reader->positions[0]);
 	reader->positions[0].next_chunk = place->next_chunk;
 	reader->last_time = reader->catalog.info.start_ns;
 	return 0;

@@ -180,7 +180,8 @@ void unpacker__delete(struct unpacker *unpacker)
 
 static int get_text(struct cursor *text, uint64_t size, struct event *event)
 {
-	if (!text->at || size > (size_t)(text->end - text->at) || text->at[size - 1])
+	if (!text->at || size > EVENT_TEXT_MAX + 1 || size > (size_t)(text->end - text->at) ||
+	    text->at[size - 1])
 		return -EBADMSG;
 	event->text = (const char *)text->at;
 	event->text_size = (uint32_t)size;

@@ -218,7 +218,8 @@ static int feed_stream(struct reading *reading, unsigned int stream)
 	}
 	err = merge__push(reading->merge, stream, reading->batch, kept);
 	advance_stream(reading, stream);
-	return err;
+	return err == -EBADMSG ? log_error(err, "the events in memory are too far out of order") :
+				 err;
 }
 
 static int merge_streams(struct reading *reading, window_reader *read, void *ctx)
