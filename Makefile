@@ -3,6 +3,7 @@
 # make test       install what is missing and run every test (see docs/testing.md)
 # make install    install under PREFIX (/usr/local), within DESTDIR; "make uninstall" undoes it
 # make deb        build a Debian package in build/
+# make fuzz       fuzz the readers of captures, traces and binaries for ten minutes
 # make lint       check style, warnings and the direction of includes
 # make bench      measure seeking, and what recording costs beside perf
 # make soak       run the flight recorder for ten minutes, and check that it does not grow

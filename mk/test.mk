@@ -1,20 +1,31 @@
 # Test programs and the targets that run them. T='WORD...' runs only the tests so named.
 
 TEST_FLAGS := -Itests -DTEST_SOURCE_DIR='"$(CURDIR)/tests"'
-SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# One build serves the sanitized tests and the fuzz targets. So it counts edges, which is cheap, and
+# makes no call for each comparison.
+SANITIZE := -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+	-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth -fno-omit-frame-pointer
+FUZZ_SECONDS := 600
 KERNELS := 6.1 6.12
 VM_SUITES = $(KERNELS:%=vm-%)
 
 suite_objects = $(call objects,$(wildcard tests/$(1)/*.c))
 HARNESS := $(call suite_objects,harness)
 TEST_PROGRAMS := $(addprefix $(OUT)/tests/,unit replay live)
+FUZZ_TARGETS := $(addprefix tests/fuzz/,capture import elf)
 WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
 	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go)
 
-.PHONY: test test-unit test-replay test-live test-sanitize test-vm test-programs \
-	sanitized-programs workloads demo bench soak
+.PHONY: test test-unit test-replay test-live test-sanitize test-fuzz test-vm test-programs \
+	sanitized-programs fuzz workloads demo bench soak
 
 $(OUT)/obj/tests/%.o: USER_FLAGS += $(TEST_FLAGS)
+
+# Models are compared without their padding, which gcc can clear and clang cannot.
+ifdef PLAIN_CC
+$(OUT)/obj/tests/harness/models.o: private override CC := $(PLAIN_CC)
+$(OUT)/obj/tests/harness/models.o: private override VARIANT_FLAGS :=
+endif
 
 $(OUT)/tests/unit: $(call suite_objects,unit)
 $(OUT)/tests/replay: $(call suite_objects,replay)
@@ -26,6 +37,12 @@ $(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT)
 $(OUT)/tests/bench/%: $(OUT)/obj/tests/bench/%.o $(LIBRARY)
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS)
+
+$(FUZZ_TARGETS:%=$(OUT)/%): $(OUT)/obj/tests/fuzz/fuzz.o
+$(FUZZ_TARGETS:%=$(OUT)/%): private LDFLAGS += -fsanitize=fuzzer
+$(addprefix $(OUT)/,$(FUZZ_TARGETS) tests/fuzz/seed): $(OUT)/%: $(OUT)/obj/%.o $(LIBRARY)
+	$(call say,LINK)
+	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) $(LIBS)
 
 # Workloads are what gets traced, so they are never sanitized.
 $(OUT)/tests/workloads/%_32: WORKLOAD_FLAGS := -m32 -static
@@ -47,8 +64,8 @@ workloads: $(WORKLOADS)
 test-programs: $(TEST_PROGRAMS)
 
 sanitized-programs: $(SYSCALL_TABLES) $(SKELETON) $(GEN)/sources
-	$(Q)$(MAKE) OUT=build/sanitize VARIANT_FLAGS='$(SANITIZE)' \
-		build/sanitize/tests/unit build/sanitize/tests/replay
+	$(Q)$(MAKE) OUT=build/sanitize CC='$(CLANG)' PLAIN_CC='$(CC)' VARIANT_FLAGS='$(SANITIZE)' \
+		$(addprefix build/sanitize/,tests/unit tests/replay tests/fuzz/seed $(FUZZ_TARGETS))
 
 RUN_TESTS = T='$(T)' scripts/run-tests
 
@@ -58,13 +75,19 @@ test-unit test-replay test-live: test-%: $(OUT)/tests/%
 test-sanitize: sanitized-programs
 	$(Q)$(RUN_TESTS) sanitize-unit sanitize-replay
 
+test-fuzz: sanitized-programs
+	$(Q)$(RUN_TESTS) fuzz
+
+fuzz: sanitized-programs
+	$(Q)T='$(T)' tests/fuzz/run $(FUZZ_SECONDS)
+
 test-vm: $(OUT)/tests/live
 	$(Q)$(RUN_TESTS) $(VM_SUITES)
 
 test:
 	$(Q)scripts/install-packages build test
 	$(Q)$(MAKE) $(JOBS) test-programs sanitized-programs
-	$(Q)$(RUN_TESTS) unit+replay sanitize-unit+sanitize-replay live $(VM_SUITES)
+	$(Q)$(RUN_TESTS) unit+replay sanitize-unit+sanitize-replay fuzz live $(VM_SUITES)
 
 demo:
 	$(Q)scripts/install-packages build

@@ -128,7 +128,7 @@ TEST(short_processes_leave_nothing_behind_and_never_mix)
 		if (child == 100)
 			heap = mallinfo2().uordblks;
 	}
-#ifndef __SANITIZE_ADDRESS__ /* which has a heap of its own, and finds leaks by itself */
+#if !TEST_SANITIZED /* ASan has a heap of its own, and finds leaks by itself */
 	EXPECT_GT(heap, 0);
 	EXPECT_LE(mallinfo2().uordblks, heap + 4 * KIB);
 #endif
