@@ -32,8 +32,8 @@ int early_unwind__new(const struct early_unwind_opts *opts, struct early_unwind 
 	made->info.end_ns = INFO_UNKNOWN;
 	err = model__new(&(struct model_opts){ .info = &made->info }, &made->model);
 	err = err ?: unwinder__new(opts->binaries, &made->unwinder);
-	err = err   ?:
-		      loader__new(&(struct loader_opts){ opts->binaries, made->unwinder,
+	if (!err)
+		err = loader__new(&(struct loader_opts){ opts->binaries, made->unwinder,
 							 opts->names },
 				  &made->loader);
 	if (err) {

@@ -140,8 +140,8 @@ static int attach_events(const struct probes *probes, unsigned int cpu, link_lis
 		err = attach_event(links, bpf->progs.on_minor_fault_end,
 				   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MIN, 1,
 							     cpu));
-		err = err   ?:
-			      attach_event(links, bpf->progs.on_major_fault_end,
+		if (!err)
+			err = attach_event(links, bpf->progs.on_major_fault_end,
 					   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MAJ,
 								     1, cpu));
 	}

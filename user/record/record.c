@@ -128,8 +128,8 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 	err = features__probe(&features);
 	err = err ?: output__create(&recorder->file, recorder->opts->path);
 	err = err ?: binaries__new(&(struct binaries_opts){ 0 }, &recorder->binaries);
-	err = err   ?:
-		      session__new(recorder->opts, features, recorder->binaries,
+	if (!err)
+		err = session__new(recorder->opts, features, recorder->binaries,
 				   recorder->command.pid, &recorder->session);
 	err = err ?: start(recorder);
 	if (err)

@@ -119,12 +119,12 @@ static int prepare_drain(struct session *session, struct binaries *binaries)
 	if (session->opts->stacks.wanted)
 		err = binaries__hold_vdso(binaries, &session->names) ?:
 			      early_unwind__new(&early_opts, &session->early);
-	return err   ?:
-		       drain__new(&(struct drain_opts){ session->collector, &session->late_names,
-							session->early,
-							max_bytes -
-								MIN(max_bytes / 2, SIZE_RESERVE) },
-				  &session->drain);
+	if (err)
+		return err;
+	return drain__new(&(struct drain_opts){ session->collector, &session->late_names,
+						session->early,
+						max_bytes - MIN(max_bytes / 2, SIZE_RESERVE) },
+			  &session->drain);
 }
 
 /* Without these, a file is found only if its path leads weft to it too. */
@@ -201,8 +201,8 @@ static uint64_t sum_misses(const struct session *session)
 {
 	uint64_t sum = 0;
 
-	for (enum loss_class class = 0; class < LOSS_CLASSES; class ++)
-		sum += session->misses[class];
+	for (enum loss_class kind = 0; kind < LOSS_CLASSES; kind++)
+		sum += session->misses[kind];
 	return sum - session->misses_at_start;
 }
 
@@ -252,14 +252,14 @@ static int note_misses(struct session *session)
 	session->misses_checked_ns = clock_ns(CLOCK_MONOTONIC);
 	collector__count_misses(session->collector, misses);
 	until_ns = clock_ns(CLOCK_MONOTONIC);
-	for (enum loss_class class = 0; !err && class < LOSS_CLASSES; class ++) {
+	for (enum loss_class kind = 0; !err && kind < LOSS_CLASSES; kind++) {
 		const struct ev_loss loss = {
 			.span_ns = until_ns - from_ns,
-			.count = misses[class] - MIN(misses[class], session->misses[class]),
-			.class = class,
+			.count = misses[kind] - MIN(misses[kind], session->misses[kind]),
+			.class = kind,
 		};
 
-		session->misses[class] += loss.count;
+		session->misses[kind] += loss.count;
 		if (loss.count)
 			err = stream__add_loss(stream, CPU_NONE, from_ns, loss);
 	}

@@ -152,12 +152,12 @@ int stream__add_loss(struct capture_stream *stream, uint16_t cpu, uint64_t from_
 	return capture_stream__add(stream, &event);
 }
 
-static int take_loss(struct source *source, enum loss_class class)
+static int take_loss(struct source *source, enum loss_class kind)
 {
 	volatile struct loss_count *lost =
-		&collector__cpu_state(source->collector, source->cpu)->lost[class];
+		&collector__cpu_state(source->collector, source->cpu)->lost[kind];
 	const uint64_t total = lost->count;
-	struct ev_loss loss = { .count = total - lost->reported, .class = class };
+	struct ev_loss loss = { .count = total - lost->reported, .class = kind };
 	uint64_t from_ns, until_ns;
 
 	if (!loss.count)
@@ -166,15 +166,15 @@ static int take_loss(struct source *source, enum loss_class class)
 	from_ns = lost->from_ns;
 	until_ns = lost->until_ns;
 	lost->reported = total;
-	if (from_ns == source->lost_from_ns[class])
-		from_ns = source->lost_until_ns[class];
+	if (from_ns == source->lost_from_ns[kind])
+		from_ns = source->lost_until_ns[kind];
 	else
-		source->lost_from_ns[class] = from_ns;
-	source->lost_until_ns[class] = until_ns;
+		source->lost_from_ns[kind] = from_ns;
+	source->lost_until_ns[kind] = until_ns;
 
 	loss.span_ns = MAX(until_ns, from_ns) - from_ns;
 	source->lost += loss.count;
-	if (class == LOSS_STACK)
+	if (kind == LOSS_STACK)
 		source->lost_stacks += loss.count;
 	return stream__add_loss(source->stream, source->cpu, from_ns, loss);
 }
@@ -189,9 +189,9 @@ int source__drain(struct source *source)
 		source->events += source->taken;
 	source->taken = 0;
 
-	for (enum loss_class class = 0; class < LOSS_CLASSES; class ++) {
+	for (enum loss_class kind = 0; kind < LOSS_CLASSES; kind++) {
 		if (!source->err && source->cpu != CPU_NONE)
-			source->err = take_loss(source, class);
+			source->err = take_loss(source, kind);
 	}
 	return source->err ?: more;
 }
