@@ -18,14 +18,15 @@ template <typename T> __attribute__((noinline)) T outer(const char *text, T time
 		counter += greeter::inner(text);
 	return counter;
 }
-}
+} // namespace sample
 
 /* Its frame needs an expression, since it is both realigned and of no fixed size. */
 int realigned(unsigned int size)
 {
 	alignas(64) char fixed[64] = "";
 
-	return puts(fixed) + puts(static_cast<char *>(__builtin_memset(__builtin_alloca(size), 0, size)));
+	return puts(fixed) +
+	       puts(static_cast<char *>(__builtin_memset(__builtin_alloca(size), 0, size)));
 }
 
 int exported(int times)

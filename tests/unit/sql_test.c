@@ -31,8 +31,7 @@ static void expect_same(const json_t *report, const char *key, json_t *rows)
 				       rows__find_str(report, key, row__str(row, key)) :
 				       rows__find_int(report, key, row__int(row, key));
 
-		json_object_foreach(row, name, value)
-		{
+		json_object_foreach(row, name, value) {
 			EXPECT_STREQ(test__format("%s %s", name, json__text(row__get(twin, name))),
 				     test__format("%s %s", name, json__text(value)));
 		}
