@@ -59,6 +59,16 @@ TEST(a_name_stays_text_in_every_format)
 	}
 }
 
+TEST(a_suggested_path_is_never_taken_for_an_option)
+{
+	struct strbuf words = { 0 };
+
+	escape__shell_path(&words, "-a b");
+	escape__shell_path(&words, "/c-");
+	EXPECT_STREQ("./'-a b'/c-", strbuf__text(&words));
+	strbuf__free(&words);
+}
+
 TEST(a_shell_reads_a_quoted_name_back)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

@@ -79,8 +79,8 @@ void finding__command(const struct finding *finding, const struct replay *replay
 	strbuf__seconds(out, finding->worst.from_ns - replay->info->start_ns);
 	strbuf__puts(out, " --to ");
 	strbuf__seconds(out, finding->worst.to_ns - replay->info->start_ns);
-	strbuf__puts(out, replay->opts->path[0] == '-' ? " ./" : " ");
-	escape__shell(out, replay->opts->path);
+	strbuf__putc(out, ' ');
+	escape__shell_path(out, replay->opts->path);
 }
 
 /* What a row's cells point at. */

@@ -276,7 +276,7 @@ void outlier__command(const struct outlier *outlier, struct strbuf *out)
 
 	strbuf__printf(out, "weft why --task %u --from @%" PRIu64 " --to @%" PRIu64 " ",
 		       query->subject, query->from_ns, query->to_ns);
-	escape__shell(out, outlier->explanation.path.replay->opts->path);
+	escape__shell_path(out, outlier->explanation.path.replay->opts->path);
 }
 
 static const struct column columns[] = {

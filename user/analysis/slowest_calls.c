@@ -70,7 +70,7 @@ static void add_command(struct strbuf *out, const struct replay *replay,
 		strbuf__seconds(out, call->span.end_ns + 1 - info->start_ns);
 	}
 	strbuf__putc(out, ' ');
-	escape__shell(out, replay->opts->path);
+	escape__shell_path(out, replay->opts->path);
 }
 
 static int call_row(const struct replay *replay, const struct slow_call *call, const char *command,

@@ -217,6 +217,13 @@ void escape__shell(struct strbuf *out, const char *text)
 	strbuf__putc(out, '\'');
 }
 
+void escape__shell_path(struct strbuf *out, const char *path)
+{
+	if (path[0] == '-')
+		strbuf__puts(out, "./");
+	escape__shell(out, path);
+}
+
 size_t text_width(const char *text, size_t size)
 {
 	size_t width = 0;

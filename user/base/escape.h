@@ -28,6 +28,9 @@ void escape__csv(struct strbuf *out, const char *text);
 /* One word for a shell, quoted only if it must be. */
 void escape__shell(struct strbuf *out, const char *text);
 
+/* The same for a path, which a command must not take for an option. */
+void escape__shell_path(struct strbuf *out, const char *path);
+
 /* The columns that escaped text takes on a terminal. */
 size_t text_width(const char *text, size_t size);
 

@@ -334,8 +334,8 @@ static size_t add_command(struct strbuf *out, const struct replay_opts *opts,
 		add_selector(out, suggestion->subject);
 	add_option(out, "--from", opts->from.text);
 	add_option(out, "--to", opts->to.text);
-	strbuf__puts(out, opts->path[0] == '-' ? " ./" : " ");
-	escape__shell(out, opts->path);
+	strbuf__putc(out, ' ');
+	escape__shell_path(out, opts->path);
 	return out->err ? 0 : text_width(out->data + start, out->size - start);
 }
 
