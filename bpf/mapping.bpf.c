@@ -168,7 +168,7 @@ __hidden void mapping__after_syscall(const struct cpu_state *cpu, const struct p
 	region.start = args.is_mmap ? (__u64)result : args.address;
 	region.end = region.start + ((args.size + X86_PAGE_SIZE - 1) & -X86_PAGE_SIZE);
 	if (args.is_mmap && !(args.flags & MAP_ANONYMOUS)) {
-		region.file = (__u64)file_of((const struct task_struct *)cpu->address, args.fd);
+		region.file = (__u64)file_of(bpf_get_current_task_btf(), args.fd);
 		region.offset = args.offset;
 	}
 	/* If another thread has the address space locked, the range counts as anonymous. */

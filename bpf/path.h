@@ -21,14 +21,14 @@ enum path_user {
  */
 __hidden const char *path__of(const struct file *file, enum path_user user);
 
-/* Returns NULL if the descriptor is not open. */
+/* Returns NULL if the descriptor is not open. The verifier must know the task for one. */
 static __always_inline const struct file *file_of(const struct task_struct *task, __u32 fd)
 {
-	const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+	const struct fdtable *table = task->files->fdt;
 	const struct file *file = NULL;
 
-	if (fd < BPF_CORE_READ(table, max_fds))
-		bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
+	if (fd < table->max_fds)
+		bpf_probe_read_kernel(&file, sizeof(void *), table->fd + fd);
 	return file;
 }
 

@@ -40,7 +40,7 @@ static void dump_again(const struct task_struct *task, const struct task_info *k
 }
 
 /* A task that has run since the start says for itself what it waits for. */
-static void dump_subject(const struct task_struct *task, struct task_info *info)
+static void dump_subject(struct task_struct *task, struct task_info *info)
 {
 	LIFECYCLE_RECORD(ev_subject, 0) record;
 
@@ -54,7 +54,7 @@ static void dump_subject(const struct task_struct *task, struct task_info *info)
 SEC("iter/task")
 int snapshot_task(struct bpf_iter__task *ctx)
 {
-	const struct task_struct *task = ctx->task;
+	struct task_struct *task = ctx->task;
 	struct task_info *info;
 	enum scope scope;
 

@@ -110,9 +110,9 @@ static __always_inline enum subject_kind kind_of(__u16 syscall)
 }
 
 /* Global, so that the verifier goes through it once. Returns the file's number, or 0. */
-__noinline __u32 subject_file(__u64 task, __u32 fd, __u32 user)
+__noinline __u32 subject_file(__u64 address, __u32 user)
 {
-	const struct file *file = file_of((const struct task_struct *)task, fd);
+	const struct file *file = (const struct file *)address;
 	struct file_key key;
 	const __u32 *number;
 
@@ -123,23 +123,21 @@ __noinline __u32 subject_file(__u64 task, __u32 fd, __u32 user)
 	return number ? *number : name_file(file, &key, user);
 }
 
-static __always_inline bool find(__u64 task, const struct pt_regs *regs, __u16 syscall,
-				 enum path_user user, struct ev_subject *subject)
+static __always_inline bool find(struct task_struct *task, __u16 syscall, enum path_user user,
+				 struct ev_subject *subject)
 {
-	const __u64 argument = syscall_first_argument(regs, syscall);
+	const __u64 argument = syscall_first_argument(task, syscall);
 
 	if (kind_of(syscall) == SUBJECT_FUTEX)
 		subject->futex = argument;
 	else
-		subject->file = subject_file(task, argument, user);
+		subject->file = subject_file((__u64)file_of(task, argument), user);
 	return subject->futex || subject->file;
 }
 
-__hidden bool subject__find(const struct task_struct *task, __u16 syscall,
-			    struct ev_subject *subject)
+__hidden bool subject__find(struct task_struct *task, __u16 syscall, struct ev_subject *subject)
 {
-	return kind_of(syscall) != SUBJECT_NONE &&
-	       find(address_of(task), user_regs(task), syscall, PATH_FOR_SNAPSHOT, subject);
+	return kind_of(syscall) != SUBJECT_NONE && find(task, syscall, PATH_FOR_SNAPSHOT, subject);
 }
 
 __hidden void subject__emit(struct cpu_state *cpu, __u64 now)
@@ -150,7 +148,6 @@ __hidden void subject__emit(struct cpu_state *cpu, __u64 now)
 		return;
 	cpu->has_subject = 1;
 	record__init(&record, EV_SUBJECT, cpu->task, now);
-	if (find(bpf_get_current_task(), current_user_regs(), cpu->syscall, PATH_FOR_SWITCH,
-		 &record.payload))
+	if (find(bpf_get_current_task_btf(), cpu->syscall, PATH_FOR_SWITCH, &record.payload))
 		ring__emit(cpu, &record, LOSS_MODE);
 }

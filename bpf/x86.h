@@ -73,11 +73,11 @@ static __always_inline __u16 syscall_in_progress(const struct task_struct *task)
 	return syscall_id(BPF_CORE_READ(task, thread_info.status), number);
 }
 
-static __always_inline __u64 syscall_first_argument(const struct pt_regs *regs, __u16 syscall)
+static __always_inline __u64 syscall_first_argument(struct task_struct *task, __u16 syscall)
 {
-	if (SYSCALL_ABI(syscall) == ABI_32)
-		return (__u32)BPF_CORE_READ(regs, bx);
-	return BPF_CORE_READ(regs, di);
+	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+
+	return SYSCALL_ABI(syscall) == ABI_32 ? (__u32)regs->bx : regs->di;
 }
 
 /* Whether a 64-bit syscall of this number can make memory executable. */
