@@ -135,6 +135,7 @@ struct cpu_state {
 	__u32 unsignalled_bytes;
 	__u32 unsignalled_stack_bytes;
 
+	__u64 recalled_stacks; /* whose kernel frames needed no unwinding */
 	__u64 attempted;
 	struct loss_count lost[LOSS_CLASSES];
 

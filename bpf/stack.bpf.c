@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "stack.h"
+#include "kernel_stack.h"
 #include "ring.h"
 #include "snapshot.h"
 #include "task.h"
@@ -220,6 +221,7 @@ __hidden void stack__take(void *ctx, struct cpu_state *cpu, enum stack_reason re
 	const __u32 slot = 1 + bpf_get_smp_processor_id() * STACK_SCRATCH_PER_CPU + interruptible;
 	struct stack_scratch *scratch = bpf_map_lookup_elem(&stack_scratch, &slot);
 	struct copy copy;
+	long kernel_bytes;
 	__u64 size;
 
 	if (!scratch || now >= control.stop_ns)
@@ -231,8 +233,11 @@ __hidden void stack__take(void *ctx, struct cpu_state *cpu, enum stack_reason re
 	scratch->busy = 1;
 	barrier();
 
-	if (prepare(scratch, bpf_get_current_task_btf(),
-		    bpf_get_stack(ctx, scratch->text, KERNEL_FRAMES_MAX * 8, 0), &copy)) {
+	if (reason == STACK_BLOCK || reason == STACK_WAKE)
+		kernel_bytes = kernel_stack__get(ctx, cpu, scratch->text);
+	else
+		kernel_bytes = bpf_get_stack(ctx, scratch->text, KERNEL_FRAMES_MAX * 8, 0);
+	if (prepare(scratch, bpf_get_current_task_btf(), kernel_bytes, &copy)) {
 		/* One page that was never touched fails the whole read. */
 		size = opaque(copy.size);
 		if (size <= config.stack_bytes &&

@@ -6,8 +6,7 @@
 #include "path.h"
 
 /* For a snapshot. Returns false if the syscall has no subject. */
-__hidden bool subject__find(struct task_struct *task, __u16 syscall,
-			    struct ev_subject *subject);
+__hidden bool subject__find(struct task_struct *task, __u16 syscall, struct ev_subject *subject);
 
 /* For the task that is leaving this CPU to wait. */
 __hidden void subject__emit(struct cpu_state *cpu, __u64 now);

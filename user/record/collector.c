@@ -2,9 +2,11 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -105,6 +107,7 @@ static void configure_stacks(const struct collector *collector, const struct rec
 	bpf_map__set_max_entries(bpf->maps.stack_ring, ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.wanted_spaces,
 				 2 * threads + SPARE_TASKS_PER_CPU * collector->cpus);
+	bpf_map__set_max_entries(bpf->maps.kernel_stacks, collector->cpus);
 	bpf_map__set_max_entries(bpf->maps.stack_scratch,
 				 1 + STACK_SCRATCH_PER_CPU * collector->cpus);
 	bpf_map__set_value_size(bpf->maps.stack_scratch,
@@ -412,6 +415,7 @@ uint64_t collector__cut_short(const struct collector *collector)
 uint64_t collector__stop(struct collector *collector)
 {
 	const uint64_t end_ns = collector__cut_short(collector);
+	uint64_t recalled = 0;
 
 	if (collector->calls)
 		call_probes__detach(collector->calls);
@@ -423,7 +427,10 @@ uint64_t collector__stop(struct collector *collector)
 			sched_yield();
 		if (state->staged_bytes)
 			collector__flush_stage(collector, cpu);
+		recalled += state->recalled_stacks;
 	}
+	if (getenv("WEFT_DEBUG"))
+		log_info("kernel stacks that needed no unwinding: %" PRIu64, recalled);
 	return end_ns;
 }
 
