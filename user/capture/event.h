@@ -102,8 +102,13 @@ extern const char *const stack_end_names[];
 /* The same by enum loss_class. */
 extern const char *const loss_class_names[];
 
+extern const struct event_desc event_descs[EV_TYPES];
+
 /* Returns NULL for a type that this version does not know. */
-const struct event_desc *event_desc__find(unsigned int type);
+static inline const struct event_desc *event_desc__find(unsigned int type)
+{
+	return type < EV_TYPES && event_descs[type].name ? &event_descs[type] : NULL;
+}
 
 /* The value of a numeric field; a signed one is sign-extended. */
 uint64_t event__field(const struct event *event, const struct event_field *field);

@@ -243,7 +243,7 @@ static const struct event_field trigger_fields[] = {
 		name, class, sizeof(struct payload), fields, ARRAY_SIZE(fields) \
 	}
 
-static const struct event_desc types[EV_TYPES] = {
+const struct event_desc event_descs[EV_TYPES] = {
 	[EV_SWITCH] = TYPE("switch", LOSS_SCHED, ev_switch, switch_fields),
 	[EV_WAKING] = TYPE("waking", LOSS_SCHED, ev_waking, waking_fields),
 	[EV_WAKEUP] = TYPE("wakeup", LOSS_SCHED, ev_wakeup, wakeup_fields),
@@ -280,8 +280,3 @@ static const struct event_desc types[EV_TYPES] = {
 	[EV_BRANCH] = TYPE("branch", LOSS_MODE, ev_branch, branch_fields),
 	[EV_TRIGGER] = TYPE("trigger", LOSS_LIFECYCLE, ev_trigger, trigger_fields),
 };
-
-const struct event_desc *event_desc__find(unsigned int type)
-{
-	return type < EV_TYPES && types[type].name ? &types[type] : NULL;
-}

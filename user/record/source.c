@@ -14,8 +14,15 @@
 #define STALE_NS (100 * NSEC_PER_MSEC)
 
 #define TURNS_PER_RING 4
+/* Records come from another CPU's cache, and each one's size leads to the next. */
+#define PREFETCH_BYTES 512
 
-static int decode(const struct wire_header *header, size_t size, uint16_t cpu, struct event *event)
+/*
+ * A copy of a constant size is much faster. What it takes from beyond the payload is never read,
+ * and is there to take because a ring is mapped twice in a row.
+ */
+static inline int decode(const struct wire_header *header, size_t size, uint16_t cpu,
+			 struct event *event)
 {
 	const struct event_desc *desc = event_desc__find(header->type);
 	const char *payload = (const char *)(header + 1);
@@ -23,23 +30,21 @@ static int decode(const struct wire_header *header, size_t size, uint16_t cpu, s
 	if (!desc || size < sizeof(*header) + desc->payload_size)
 		return log_error(-EPROTO, "a BPF program wrote a record of type %u and %zu bytes",
 				 header->type, size);
-	*event = (struct event){
-		.time = header->time,
-		.task = header->task,
-		.cpu = cpu,
-		.type = header->type,
-	};
-	memcpy((char *)event + EVENT_PAYLOAD_OFFSET, payload, desc->payload_size);
+	event->time = header->time;
 	event->text_size = (uint32_t)(size - sizeof(*header) - desc->payload_size);
-	if (event->text_size)
-		event->text = payload + desc->payload_size;
+	event->text = event->text_size ? payload + desc->payload_size : NULL;
+	event->task = header->task;
+	event->cpu = cpu;
+	event->type = header->type;
+	memcpy((char *)event + EVENT_PAYLOAD_OFFSET, payload,
+	       sizeof(*event) - EVENT_PAYLOAD_OFFSET);
 	return 0;
 }
 
 static int add_event(struct source *source, const struct event *event)
 {
-	source->last_ns = event->time;
 	source->taken++;
+	source->last_ns = event->time;
 	return capture_stream__add(source->stream, event);
 }
 
@@ -65,6 +70,7 @@ static int take_staged(struct source *source, const char *data, size_t size)
 
 	for (size_t at = 0; !err && at + sizeof(*header) <= size; at += roundup(header->size, 8)) {
 		header = (const struct wire_header *)(data + at);
+		__builtin_prefetch(data + at + PREFETCH_BYTES);
 		if (header->type == WIRE_BRANCHES)
 			err = take_branches(source, header);
 		else
