@@ -114,18 +114,3 @@ TEST_HOST(a_file_cut_short_reads_up_to_its_last_whole_chunk)
 	EXPECT_CONTAINS(CAPTURE, WEFT_OK("report", "--by", "thread")->err);
 	live__expect_states_add_up();
 }
-
-TEST_HOST(the_capture_of_a_killed_recorder_can_be_sealed)
-{
-	const char *script = "$0 100; sleep 2; echo ready; sleep 1000";
-	struct command *weft = START_RECORD("--", "sh", "-c", script, live__workload("syscalls"));
-
-	command__await_output(weft, "ready");
-	ASSERT_EQ(0, kill(weft->pid, SIGKILL));
-	command__wait(weft);
-
-	EXPECT_TRUE(row__bool(live__info(), "truncated"));
-	WEFT_OK("seal", CAPTURE);
-	EXPECT_TRUE(row__bool(live__info(), "sealed"));
-	EXPECT_EQ(50, live__syscall_count("dup"));
-}

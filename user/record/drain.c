@@ -5,14 +5,16 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "record/pacer.h"
 #include "record/source.h"
 
 /* One thread packs about as many events as this many CPUs can make. */
 #define SOURCES_PER_THREAD 8
+/* How long a flush may wait for a CPU to be idle. */
+#define FLUSH_GRACE_NS (50 * NSEC_PER_MSEC)
 
 enum {
 	SOURCE_LIFECYCLE,
@@ -25,6 +27,7 @@ struct worker {
 	struct source *sources;
 	size_t count;
 	int epoll_fd;
+	_Atomic uint64_t deadline_ns; /* for the end of its next flush */
 	pthread_t thread;
 	bool running;
 };
@@ -34,6 +37,7 @@ struct drain {
 	size_t source_count;
 	struct worker *workers;
 	size_t worker_count;
+	struct pacer *pacer; /* or NULL */
 	const struct capture_writer *writer;
 	uint64_t stop_bytes;
 	atomic_bool full;
@@ -67,12 +71,12 @@ static void stop_if_full(struct drain *drain)
 
 static void *work(void *arg)
 {
-	const struct worker *worker = arg;
-	uint64_t flush_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS;
+	struct worker *worker = arg;
+	uint64_t flush_ns = worker->deadline_ns - FLUSH_GRACE_NS;
 	int result = 0;
 
 	/* A drain that waits for a CPU loses events. Without CAP_SYS_NICE it takes that chance. */
-	setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
+	raise_priority();
 	pthread_setname_np(pthread_self(), "weft-drain");
 
 	while (result >= 0 && !worker->drain->stopping) {
@@ -82,6 +86,7 @@ static void *work(void *arg)
 		if (now >= flush_ns) {
 			flush_ns = now + FLUSH_INTERVAL_NS;
 			result = for_each_source(worker, source__flush);
+			worker->deadline_ns = flush_ns + FLUSH_GRACE_NS;
 		} else if (!result) {
 			epoll_wait(worker->epoll_fd, ready, ARRAY_SIZE(ready),
 				   (int)((flush_ns - now) / NSEC_PER_MSEC) + 1);
@@ -138,6 +143,15 @@ static int open_workers(struct drain *drain)
 	return err;
 }
 
+static int open_pacer(struct drain *drain)
+{
+	int err = pacer__new(&drain->pacer);
+
+	for (size_t i = 0; !err && i < drain->source_count; i++)
+		err = pacer__watch(drain->pacer, drain->sources[i].ring);
+	return err;
+}
+
 static void init_sources(const struct drain *drain, const struct drain_opts *opts)
 {
 	struct source *sources = drain->sources;
@@ -173,6 +187,8 @@ int drain__new(const struct drain_opts *opts, struct drain **drain)
 	made->source_count = count;
 	init_sources(made, opts);
 	err = open_workers(made);
+	if (!err && opts->paced)
+		err = open_pacer(made);
 	if (err)
 		goto fail;
 	*drain = made;
@@ -182,8 +198,27 @@ fail:
 	return err;
 }
 
+static int start_worker(struct worker *worker)
+{
+	struct pacer *pacer = worker->drain->pacer;
+	int err;
+
+	worker->deadline_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS + FLUSH_GRACE_NS;
+	err = -pthread_create(&worker->thread, NULL, work, worker);
+	if (err)
+		return log_error(err, "cannot start a thread: %m");
+	worker->running = true;
+
+	/* Copies of stacks come too fast to wait, and a mapped file must be held before it goes. */
+	if (!pacer || (worker->sources == worker->drain->sources && worker->sources->early))
+		return 0;
+	return pacer__add(pacer, worker->thread, &worker->deadline_ns);
+}
+
 int drain__start(struct drain *drain, struct capture_writer *writer)
 {
+	int err = 0;
+
 	drain->writer = writer;
 	drain->sources[SOURCE_LIFECYCLE].stream = capture_writer__stream(writer, STREAM_LIFECYCLE);
 	drain->sources[SOURCE_STACKS].stream = capture_writer__stream(writer, STREAM_STACKS);
@@ -191,19 +226,15 @@ int drain__start(struct drain *drain, struct capture_writer *writer)
 		drain->sources[i].stream =
 			capture_writer__stream(writer, STREAM_FIRST_CPU + drain->sources[i].cpu);
 
-	for (size_t i = 0; i < drain->worker_count; i++) {
-		struct worker *worker = &drain->workers[i];
-		const int err = -pthread_create(&worker->thread, NULL, work, worker);
-
-		if (err)
-			return log_error(err, "cannot start a thread: %m");
-		worker->running = true;
-	}
-	return 0;
+	for (size_t i = 0; !err && i < drain->worker_count; i++)
+		err = start_worker(&drain->workers[i]);
+	return !err && drain->pacer ? pacer__start(drain->pacer) : err;
 }
 
 static void stop_workers(struct drain *drain)
 {
+	pacer__delete(drain->pacer);
+	drain->pacer = NULL;
 	drain->stopping = true;
 	eventfd_write(drain->stop_fd, 1);
 	for (size_t i = 0; i < drain->worker_count; i++) {

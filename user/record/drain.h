@@ -35,6 +35,7 @@ struct drain_opts {
 	struct late_names *names;
 	struct early_unwind *early; /* NULL without stacks */
 	uint64_t stop_bytes;	    /* the size of the file that ends the recording; or 0 */
+	bool paced;		    /* it uses idle time while it can */
 };
 
 /* Maps the rings. */

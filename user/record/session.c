@@ -114,6 +114,13 @@ static int prepare_drain(struct session *session, struct binaries *binaries)
 		.keep_copies = session->opts->raw,
 	};
 	const uint64_t max_bytes = session->opts->max_bytes;
+	struct drain_opts drain_opts = {
+		.collector = session->collector,
+		.names = &session->late_names,
+		.stop_bytes = max_bytes - MIN(max_bytes / 2, SIZE_RESERVE),
+		/* With -a its long waits would be in the capture, and a backlog overshoots a size. */
+		.paced = !session->opts->whole_machine && !max_bytes,
+	};
 	int err = 0;
 
 	if (session->opts->stacks.wanted)
@@ -121,10 +128,8 @@ static int prepare_drain(struct session *session, struct binaries *binaries)
 			      early_unwind__new(&early_opts, &session->early);
 	if (err)
 		return err;
-	return drain__new(&(struct drain_opts){ session->collector, &session->late_names,
-						session->early,
-						max_bytes - MIN(max_bytes / 2, SIZE_RESERVE) },
-			  &session->drain);
+	drain_opts.early = session->early;
+	return drain__new(&drain_opts, &session->drain);
 }
 
 /* Without these, a file is found only if its path leads weft to it too. */

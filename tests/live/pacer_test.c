@@ -1,0 +1,74 @@
+/* The drain waits for idle time, but never for so long that it costs events. */
+#include <glob.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "live/live.h"
+
+/* The recorder and its command inherit this, so a busy command leaves no idle time. */
+static void share_one_cpu(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+static int count_idle_threads(pid_t pid)
+{
+	glob_t threads;
+	int count = 0;
+
+	ASSERT_EQ(0, glob(test__format("/proc/%d/task/*", pid), 0, NULL, &threads));
+	for (size_t i = 0; i < threads.gl_pathc; i++) {
+		const pid_t tid = (pid_t)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10);
+
+		count += sched_getscheduler(tid) == SCHED_IDLE;
+	}
+	globfree(&threads);
+	return count;
+}
+
+TEST_HOST(a_drain_with_little_to_do_runs_in_idle_time)
+{
+	struct command *weft = START_RECORD("--", "sh", "-c", AWAIT_GATE);
+
+	command__await_output(weft, "ready");
+	for (int tries = 0; !count_idle_threads(weft->pid); tries++) {
+		ASSERT_LT(tries, 1000);
+		usleep(10000);
+	}
+	live__open_gate();
+	command__require_success(command__wait(weft));
+}
+
+/* The ring would be full several times between two flushes. */
+TEST_HOST(a_flood_that_leaves_no_idle_time_loses_nothing)
+{
+	share_one_cpu();
+	RECORD("--", live__workload("getppid"), "3000000");
+	EXPECT_EQ(3000000, live__syscall_count("getppid"));
+	live__expect_whole_capture();
+}
+
+TEST_HOST(a_recorder_killed_without_idle_time_lacks_at_most_a_second)
+{
+	const char *script = "spin() { while :; do :; done; }; for i in 1 2 3 4; do spin & done; "
+			     "$0 100; sleep 1; echo ready; wait";
+	struct command *weft;
+
+	share_one_cpu();
+	weft = START_RECORD("--", "sh", "-c", script, live__workload("syscalls"));
+	command__await_output(weft, "ready");
+	ASSERT_EQ(0, kill(weft->pid, SIGKILL));
+	command__wait(weft);
+
+	EXPECT_TRUE(row__bool(live__info(), "truncated"));
+	WEFT_OK("seal", CAPTURE);
+	EXPECT_TRUE(row__bool(live__info(), "sealed"));
+	EXPECT_EQ(50, live__syscall_count("dup"));
+}

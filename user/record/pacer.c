@@ -1,0 +1,166 @@
+#include "record/pacer.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "base/vec.h"
+
+/* A ring wakes its readers at each eighth. This is passed by the second wakeup, and not the first. */
+#define BACKLOG_SIXTEENTHS 3
+#define WAKEUPS_MAX	   64
+#define OVERDUE_POLL_MS	   50
+
+/* A ring begins with a page for each of its two positions. */
+struct ring_positions {
+	_Alignas(4096) _Atomic uint64_t consumer;
+	_Alignas(4096) _Atomic uint64_t producer;
+};
+
+struct gauge {
+	const struct ring_positions *positions;
+	uint64_t backlog_max;
+};
+
+struct paced_thread {
+	pthread_t thread;
+	const _Atomic uint64_t *deadline_ns;
+};
+
+struct pacer {
+	VEC(struct gauge) gauges;
+	VEC(struct paced_thread) threads;
+	int epoll_fd;
+	int stop_fd;
+	atomic_bool stopping;
+	pthread_t thread;
+	bool running;
+};
+
+bool raise_priority(void)
+{
+	return !setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
+}
+
+static int watch(const struct pacer *pacer, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+
+	if (fd < 0 || epoll_ctl(pacer->epoll_fd, EPOLL_CTL_ADD, fd, &event))
+		return log_error(-errno, "cannot watch the ring buffers: %m");
+	return 0;
+}
+
+int pacer__new(struct pacer **pacer)
+{
+	struct pacer *made = calloc(1, sizeof(*made));
+
+	if (!made)
+		return -ENOMEM;
+	*pacer = made;
+	made->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	made->stop_fd = eventfd(0, EFD_CLOEXEC);
+	return watch(made, made->stop_fd);
+}
+
+void pacer__delete(struct pacer *pacer)
+{
+	if (!pacer)
+		return;
+	pacer->stopping = true;
+	eventfd_write(pacer->stop_fd, 1);
+	if (pacer->running)
+		pthread_join(pacer->thread, NULL);
+	vec__for_each(&pacer->gauges, gauge)
+		munmap((void *)gauge->positions, sizeof(*gauge->positions));
+	vec__free(&pacer->gauges);
+	vec__free(&pacer->threads);
+	close(pacer->stop_fd);
+	close(pacer->epoll_fd);
+	free(pacer);
+}
+
+int pacer__watch(struct pacer *pacer, struct ring_desc ring)
+{
+	struct gauge gauge = { .backlog_max = (uint64_t)ring.bytes * BACKLOG_SIXTEENTHS / 16 };
+
+	if (vec__reserve(&pacer->gauges, 1))
+		return -ENOMEM;
+	gauge.positions = mmap(NULL, sizeof(*gauge.positions), PROT_READ, MAP_SHARED, ring.fd, 0);
+	if (gauge.positions == MAP_FAILED)
+		return log_error(-errno, "cannot map a ring buffer: %m");
+	return vec__push(&pacer->gauges, gauge) ?: watch(pacer, ring.fd);
+}
+
+int pacer__add(struct pacer *pacer, pthread_t thread, const _Atomic uint64_t *deadline_ns)
+{
+	return vec__push(&pacer->threads, (struct paced_thread){ thread, deadline_ns });
+}
+
+static bool has_backlog(const struct pacer *pacer)
+{
+	vec__for_each(&pacer->gauges, gauge) {
+		const uint64_t consumed = gauge->positions->consumer;
+
+		if (gauge->positions->producer - consumed > gauge->backlog_max)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t next_deadline(const struct pacer *pacer)
+{
+	uint64_t next_ns = UINT64_MAX;
+
+	vec__for_each(&pacer->threads, paced)
+		next_ns = MIN(next_ns, *paced->deadline_ns);
+	return next_ns;
+}
+
+/* All at once, because the one that is behind may be waiting for another's lock. */
+static void set_policy(const struct pacer *pacer, int policy)
+{
+	vec__for_each(&pacer->threads, paced)
+		pthread_setschedparam(paced->thread, policy, &(struct sched_param){ 0 });
+}
+
+static void *pace(void *arg)
+{
+	const struct pacer *pacer = arg;
+	int policy = SCHED_OTHER;
+
+	/* Without the privilege there is no way back from idle time. A user's own policy stays. */
+	if (!raise_priority() || sched_getscheduler(0) != SCHED_OTHER)
+		return NULL;
+	pthread_setname_np(pthread_self(), "weft-pacer");
+
+	while (!pacer->stopping) {
+		const uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline_ns = next_deadline(pacer);
+		const int wanted = now >= deadline_ns || has_backlog(pacer) ? SCHED_OTHER :
+									      SCHED_IDLE;
+		struct epoll_event ready[WAKEUPS_MAX];
+
+		if (wanted != policy)
+			set_policy(pacer, wanted);
+		policy = wanted;
+		epoll_wait(pacer->epoll_fd, ready, WAKEUPS_MAX,
+			   now < deadline_ns ? (int)((deadline_ns - now) / NSEC_PER_MSEC) + 1 :
+					       OVERDUE_POLL_MS);
+	}
+	set_policy(pacer, SCHED_OTHER);
+	return NULL;
+}
+
+int pacer__start(struct pacer *pacer)
+{
+	const int err = -pthread_create(&pacer->thread, NULL, pace, pacer);
+
+	pacer->running = !err;
+	return err ? log_error(err, "cannot start a thread: %m") : 0;
+}
