@@ -1,6 +1,26 @@
 #!/bin/sh
-# What the benchmarks against perf share. They source this.
+# What the benchmarks against perf share. They source this first, from the top of the tree.
 # shellcheck disable=SC2034
+
+if [ "$(id -u)" -ne 0 ]; then
+	echo "The benchmark needs root. Try: sudo make bench" >&2
+	exit 1
+fi
+
+# perf needs tracefs. Start again with it mounted where the rest of the machine does not see it.
+if [ ! -d /sys/kernel/tracing/events ]; then
+	exec unshare --mount sh -c 'mount -t tracefs tracefs /sys/kernel/tracing && exec "$@"' \
+		sh "tests/bench/${0##*/}" "$@"
+fi
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'exit 130' INT TERM
+
+# Usage: json_number KEY <JSON
+json_number() {
+	sed -n "s/.*\"$1\": *\([0-9]*\).*/\1/p"
+}
 
 # The tracepoints behind weft's default families. perf is spared the ends of page faults and the
 # lifecycle events, which only makes its job lighter.
