@@ -46,7 +46,7 @@ static __always_inline __u64 stack_top_of_child(const struct task_struct *child)
 static __noinline void send_fork(const struct task_struct *child, const struct task_info *info,
 				 task_id_t maker, __u64 clone_flags)
 {
-	struct task_record record;
+	task_record_t record;
 
 	task__describe(child, info, &record);
 	record.header.time = bpf_ktime_get_ns();

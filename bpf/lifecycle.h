@@ -9,14 +9,6 @@
 #define ARGS_MAX	 4096
 #define COMMAND_TEXT_MAX (COMM_SIZE + PATH_MAX + ARGS_MAX)
 
-#define LIFECYCLE_RECORD(payload_type, text_size) \
-	struct {                                  \
-		struct wire_origin origin;        \
-		struct wire_header header;        \
-		struct payload_type payload;      \
-		char text[text_size];             \
-	}
-
 /* Sends a lifecycle event that has no payload. */
 __hidden void lifecycle__send_bare(enum event_type type, task_id_t id, __u64 now);
 

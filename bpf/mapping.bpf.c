@@ -27,18 +27,13 @@ struct {
 	__type(value, __u32);
 } binaries SEC(".maps");
 
-struct binary_record {
-	struct wire_origin origin;
-	struct wire_header header;
-	struct wire_binary payload;
-	char text[PATH_TEXT_MAX];
-};
+typedef LIFECYCLE_RECORD(wire_binary, PATH_TEXT_MAX) binary_record_t;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, PATH_USERS);
 	__type(key, __u32);
-	__type(value, struct binary_record);
+	__type(value, binary_record_t);
 } binary_records SEC(".maps");
 
 struct dump_request {
@@ -75,7 +70,7 @@ static __always_inline __u64 mtime_of(const void *inode)
 static __always_inline __u32 announce(const struct task_struct *task, const struct region *region,
 				      const struct binary_key *key, __u32 user)
 {
-	struct binary_record *record = bpf_map_lookup_elem(&binary_records, &user);
+	binary_record_t *record = bpf_map_lookup_elem(&binary_records, &user);
 	__u32 number;
 	__u64 size;
 
@@ -95,7 +90,7 @@ static __always_inline __u32 announce(const struct task_struct *task, const stru
 	record->payload.pid = task__tid(task);
 	record->payload.mount_ns = BPF_CORE_READ(task, nsproxy, mnt_ns, ns.inum);
 	record->payload.number = number;
-	if (ring__send_shared(&record->origin, offsetof(struct binary_record, text) + size,
+	if (ring__send_shared(&record->origin, offsetof(binary_record_t, text) + size,
 			      BPF_RB_FORCE_WAKEUP))
 		return BINARY_NONE;
 	bpf_map_update_elem(&binaries, key, &number, BPF_ANY);
@@ -130,11 +125,7 @@ __noinline __u32 binary_of(__u64 address, struct region *region, __u32 user)
 static __noinline void send(__u64 task, task_id_t id, __u64 now, struct region *region,
 			    enum path_user user)
 {
-	struct {
-		struct wire_origin origin;
-		struct wire_header header;
-		struct ev_map payload;
-	} record;
+	LIFECYCLE_RECORD(ev_map, 0) record;
 
 	record__init(&record, EV_MAP, id, now);
 	record.payload.start = region->start;

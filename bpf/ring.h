@@ -11,6 +11,14 @@
 		struct payload_type payload; \
 	}
 
+#define LIFECYCLE_RECORD(payload_type, text_size) \
+	struct {                                  \
+		struct wire_origin origin;        \
+		struct wire_header header;        \
+		struct payload_type payload;      \
+		char text[text_size];             \
+	}
+
 #define record__init(record, type_, task_, now)                                               \
 	do {                                                                                  \
 		__builtin_memset(record, 0, sizeof(*(record)));                               \

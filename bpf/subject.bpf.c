@@ -27,18 +27,13 @@ struct {
 	__type(value, __u32);
 } named_files SEC(".maps");
 
-struct name_record {
-	struct wire_origin origin;
-	struct wire_header header;
-	struct wire_name payload;
-	char text[PATH_TEXT_MAX];
-};
+typedef LIFECYCLE_RECORD(wire_name, PATH_TEXT_MAX) name_record_t;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, PATH_USERS);
 	__type(key, __u32);
-	__type(value, struct name_record);
+	__type(value, name_record_t);
 } name_records SEC(".maps");
 
 /*
@@ -73,7 +68,7 @@ static __always_inline void make_key(const struct file *file, struct file_key *k
 /* Returns the file's new number, or 0 if the recorder cannot be told of it. */
 static __noinline __u32 name_file(const struct file *file, const struct file_key *key, __u32 user)
 {
-	struct name_record *record = bpf_map_lookup_elem(&name_records, &user);
+	name_record_t *record = bpf_map_lookup_elem(&name_records, &user);
 	__u32 number;
 	__u64 size;
 
@@ -97,7 +92,7 @@ static __noinline __u32 name_file(const struct file *file, const struct file_key
 	record->header.type = WIRE_FILE_NAME;
 	record->header.size = sizeof(record->header) + sizeof(record->payload) + size;
 	record->payload.number = number;
-	if (ring__send_shared(&record->origin, offsetof(struct name_record, text) + size,
+	if (ring__send_shared(&record->origin, offsetof(name_record_t, text) + size,
 			      BPF_RB_NO_WAKEUP))
 		return 0;
 	bpf_map_update_elem(&named_files, key, &number, BPF_ANY);

@@ -61,7 +61,7 @@ static __u8 present_flags(const struct task_struct *task)
 }
 
 __hidden void task__describe(const struct task_struct *task, const struct task_info *info,
-			     struct task_record *record)
+			     task_record_t *record)
 {
 	const struct task_struct *leader = BPF_CORE_READ(task, group_leader);
 	const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
@@ -84,12 +84,12 @@ __hidden void task__describe(const struct task_struct *task, const struct task_i
 	payload->state = present_state(task);
 	payload->scope = info->scope;
 	payload->flags = present_flags(task) | (info->in_fault ? TASK_IN_FAULT : 0);
-	BPF_CORE_READ_STR_INTO(&record->comm, task, comm);
+	BPF_CORE_READ_STR_INTO(&record->text, task, comm);
 }
 
 __hidden void task__dump(const struct task_struct *task, const struct task_info *info, __u64 now)
 {
-	struct task_record record;
+	task_record_t record;
 
 	task__describe(task, info, &record);
 	record.header.time = now;
@@ -162,7 +162,7 @@ __hidden void task__promote(const struct task_struct *task, struct task_info *in
 
 __hidden void task__dump_idle(__u32 number, __u64 now)
 {
-	struct task_record record;
+	task_record_t record;
 
 	__builtin_memset(&record, 0, sizeof(record));
 	record.header.time = now;

@@ -3,6 +3,7 @@
 #ifndef WEFT_TASK_H
 #define WEFT_TASK_H
 
+#include "ring.h"
 #include "target.h"
 
 /* A new task leaves its parent's syscall without having entered it. */
@@ -37,13 +38,8 @@ struct {
 	__type(value, struct task_info);
 } tasks __weak SEC(".maps");
 
-/* A lifecycle record that describes a task. */
-struct task_record {
-	struct wire_origin origin;
-	struct wire_header header;
-	struct ev_task payload;
-	char comm[COMM_SIZE];
-};
+/* Describes a task. The text is its name. */
+typedef LIFECYCLE_RECORD(ev_task, COMM_SIZE) task_record_t;
 
 /* Gives the task a serial, and tells nobody. Returns NULL if it has one, or there is no room. */
 __hidden struct task_info *task__add(const struct task_struct *task, enum scope scope,
@@ -54,7 +50,7 @@ __hidden struct task_info *task__adopt(const struct task_struct *task, enum scop
 				       __u16 syscall);
 
 __hidden void task__describe(const struct task_struct *task, const struct task_info *info,
-			     struct task_record *record);
+			     task_record_t *record);
 __hidden void task__dump(const struct task_struct *task, const struct task_info *info, __u64 now);
 
 __hidden void task__dump_idle(__u32 cpu, __u64 now);

@@ -64,4 +64,7 @@ TEST(counts_print_in_thousands)
 	EXPECT_STREQ("999", format_count(999).text);
 	EXPECT_STREQ("1,000", format_count(1000).text);
 	EXPECT_STREQ("18,446,744,073,709,551,615", format_count(UINT64_MAX).text);
+	EXPECT_STREQ("0 events", format_counted(0, "event").text);
+	EXPECT_STREQ("1 event", format_counted(1, "event").text);
+	EXPECT_STREQ("18,446,744,073,709,551,615 events", format_counted(UINT64_MAX, "event").text);
 }

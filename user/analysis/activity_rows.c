@@ -275,9 +275,9 @@ void activity_view__sum_up(const struct activity_view *view, struct strbuf *out)
 	struct tm local;
 
 	strftime(clock, sizeof(clock), "%T", localtime_r(&seconds, &local));
-	strbuf__printf(out, "%s up to %s, %s thread%s, ",
+	strbuf__printf(out, "%s up to %s, %s, ",
 		       format_duration(interval->to_ns - interval->from_ns).text, clock,
-		       format_count(interval->threads.count).text, plural(interval->threads.count));
+		       format_counted(interval->threads.count, "thread").text);
 	if (interval->lost)
 		strbuf__printf(out, "%s EVENTS LOST", format_count(interval->lost).text);
 	else if (interval->lost_before)

@@ -140,7 +140,7 @@ int analyze_info(struct replay *replay, struct sink *sink)
 {
 	replay__drop_filter(replay);
 	if (replay->totals->lost)
-		log_warning("lost %s event%s in this capture; 'weft report' shows what that cost",
-			    format_count(replay->totals->lost).text, plural(replay->totals->lost));
+		log_warning("lost %s in this capture; 'weft report' shows what that cost",
+			    format_counted(replay->totals->lost, "event").text);
 	return tabulate_info(replay, sink);
 }

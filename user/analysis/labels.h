@@ -83,9 +83,4 @@ enum name_kind mode_kind__names(enum mode_kind kind);
 /* Returns NULL for a family that this version does not know. */
 const char *family__name(enum family family);
 
-static inline const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 #endif

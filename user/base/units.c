@@ -182,3 +182,12 @@ struct short_text format_share(uint64_t part, uint64_t whole)
 		snprintf(out.text, sizeof(out.text), "%.*f%%", share < 9.95, share);
 	return out;
 }
+
+struct short_text format_counted(uint64_t count, const char *noun)
+{
+	struct short_text out = format_count(count);
+	const size_t length = strlen(out.text);
+
+	snprintf(out.text + length, sizeof(out.text) - length, " %s%s", noun, plural(count));
+	return out;
+}

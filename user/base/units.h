@@ -14,7 +14,7 @@ double percent_of(uint64_t part, uint64_t whole);
 
 /* Returned by value, so that format_size(n).text can be an argument of printf. */
 struct short_text {
-	char text[32];
+	char text[48];
 };
 
 struct short_text format_duration(uint64_t ns);				/* 1.25s, 250ms */
@@ -22,5 +22,11 @@ struct short_text format_change(uint64_t before_ns, uint64_t after_ns); /* +1.25
 struct short_text format_size(uint64_t bytes);				/* 1.5 MiB */
 struct short_text format_count(uint64_t count);				/* 1,234,567 */
 struct short_text format_share(uint64_t part, uint64_t whole);		/* 42%, 1.5%, under 0.1% */
+struct short_text format_counted(uint64_t count, const char *noun);	/* 1 event, 1,234 events */
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
 
 #endif

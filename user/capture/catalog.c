@@ -262,11 +262,10 @@ int catalog__build(struct catalog *catalog, struct chunk_file *file, enum catalo
 			"%s is %s before it says what was recorded. Copy or record it again.",
 			file->path, scan.damaged_places ? "damaged" : "cut short");
 	if (scan.damaged_places)
-		log_warning("%s is damaged in %s %s, from byte %" PRIu64
-			    " on; the rest is read, and %s events count as lost",
-			    file->path, format_count(scan.damaged_places).text,
-			    scan.damaged_places == 1 ? "place" : "places", scan.first_damage,
-			    format_count(scan.damaged_events).text);
+		log_warning("%s is damaged in %s, from byte %" PRIu64
+			    " on; the rest is read, with %s counted as lost",
+			    file->path, format_counted(scan.damaged_places, "place").text,
+			    scan.first_damage, format_counted(scan.damaged_events, "event").text);
 	for (unsigned int i = 0; i < catalog->stream_count; i++)
 		spread_min_times(&catalog->streams[i]);
 	err = settle_end(&scan);
@@ -286,8 +285,9 @@ void catalog__write_off(struct catalog *catalog, const struct chunk_file *file,
 	catalog->totals.events -= place->events;
 	catalog->totals.lost += place->events;
 	log_warning("%s is damaged in the chunk at byte %" PRIu64
-		    "; the rest is read, and %s events count as lost",
-		    file->path, place->offset, format_count(place->events + place->lost).text);
+		    "; the rest is read, with %s counted as lost",
+		    file->path, place->offset,
+		    format_counted(place->events + place->lost, "event").text);
 }
 
 void catalog__clear(struct catalog *catalog)

@@ -104,7 +104,8 @@ static int seal(const struct seal_opts *opts)
 	signal(SIGXFSZ, SIG_IGN);
 	err = seal_capture(opts, &totals);
 	if (!err)
-		log_info("%s: %s events, %s lost, %s", opts->path, format_count(totals.events).text,
+		log_info("%s: %s, %s lost, %s", opts->path,
+			 format_counted(totals.events, "event").text,
 			 format_count(totals.lost).text, format_size(totals.bytes).text);
 	return err;
 }

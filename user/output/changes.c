@@ -75,7 +75,8 @@ static void list_change(struct page *page, const struct change *change)
 		       format_duration(before->ns).text, format_duration(after->ns).text);
 	add_name(page, change);
 	if (before->count != after->count)
-		strbuf__printf(&page->text, "  (%s calls, was %s)", format_count(after->count).text,
+		strbuf__printf(&page->text, "  (%s, was %s)",
+			       format_counted(after->count, "call").text,
 			       format_count(before->count).text);
 	end_line(page, SCREEN_COLUMNS - NUMBERS_WIDTH);
 }

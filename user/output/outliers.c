@@ -18,7 +18,10 @@ static void head_group(const struct outliers *outliers, size_t group, struct str
 	}
 	if (!slowest)
 		return;
-	strbuf__printf(text, "In %zu of the %zu slowest, ", count, outliers->slowest.count);
+	if (outliers->slowest.count == 1)
+		strbuf__puts(text, "In the slowest, ");
+	else
+		strbuf__printf(text, "In %zu of the %zu slowest, ", count, outliers->slowest.count);
 	cause__describe(outlier__cause(slowest), &slowest->explanation, text);
 	cause__describe_waiter(outlier__cause(slowest), &slowest->explanation, text);
 	strbuf__putc(text, '.');

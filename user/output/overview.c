@@ -58,9 +58,9 @@ static void describe_capture(struct page *page)
 
 	page->label = "Capture";
 	say(page, "%s", info->target ?: replay->opts->path);
-	say(page, "%s, %s events, on %s (%" PRIu64 " CPU%s, Linux %s)",
+	say(page, "%s, %s, on %s (%" PRIu64 " CPU%s, Linux %s)",
 	    format_duration(info->end_ns - info->start_ns).text,
-	    format_count(replay->totals->events).text, info->host ?: "?", info->cpus,
+	    format_counted(replay->totals->events, "event").text, info->host ?: "?", info->cpus,
 	    plural(info->cpus), info->kernel ?: "?");
 	if (replay->opts->from.text || replay->opts->to.text)
 		say(page, "This report covers %s of it, from %s to %s.",
@@ -110,8 +110,8 @@ static void describe_trust(struct page *page)
 		say(page,
 		    "LOST some stacks or their mappings, but no event that a time depends on.");
 	else if (replay->lost)
-		say(page, "LOST %s event%s, so counts may be low. Record with a larger --buffer.",
-		    format_count(replay->lost).text, plural(replay->lost));
+		say(page, "LOST %s, so counts may be low. Record with a larger --buffer.",
+		    format_counted(replay->lost, "event").text);
 	else if (replay->has_loss)
 		say(page, "LOST events, how many is unknown, so counts may be low.");
 	else
@@ -125,8 +125,8 @@ static void describe_trust(struct page *page)
 		    format_count(info->unseen_switches).text,
 		    info->unseen_switches == 1 ? "" : "es");
 	if (replay->totals->late)
-		say(page, "%s event%s arrived late, with a time that is later than the true one.",
-		    format_count(replay->totals->late).text, plural(replay->totals->late));
+		say(page, "%s arrived late, with a time that is later than the true one.",
+		    format_counted(replay->totals->late, "event").text);
 	describe_gaps(page);
 	if (info->recorder_cpu_ns != INFO_UNKNOWN)
 		say(page, "The recorder itself used %s of CPU time (%s of one CPU).",
@@ -178,12 +178,11 @@ static void describe_totals(struct page *page)
 
 	page->label = "Time";
 	if (!on_cpu) {
-		say(page, "%s thread%s, never seen on a CPU.", format_count(all->count).text,
-		    plural(all->count));
+		say(page, "%s, never seen on a CPU.", format_counted(all->count, "thread").text);
 		return;
 	}
-	say(page, "%s thread%s ran for %s (%.2f CPUs on average), and waited %s for a CPU.",
-	    format_count(all->count).text, plural(all->count), format_duration(on_cpu).text,
+	say(page, "%s ran for %s (%.2f CPUs on average), and waited %s for a CPU.",
+	    format_counted(all->count, "thread").text, format_duration(on_cpu).text,
 	    percent_of(on_cpu, page->replay->to_ns - page->replay->from_ns) / 100,
 	    format_duration(all->times.ns[STATE_RUNNABLE]).text);
 	if (on_cpu == all->times.ns[STATE_RUNNING])

@@ -201,15 +201,15 @@ static int seal_and_sum_up(struct recorder *recorder, struct session_progress *r
 
 	if (err)
 		return err;
-	log_info("recorded %s events in %s to %s (%s)", format_count(result->events).text,
+	log_info("recorded %s in %s to %s (%s)", format_counted(result->events, "event").text,
 		 format_duration(result->elapsed_ns).text, path, format_size(result->bytes).text);
 	if (result->lost_stacks)
-		log_warning("%s stacks were lost. Try a larger --buffer, or a smaller --stack-size",
-			    format_count(result->lost_stacks).text);
+		log_warning("lost %s. Try a larger --buffer, or a smaller --stack-size",
+			    format_counted(result->lost_stacks, "stack").text);
 	if (result->lost > result->lost_stacks)
 		log_warning(
-			"%s events were lost, and the time that they cover is unknown. Try a larger --buffer, or fewer families with -e",
-			format_count(result->lost - result->lost_stacks).text);
+			"lost %s, and the time that is in doubt is unknown. Try a larger --buffer, or fewer families with -e",
+			format_counted(result->lost - result->lost_stacks, "event").text);
 	if (result->lost && !has_capability(CAP_SYS_NICE))
 		log_info("with CAP_SYS_NICE, weft would empty its buffers ahead of other work");
 	return 0;

@@ -38,9 +38,9 @@ static int save(struct saver *saver, uint64_t end_ns)
 		return -ENOMEM;
 	err = session__save(saver->session, end_ns, path, &saved);
 	if (!err)
-		log_info("saved the last %s to %s (%s events, %s)",
+		log_info("saved the last %s to %s (%s, %s)",
 			 format_duration(saved.duration_ns).text, path,
-			 format_count(saved.totals.events).text,
+			 format_counted(saved.totals.events, "event").text,
 			 format_size(saved.totals.bytes).text);
 	if (!err && saved.shortened)
 		log_warning(

@@ -15,12 +15,12 @@ void status_line__show(struct status_line *line, const struct session_progress *
 {
 	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
-	fprintf(stderr, "%s%sweft: recording for %s: %s events, %s, %s lost%s",
+	fprintf(stderr, "%s%sweft: recording for %s: %s, %s, %s lost%s",
 		line->in_title && !line->shown ? SAVE_TITLE : "",
 		line->in_title ? BEGIN_TITLE : ERASE_LINE,
-		format_duration(progress->elapsed_ns).text, format_count(progress->events).text,
-		format_size(progress->bytes).text, format_count(progress->lost).text,
-		line->in_title ? END_TITLE : "");
+		format_duration(progress->elapsed_ns).text,
+		format_counted(progress->events, "event").text, format_size(progress->bytes).text,
+		format_count(progress->lost).text, line->in_title ? END_TITLE : "");
 	line->shown = true;
 }
 

@@ -209,8 +209,8 @@ static int copy_events(struct copier *copier, const char *path)
 	if (!err && copier->copied != total)
 		return log_error(
 			-ENOTSUP,
-			"%s holds %s events of types that this weft does not know. Seal it with a newer weft.",
-			path, format_count(total - copier->copied).text);
+			"%s holds %s of types that this weft does not know. Seal it with a newer weft.",
+			path, format_counted(total - copier->copied, "event").text);
 	return err;
 }
 

@@ -23,7 +23,7 @@ void progress__show(struct progress *progress, uint64_t done, uint64_t total)
 	progress->due_ns = now_ns + REFRESH_NS;
 	if (!total || tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
-	fprintf(stderr, ERASE_LINE "weft: sealing %s events: %u%%", format_count(total).text,
+	fprintf(stderr, ERASE_LINE "weft: sealing %s: %u%%", format_counted(total, "event").text,
 		(unsigned int)(done * 100 / total));
 	progress->shown = true;
 }
