@@ -103,7 +103,7 @@ __hidden struct task_info *task__add(const struct task_struct *task, enum scope 
 {
 	struct task_info info;
 	struct cpu_state *cpu;
-	long err;
+	int err; /* before Linux 6.4, an update's result is not sign-extended */
 
 	__builtin_memset(&info, 0, sizeof(info));
 	info.id = __sync_fetch_and_add(&control.last_serial, 1) + 1;

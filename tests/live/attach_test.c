@@ -161,4 +161,5 @@ TEST_VM(a_busy_machine_is_known_from_the_first_instant)
 	expect_each_task_once(command__wait(churn));
 	EXPECT_EQ(0, rows__sum(REPORT("cpu"), "unknown_ns"));
 	EXPECT_EQ(0, row__int(live__info(), "unseen_switches"));
+	EXPECT_EQ(0, row__int(live__info(), "lost"));
 }

@@ -169,6 +169,7 @@ TEST_VM(requests_and_interrupts_equal_the_kernels_counters)
 	ASSERT_EQ(0, umount("data"));
 	at[2] = read_counters();
 	attach__finish(weft);
+	EXPECT_EQ(0, row__int(live__info(), "lost"));
 
 	io = expect_diskstats(&at[0]);
 	EXPECT_GT(io_sum(io, "read", "count"), 400);

@@ -5,24 +5,13 @@
 
 #include "live/live.h"
 
-/*
- * On Linux 6.1 a machine-wide capture now and then counts one lost event. The tests that need a
- * capture without loss take another, and still fail if three in a row have some.
- */
-#define RECORD_WITHOUT_LOSS(...)                     \
-	for (int tries = 0; tries < 3; tries++) {    \
-		RECORD(__VA_ARGS__);                 \
-		if (!row__int(live__info(), "lost")) \
-			break;                       \
-	}
-
 TEST_VM(the_whole_machine_is_accounted_for)
 {
 	const struct command *sleeper = command__start(ARGV("sleep", "1000"));
 	const json_t *idler;
 	json_t *cpus, *tasks;
 
-	RECORD_WITHOUT_LOSS("-a", "-d", "1s");
+	RECORD("-a", "-d", "1s");
 	cpus = REPORT("cpu");
 	EXPECT_EQ(get_nprocs(), rows__count(cpus));
 	EXPECT_NEAR(SECOND * 1.25, row__int(live__info(), "duration_ns"), SECOND * 0.25);
@@ -44,7 +33,7 @@ TEST_VM(beside_a_target_others_have_scheduling_but_no_syscalls_or_arguments)
 	const char *other = "while :; do env SECRET=hunter2 $0 10 >/dev/null; done";
 
 	command__start(ARGV("sh", "-c", other, live__workload("syscalls")));
-	RECORD_WITHOUT_LOSS("-a", "--", "sleep", "2");
+	RECORD("-a", "--", "sleep", "2");
 	EXPECT_GT(rows__count(rows__with_str(REPORT("thread"), "comm", "syscalls")), 0);
 	EXPECT_EQ(0, live__syscall_count("dup"));
 	EXPECT_FALSE(strstr(WEFT_OK("dump")->out, "hunter2"));
