@@ -27,7 +27,8 @@ struct worker {
 	struct source *sources;
 	size_t count;
 	int epoll_fd;
-	_Atomic uint64_t deadline_ns; /* for the end of its next flush */
+	const struct pacer *pacer; /* NULL if it never gives way */
+	struct paced_thread paced; /* its deadline is for the end of its next flush */
 	pthread_t thread;
 	bool running;
 };
@@ -69,10 +70,20 @@ static void stop_if_full(struct drain *drain)
 		collector__cut_short(drain->sources->collector);
 }
 
+static void await_records(struct worker *worker, uint64_t span_ns)
+{
+	struct epoll_event ready[SOURCES_PER_THREAD + 1];
+
+	paced_thread__rest(&worker->paced);
+	epoll_wait(worker->epoll_fd, ready, ARRAY_SIZE(ready), (int)(span_ns / NSEC_PER_MSEC) + 1);
+	if (worker->pacer)
+		pacer__give_way(worker->pacer, &worker->paced);
+}
+
 static void *work(void *arg)
 {
 	struct worker *worker = arg;
-	uint64_t flush_ns = worker->deadline_ns - FLUSH_GRACE_NS;
+	uint64_t flush_ns = worker->paced.deadline_ns - FLUSH_GRACE_NS;
 	int result = 0;
 
 	/* A drain that waits for a CPU loses events. Without CAP_SYS_NICE it takes that chance. */
@@ -81,20 +92,19 @@ static void *work(void *arg)
 
 	while (result >= 0 && !worker->drain->stopping) {
 		const uint64_t now = clock_ns(CLOCK_MONOTONIC);
-		struct epoll_event ready[SOURCES_PER_THREAD + 1];
 
 		if (now >= flush_ns) {
 			flush_ns = now + FLUSH_INTERVAL_NS;
 			result = for_each_source(worker, source__flush);
-			worker->deadline_ns = flush_ns + FLUSH_GRACE_NS;
+			worker->paced.deadline_ns = flush_ns + FLUSH_GRACE_NS;
 		} else if (!result) {
-			epoll_wait(worker->epoll_fd, ready, ARRAY_SIZE(ready),
-				   (int)((flush_ns - now) / NSEC_PER_MSEC) + 1);
+			await_records(worker, flush_ns - now);
 		}
 		if (result >= 0)
 			result = for_each_source(worker, source__drain);
 		stop_if_full(worker->drain);
 	}
+	paced_thread__rest(&worker->paced);
 	if (result < 0)
 		worker->drain->err = result;
 	return NULL;
@@ -149,6 +159,11 @@ static int open_pacer(struct drain *drain)
 
 	for (size_t i = 0; !err && i < drain->source_count; i++)
 		err = pacer__watch(drain->pacer, drain->sources[i].ring);
+	/* Copies of stacks come too fast to wait, and a mapped file must be held before it goes. */
+	for (size_t i = drain->sources->early ? 1 : 0; !err && i < drain->worker_count; i++) {
+		drain->workers[i].pacer = drain->pacer;
+		err = pacer__add(drain->pacer, &drain->workers[i].paced);
+	}
 	return err;
 }
 
@@ -200,19 +215,14 @@ fail:
 
 static int start_worker(struct worker *worker)
 {
-	struct pacer *pacer = worker->drain->pacer;
 	int err;
 
-	worker->deadline_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS + FLUSH_GRACE_NS;
+	worker->paced.deadline_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS + FLUSH_GRACE_NS;
 	err = -pthread_create(&worker->thread, NULL, work, worker);
 	if (err)
 		return log_error(err, "cannot start a thread: %m");
 	worker->running = true;
-
-	/* Copies of stacks come too fast to wait, and a mapped file must be held before it goes. */
-	if (!pacer || (worker->sources == worker->drain->sources && worker->sources->early))
-		return 0;
-	return pacer__add(pacer, worker->thread, &worker->deadline_ns);
+	return 0;
 }
 
 int drain__start(struct drain *drain, struct capture_writer *writer)
@@ -233,8 +243,8 @@ int drain__start(struct drain *drain, struct capture_writer *writer)
 
 static void stop_workers(struct drain *drain)
 {
-	pacer__delete(drain->pacer);
-	drain->pacer = NULL;
+	if (drain->pacer)
+		pacer__stop(drain->pacer);
 	drain->stopping = true;
 	eventfd_write(drain->stop_fd, 1);
 	for (size_t i = 0; i < drain->worker_count; i++) {
@@ -263,6 +273,7 @@ void drain__delete(struct drain *drain)
 	if (!drain)
 		return;
 	stop_workers(drain);
+	pacer__delete(drain->pacer);
 	for (size_t i = 0; i < drain->worker_count; i++)
 		close(drain->workers[i].epoll_fd);
 	for (size_t i = 0; i < drain->source_count; i++)

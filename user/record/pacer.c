@@ -1,6 +1,7 @@
 #include "record/pacer.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -28,16 +29,12 @@ struct gauge {
 	uint64_t backlog_max;
 };
 
-struct paced_thread {
-	pthread_t thread;
-	const _Atomic uint64_t *deadline_ns;
-};
-
 struct pacer {
 	VEC(struct gauge) gauges;
-	VEC(struct paced_thread) threads;
+	VEC(const struct paced_thread *) threads;
 	int epoll_fd;
 	int stop_fd;
+	atomic_bool active; /* its thread is there to raise the others */
 	atomic_bool stopping;
 	pthread_t thread;
 	bool running;
@@ -69,14 +66,19 @@ int pacer__new(struct pacer **pacer)
 	return watch(made, made->stop_fd);
 }
 
-void pacer__delete(struct pacer *pacer)
+void pacer__stop(struct pacer *pacer)
 {
-	if (!pacer)
-		return;
 	pacer->stopping = true;
 	eventfd_write(pacer->stop_fd, 1);
 	if (pacer->running)
 		pthread_join(pacer->thread, NULL);
+	pacer->running = false;
+}
+
+void pacer__delete(struct pacer *pacer)
+{
+	if (!pacer)
+		return;
 	vec__for_each(&pacer->gauges, gauge)
 		munmap((void *)gauge->positions, sizeof(*gauge->positions));
 	vec__free(&pacer->gauges);
@@ -98,9 +100,9 @@ int pacer__watch(struct pacer *pacer, struct ring_desc ring)
 	return vec__push(&pacer->gauges, gauge) ?: watch(pacer, ring.fd);
 }
 
-int pacer__add(struct pacer *pacer, pthread_t thread, const _Atomic uint64_t *deadline_ns)
+int pacer__add(struct pacer *pacer, const struct paced_thread *thread)
 {
-	return vec__push(&pacer->threads, (struct paced_thread){ thread, deadline_ns });
+	return vec__push(&pacer->threads, thread);
 }
 
 static bool has_backlog(const struct pacer *pacer)
@@ -119,41 +121,69 @@ static uint64_t next_deadline(const struct pacer *pacer)
 	uint64_t next_ns = UINT64_MAX;
 
 	vec__for_each(&pacer->threads, paced)
-		next_ns = MIN(next_ns, *paced->deadline_ns);
+		next_ns = MIN(next_ns, (*paced)->deadline_ns);
 	return next_ns;
 }
 
+static bool is_behind(const struct pacer *pacer)
+{
+	return clock_ns(CLOCK_MONOTONIC) >= next_deadline(pacer) || has_backlog(pacer);
+}
+
+static void set_policy(pid_t tid, int policy)
+{
+	if (tid)
+		sched_setscheduler(tid, policy, &(struct sched_param){ 0 });
+}
+
+void pacer__give_way(const struct pacer *pacer, struct paced_thread *self)
+{
+	if (!pacer->active || is_behind(pacer))
+		return;
+	self->tid = gettid();
+	set_policy(self->tid, SCHED_IDLE);
+	sched_yield();
+}
+
+/*
+ * A thread that slept as SCHED_IDLE would stay queued on its CPU until it had paid off its lag, and
+ * so wake up there again however idle the others are.
+ */
+void paced_thread__rest(struct paced_thread *self)
+{
+	set_policy(self->tid, SCHED_OTHER);
+	self->tid = 0;
+}
+
 /* All at once, because the one that is behind may be waiting for another's lock. */
-static void set_policy(const struct pacer *pacer, int policy)
+static void raise_all(const struct pacer *pacer)
 {
 	vec__for_each(&pacer->threads, paced)
-		pthread_setschedparam(paced->thread, policy, &(struct sched_param){ 0 });
+		set_policy((*paced)->tid, SCHED_OTHER);
 }
 
 static void *pace(void *arg)
 {
-	const struct pacer *pacer = arg;
-	int policy = SCHED_OTHER;
+	struct pacer *pacer = arg;
 
 	/* Without the privilege there is no way back from idle time. A user's own policy stays. */
 	if (!raise_priority() || sched_getscheduler(0) != SCHED_OTHER)
 		return NULL;
 	pthread_setname_np(pthread_self(), "weft-pacer");
+	pacer->active = true;
 
 	while (!pacer->stopping) {
 		const uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline_ns = next_deadline(pacer);
-		const int wanted = now >= deadline_ns || has_backlog(pacer) ? SCHED_OTHER :
-									      SCHED_IDLE;
 		struct epoll_event ready[WAKEUPS_MAX];
 
-		if (wanted != policy)
-			set_policy(pacer, wanted);
-		policy = wanted;
 		epoll_wait(pacer->epoll_fd, ready, WAKEUPS_MAX,
 			   now < deadline_ns ? (int)((deadline_ns - now) / NSEC_PER_MSEC) + 1 :
 					       OVERDUE_POLL_MS);
+		if (is_behind(pacer))
+			raise_all(pacer);
 	}
-	set_policy(pacer, SCHED_OTHER);
+	pacer->active = false;
+	raise_all(pacer);
 	return NULL;
 }
 

@@ -1,28 +1,40 @@
 /*
- * Keeps the drain out of the traced program's way. Its threads run only where a CPU would be idle,
- * until a ring fills up or a deadline passes. Then they go ahead of all other work.
+ * Keeps the drain out of the traced program's way. Its threads work only where a CPU would be idle,
+ * until a ring fills up or a deadline passes. Then the pacer puts them ahead of all other work.
  */
 #ifndef WEFT_RECORD_PACER_H
 #define WEFT_RECORD_PACER_H
 
-#include <pthread.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "record/collector.h"
 
 struct pacer;
 
+/* What the pacer knows of a thread, which that keeps up to date. */
+struct paced_thread {
+	_Atomic pid_t tid;	      /* 0 while it does not give way */
+	_Atomic uint64_t deadline_ns; /* on CLOCK_MONOTONIC */
+};
+
+/* The caller deletes it, also after a failure. */
 int pacer__new(struct pacer **pacer);
-/* Leaves every thread ahead of other work. They must not have ended yet. */
+/* Once it is stopped, and its threads have ended. */
 void pacer__delete(struct pacer *pacer);
 
-/* The ring must wake its readers several times before it is full. */
+/* The ring must wake its readers at each eighth. */
 int pacer__watch(struct pacer *pacer, struct ring_desc ring);
-/* The thread keeps moving its deadline, a time on CLOCK_MONOTONIC. */
-int pacer__add(struct pacer *pacer, pthread_t thread, const _Atomic uint64_t *deadline_ns);
+int pacer__add(struct pacer *pacer, const struct paced_thread *thread);
 
-/* Nothing can be added after this. */
+/* Nothing can be added after this. Before it, no thread gives way. */
 int pacer__start(struct pacer *pacer);
+/* Leaves every thread ahead of other work. */
+void pacer__stop(struct pacer *pacer);
+
+/* A thread calls the first when it wakes up, and the second before it sleeps or ends. */
+void pacer__give_way(const struct pacer *pacer, struct paced_thread *self);
+void paced_thread__rest(struct paced_thread *self);
 
 /* Puts the calling thread ahead of other work. Returns false without CAP_SYS_NICE. */
 bool raise_priority(void);
