@@ -100,8 +100,7 @@ static void put_events(FILE *out, const struct event *events, size_t count, uint
 	ssize_t part_count;
 
 	REQUIRE(packer);
-	for (size_t i = 0; i < count; i++)
-		REQUIRE(!packer__add(packer, &events[i]));
+	REQUIRE(packer__add(packer, events, count, UINT32_MAX) == (ssize_t)count);
 	part_count = packer__finish(packer, &header, &parts);
 	REQUIRE(part_count > 0);
 	header.kind = CHUNK_EVENTS;

@@ -212,6 +212,48 @@ TEST(capture_raises_and_counts_a_late_event)
 	EXPECT_EQ(1, read.totals.late);
 }
 
+static const char *write_in_runs(unsigned int streams, const struct event *events, size_t count,
+				 size_t longest_run, size_t *size)
+{
+	struct capture_writer *writer = capture__begin(streams);
+
+	capture__flush(writer, 1, CAPTURE_START + 1);
+	for (size_t at = 0, run; at < count; at += run) {
+		run = 1 + (size_t)lrand48() % MIN(longest_run, count - at);
+		ASSERT_EQ(0, capture_stream__add_many(capture_writer__stream(writer, 0),
+						      events + at, run));
+	}
+	capture__end(writer);
+	return test__read_file(CAPTURE, size);
+}
+
+TEST(capture_is_the_same_however_many_events_are_added_at_once)
+{
+	static const char long_text[400000] = "three of these fill a chunk";
+	const size_t count = 70000;
+	struct event *events = new_events(count);
+
+	for (size_t i = 0; i < count; i++) {
+		const bool late = lrand48() % 100 == 0;
+
+		events[i] = random_event(1 + lrand48() % (EV_TYPES - 1),
+					 CAPTURE_START + (late ? 0 : 1 + i));
+	}
+	for (size_t i = 10; i < 50; i += 10) {
+		events[i].text = long_text;
+		events[i].text_size = sizeof(long_text);
+	}
+	for (unsigned int streams = 0; streams <= 1; streams++) {
+		size_t size, run_size;
+		const char *singly = write_in_runs(streams, events, count, 1, &size);
+		const char *in_runs = write_in_runs(streams, events, count, 5000, &run_size);
+
+		ASSERT_EQ(size, run_size);
+		EXPECT_EQ(0, memcmp(singly, in_runs, size));
+		EXPECT_GT(capture__load(CAPTURE).totals.late, 0);
+	}
+}
+
 TEST(capture_spends_one_header_on_a_round_of_idle_streams)
 {
 	struct capture_writer *writer = capture__begin(CPUS_MAX + 2);

@@ -15,13 +15,14 @@ struct packer *packer__new(void);
 void packer__delete(struct packer *packer);
 
 /*
- * The type must be known. Returns 0 or -ENOMEM, after which the packer is only good for deleting.
- * Text that does not end in a NUL gets one.
+ * Takes events of known types, for as long as it has room. Text that does not end in
+ * a NUL gets one. Returns how many, or -ENOMEM, after which the packer is only good for deleting.
  */
-int packer__add(struct packer *packer, const struct event *event);
+ssize_t packer__add(struct packer *packer, const struct event *events, size_t count,
+		    uint32_t records);
 
-/* Whether it has this many events, or enough text for a chunk. */
-bool packer__is_full(const struct packer *packer, uint32_t records);
+/* How many events it lacks of this many; 0 also if it has enough text for a chunk. */
+size_t packer__room(const struct packer *packer, uint32_t records);
 
 /*
  * Describes the events in header, and points parts at the pieces of the payload, which stay the

@@ -406,32 +406,69 @@ static int write_watermark(struct capture_stream *stream)
 	return err;
 }
 
-int capture_stream__add(struct capture_stream *stream, const struct event *event)
+/* The events are valid, and none is late. */
+static int pack(struct capture_stream *stream, const struct event *events, size_t count)
 {
 	struct capture_writer *writer = stream->writer;
-	struct event raised;
+	int err = 0;
 
-	if (first_error(writer))
-		return first_error(writer);
-	if (!event->type || event->type >= EV_TYPES)
-		return fail(writer, -EINVAL);
-	if (event->text_size > EVENT_TEXT_MAX)
-		return fail(writer, -E2BIG);
-	if (event->time < stream->watermark) {
-		raised = *event;
-		event__confine(&raised, stream->watermark, UINT64_MAX);
-		event = &raised;
-		stream->late++;
+	while (!err && count) {
+		ssize_t taken = -ENOMEM;
+
+		if (!stream->packer)
+			stream->packer = packer__new();
+		if (stream->packer)
+			taken = packer__add(stream->packer, events, count, writer->chunk_records);
+		if (taken < 0)
+			return fail(writer, (int)taken);
+		events += taken;
+		count -= (size_t)taken;
+		stream->has_events = true;
+		if (writer->opts.sealed)
+			stream->watermark = events[-1].time;
+		if (!capture_stream__room(stream))
+			err = write_events(stream);
 	}
-	if (writer->opts.sealed)
-		stream->watermark = event->time;
+	return err;
+}
 
-	if (!stream->packer)
-		stream->packer = packer__new();
-	if (!stream->packer || packer__add(stream->packer, event))
-		return fail(writer, -ENOMEM);
-	stream->has_events = true;
-	return packer__is_full(stream->packer, writer->chunk_records) ? write_events(stream) : 0;
+static int pack_late(struct capture_stream *stream, struct event event)
+{
+	event__confine(&event, stream->watermark, UINT64_MAX);
+	stream->late++;
+	return pack(stream, &event, 1);
+}
+
+int capture_stream__add_many(struct capture_stream *stream, const struct event *events,
+			     size_t count)
+{
+	struct capture_writer *writer = stream->writer;
+	const struct event *first = events, *end = events + count;
+	const bool sealed = writer->opts.sealed;
+	uint64_t watermark = stream->watermark;
+	int err = first_error(writer);
+
+	for (const struct event *event = events; !err && event < end; event++) {
+		if (!event->type || event->type >= EV_TYPES)
+			return fail(writer, -EINVAL);
+		if (event->text_size > EVENT_TEXT_MAX)
+			return fail(writer, -E2BIG);
+		if (event->time < watermark) {
+			err = pack(stream, first, (size_t)(event - first)) ?:
+				      pack_late(stream, *event);
+			first = event + 1;
+		} else if (sealed) {
+			watermark = event->time;
+		}
+	}
+	return err ?: pack(stream, first, (size_t)(end - first));
+}
+
+size_t capture_stream__room(const struct capture_stream *stream)
+{
+	const uint32_t records = stream->writer->chunk_records;
+
+	return stream->packer ? packer__room(stream->packer, records) : records;
 }
 
 void capture_stream__advance(struct capture_stream *stream, uint64_t watermark)

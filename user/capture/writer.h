@@ -43,7 +43,7 @@ int capture_writer__add_stacks(struct capture_writer *writer, const struct stack
 
 /*
  * A sealed file takes checkpoints between its chunks, as often as their share of its size allows.
- * Ask after each event. One that is then added stands for all events so far; the writer does not
+ * Ask whenever a chunk has filled. One that is then added stands for all events so far; the writer does not
  * look into it, and leaves it out if it is too big after all.
  */
 bool capture_writer__wants_checkpoint(const struct capture_writer *writer);
@@ -57,8 +57,17 @@ uint64_t capture_writer__bytes(const struct capture_writer *writer);
 
 struct capture_stream *capture_writer__stream(struct capture_writer *writer, unsigned int index);
 
-/* Copies the event. Writes a chunk when one is full. */
-int capture_stream__add(struct capture_stream *stream, const struct event *event);
+/* Copies the events, which costs far less for each if they are many. Writes the chunks that fill. */
+int capture_stream__add_many(struct capture_stream *stream, const struct event *events,
+			     size_t count);
+
+static inline int capture_stream__add(struct capture_stream *stream, const struct event *event)
+{
+	return capture_stream__add_many(stream, event, 1);
+}
+
+/* How many more events fill its chunk, unless their text does sooner. */
+size_t capture_stream__room(const struct capture_stream *stream);
 
 /*
  * Promises that no event still to be added is earlier. One that is counts as late, and is raised

@@ -201,11 +201,7 @@ static int write_event(void *ctx, const struct event *event)
 
 static int write_events(void *ctx, const struct event *events, size_t count)
 {
-	int err = 0;
-
-	for (size_t i = 0; !err && i < count; i++)
-		err = capture_stream__add(ctx, &events[i]);
-	return err;
+	return capture_stream__add_many(ctx, events, count);
 }
 
 static int write_last_stacks(const struct flight *flight, struct capture_stream *stream)

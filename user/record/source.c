@@ -13,7 +13,8 @@
 /* A stage that has not filled in this time is fetched. */
 #define STALE_NS (100 * NSEC_PER_MSEC)
 
-#define TURNS_PER_RING 4
+#define TURNS_PER_RING	  4
+#define STAGE_RECORDS_MAX ((STAGE_SIZE + STAGE_RECORD_MAX) / sizeof(struct wire_header))
 /* Records come from another CPU's cache, and each one's size leads to the next. */
 #define PREFETCH_BYTES 512
 
@@ -41,43 +42,45 @@ static inline int decode(const struct wire_header *header, size_t size, uint16_t
 	return 0;
 }
 
-static int add_event(struct source *source, const struct event *event)
+static int add_events(struct source *source, const struct event *events, size_t count)
 {
-	source->taken++;
-	source->last_ns = event->time;
-	return capture_stream__add(source->stream, event);
+	if (count)
+		source->last_ns = events[count - 1].time;
+	source->taken += count;
+	return capture_stream__add_many(source->stream, events, count);
 }
 
 static int take_branches(struct source *source, const struct wire_header *header)
 {
 	struct event events[BRANCH_EVENTS_MAX];
 	const size_t count = decode_branch_records(header, source->cpu, events);
-	int err = 0;
 
 	/* The kernel's side has counted the batch as one event. */
 	__sync_fetch_and_add(&collector__cpu_state(source->collector, source->cpu)->attempted,
 			     count - 1);
-	for (size_t i = 0; !err && i < count; i++)
-		err = add_event(source, &events[i]);
-	return err;
+	return add_events(source, events, count);
 }
 
+/* A slot holds a stage, one record that went past it, or a batch of branches. */
 static int take_staged(struct source *source, const char *data, size_t size)
 {
-	const struct wire_header *header;
-	struct event event;
-	int err = 0;
+	const struct wire_header *header = (const struct wire_header *)data;
+	const uint16_t cpu = source->cpu;
+	struct event events[STAGE_RECORDS_MAX];
+	size_t count = 0;
 
-	for (size_t at = 0; !err && at + sizeof(*header) <= size; at += roundup(header->size, 8)) {
+	if (header->type == WIRE_BRANCHES)
+		return take_branches(source, header);
+	for (size_t at = 0; at + sizeof(*header) <= size; at += roundup(header->size, 8)) {
+		int err;
+
 		header = (const struct wire_header *)(data + at);
 		__builtin_prefetch(data + at + PREFETCH_BYTES);
-		if (header->type == WIRE_BRANCHES)
-			err = take_branches(source, header);
-		else
-			err = decode(header, header->size, source->cpu, &event) ?:
-				      add_event(source, &event);
+		err = decode(header, header->size, cpu, &events[count++]);
+		if (err)
+			return err;
 	}
-	return err;
+	return add_events(source, events, count);
 }
 
 static int take_lifecycle(struct source *source, const struct wire_header *header, uint16_t cpu)
@@ -98,7 +101,7 @@ static int take_lifecycle(struct source *source, const struct wire_header *heade
 		err = late_names__want_cgroup(source->names, event.info.cgroup);
 	if (!err && source->early)
 		err = early_unwind__observe(source->early, &event);
-	return err ?: add_event(source, &event);
+	return err ?: add_events(source, &event, 1);
 }
 
 /* Whatever was mapped before the stack was taken is in the lifecycle ring by now. */
@@ -115,7 +118,7 @@ static int take_stack(struct source *source, const struct wire_header *header, s
 	err = err ?: early_unwind__note_losses(source->early, losses);
 	err = err ?: decode(header, size, cpu, &event);
 	err = err ?: early_unwind__try(source->early, &event);
-	return err ?: add_event(source, &event);
+	return err ?: add_events(source, &event, 1);
 }
 
 static int take_slot(void *ctx, void *data, size_t size)

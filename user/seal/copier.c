@@ -45,18 +45,19 @@ static int add_checkpoint(struct copier *copier)
 static int copy_run(struct copier *copier, const struct event *events, size_t count)
 {
 	struct capture_stream *stream = capture_writer__stream(copier->writer, 0);
-	size_t applied = 0;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < count; i++) {
-		err = capture_stream__add(stream, &events[i]);
-		if (err || !capture_writer__wants_checkpoint(copier->writer))
-			continue;
-		err = model__apply(copier->model, events + applied, i + 1 - applied) ?:
-			      add_checkpoint(copier);
-		applied = i + 1;
+	while (!err && count) {
+		const size_t run = MIN(count, capture_stream__room(stream));
+
+		err = capture_stream__add_many(stream, events, run) ?:
+			      model__apply(copier->model, events, run);
+		if (!err && capture_writer__wants_checkpoint(copier->writer))
+			err = add_checkpoint(copier);
+		events += run;
+		count -= run;
 	}
-	return err ?: model__apply(copier->model, events + applied, count - applied);
+	return err;
 }
 
 static int add_event(struct copier *copier, const struct event *event)
