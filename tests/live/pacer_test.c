@@ -33,10 +33,13 @@ static int count_idle_threads(pid_t pid)
 	return count;
 }
 
-TEST_HOST(a_drain_with_little_to_do_runs_in_idle_time)
+TEST_HOST(the_drain_gives_way_to_a_busy_target)
 {
-	struct command *weft = START_RECORD("--", "sh", "-c", AWAIT_GATE);
+	const char *script = "echo ready; until [ -e gate ]; do $0 10000; done";
+	struct command *weft;
 
+	share_one_cpu();
+	weft = START_RECORD("--", "sh", "-c", script, live__workload("getppid"));
 	command__await_output(weft, "ready");
 	for (int tries = 0; !count_idle_threads(weft->pid); tries++) {
 		ASSERT_LT(tries, 1000);

@@ -76,8 +76,6 @@ static void await_records(struct worker *worker, uint64_t span_ns)
 
 	paced_thread__rest(&worker->paced);
 	epoll_wait(worker->epoll_fd, ready, ARRAY_SIZE(ready), (int)(span_ns / NSEC_PER_MSEC) + 1);
-	if (worker->pacer)
-		pacer__give_way(worker->pacer, &worker->paced);
 }
 
 static void *work(void *arg)
@@ -100,6 +98,8 @@ static void *work(void *arg)
 		} else if (!result) {
 			await_records(worker, flush_ns - now);
 		}
+		if (worker->pacer)
+			pacer__give_way(worker->pacer, &worker->paced);
 		if (result >= 0)
 			result = for_each_source(worker, source__drain);
 		stop_if_full(worker->drain);

@@ -32,7 +32,7 @@ int pacer__start(struct pacer *pacer);
 /* Leaves every thread ahead of other work. */
 void pacer__stop(struct pacer *pacer);
 
-/* A thread calls the first when it wakes up, and the second before it sleeps or ends. */
+/* A thread calls the first before each turn of work, and the second before it sleeps or ends. */
 void pacer__give_way(const struct pacer *pacer, struct paced_thread *self);
 void paced_thread__rest(struct paced_thread *self);
 

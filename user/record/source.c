@@ -13,7 +13,9 @@
 /* A stage that has not filled in this time is fetched. */
 #define STALE_NS (100 * NSEC_PER_MSEC)
 
-#define TURNS_PER_RING	  4
+/* A flush takes more than the pacer lets wait in a ring, and any other turn far less. */
+#define TURNS_PER_FLUSH	  8
+#define TURNS_PER_RING	  32
 #define STAGE_RECORDS_MAX ((STAGE_SIZE + STAGE_RECORD_MAX) / sizeof(struct wire_header))
 /* Records come from another CPU's cache, and each one's size leads to the next. */
 #define PREFETCH_BYTES 512
@@ -223,8 +225,10 @@ int source__flush(struct source *source)
 	/* The first snapshot's dumps bear the start's time, however late they come. */
 	const bool settled = collector__control(source->collector)->snapshot_done;
 	uint64_t complete_ns = fetch_stale_stage(source, clock_ns(CLOCK_MONOTONIC));
-	const int more = source__drain(source);
+	int more = 1;
 
+	for (int turn = 0; more > 0 && turn < TURNS_PER_FLUSH; turn++)
+		more = source__drain(source);
 	if (more < 0)
 		return more;
 	if (more)
