@@ -33,14 +33,22 @@ static int count_idle_threads(pid_t pid)
 	return count;
 }
 
-TEST_HOST(the_drain_gives_way_to_a_busy_target)
+static struct command *start_busy_target(const char *buffer)
 {
 	const char *script = "echo ready; until [ -e gate ]; do $0 10000; done";
 	struct command *weft;
 
 	share_one_cpu();
-	weft = START_RECORD("--", "sh", "-c", script, live__workload("getppid"));
+	weft = START_RECORD("--buffer", buffer, "--", "sh", "-c", script,
+			    live__workload("getppid"));
 	command__await_output(weft, "ready");
+	return weft;
+}
+
+TEST_HOST(the_drain_gives_way_to_a_busy_target)
+{
+	struct command *weft = start_busy_target("8M");
+
 	for (int tries = 0; !count_idle_threads(weft->pid); tries++) {
 		ASSERT_LT(tries, 1000);
 		usleep(10000);
@@ -74,4 +82,16 @@ TEST_HOST(a_recorder_killed_without_idle_time_lacks_at_most_a_second)
 	WEFT_OK("seal", CAPTURE);
 	EXPECT_TRUE(row__bool(live__info(), "sealed"));
 	EXPECT_EQ(50, live__syscall_count("dup"));
+}
+
+TEST_HOST(with_a_small_ring_the_drain_never_gives_way)
+{
+	struct command *weft = start_busy_target("4M");
+
+	for (int tries = 0; tries < 100; tries++) {
+		ASSERT_EQ(0, count_idle_threads(weft->pid));
+		usleep(5000);
+	}
+	live__open_gate();
+	command__require_success(command__wait(weft));
 }

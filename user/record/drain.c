@@ -202,7 +202,8 @@ int drain__new(const struct drain_opts *opts, struct drain **drain)
 	made->source_count = count;
 	init_sources(made, opts);
 	err = open_workers(made);
-	if (!err && opts->paced)
+	if (!err && opts->paced &&
+	    made->sources[SOURCE_FIRST_CPU].ring.bytes >= PACED_RING_BYTES_MIN)
 		err = open_pacer(made);
 	if (err)
 		goto fail;

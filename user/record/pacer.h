@@ -8,7 +8,11 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/util.h"
 #include "record/collector.h"
+
+/* A thread that is raised may wait two ticks for a CPU. A flood fills a smaller ring in that time. */
+#define PACED_RING_BYTES_MIN (8 * MIB)
 
 struct pacer;
 
