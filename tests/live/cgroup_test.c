@@ -147,3 +147,16 @@ TEST_VM(tasks_that_enter_a_cgroup_or_one_below_it_are_recorded_from_then_on)
 	EXPECT_GT(row__int(rows__find_str(REPORT("thread"), "comm", "reader"), "sleep_ns"), 0);
 	live__expect_whole_capture();
 }
+
+TEST_VM(a_cpu_quota_is_found_as_a_wait_beside_an_idle_cpu)
+{
+	const struct cgroup root = own_cgroup(), limited = make_cgroup(root, "limited");
+
+	RUN_OK("sh", "-ec", "echo +cpu >$0/cgroup.subtree_control; echo 10000 200000 >$1/cpu.max",
+	       root.dir, limited.dir);
+	TRY_RECORD("--", "timeout", "2", "sh", "-c",
+		   "echo $$ >$0/cgroup.procs; while :; do :; done", limited.dir);
+	EXPECT_CONTAINS("beside an idle CPU (a quota?)",
+			row__str(rows__find_str(REPORT("finding"), "kind", "cpu"), "summary"));
+	RUN_OK("sh", "-c", "echo -cpu >$0/cgroup.subtree_control", root.dir);
+}

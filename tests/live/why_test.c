@@ -113,6 +113,18 @@ TEST_HOST(why_finds_the_serial_step_of_a_build)
 	EXPECT_CONTAINS("The processes that set the wall time", WEFT_OK("why")->out);
 }
 
+TEST_HOST(why_explains_the_slowest_call_of_a_function)
+{
+	const char *stall = live__workload("stall");
+	const json_t *row;
+
+	RECORD("--calls", test__format("%s:handle_request", stall), "--", stall, "50", "10");
+	row = rows__only(WEFT_ROWS("why", "--slowest", "1", "--function", "handle_*"));
+	EXPECT_STREQ("server", row__str(row, "comm"));
+	EXPECT_STREQ("janitor", row__str(row, "cause_comm"));
+	EXPECT_STREQ("timer", row__str(row, "cause"));
+}
+
 TEST_HOST(why_slowest_groups_calls_by_cause_and_prints_commands_that_work)
 {
 	const json_t *account = plant("timer");

@@ -45,6 +45,16 @@ TEST(findings_are_ranked_by_the_time_lost)
 			      "kind"));
 }
 
+TEST(interrupts_that_take_much_of_a_thread_are_a_storm)
+{
+	struct scene *s = scene__new(ARGV("net"), 0);
+
+	for (int at = 100; at < 400; at += 3)
+		scene__irq(s, 1, at, at + 2);
+	EXPECT_STREQ("Interrupt storm: net lost 200ms to 100 interrupts, 100% of it eth0.",
+		     row__str(rows__only(findings_of(s)), "summary"));
+}
+
 TEST(small_losses_are_no_findings)
 {
 	struct scene *s = scene__new(ARGV("db"), 0);

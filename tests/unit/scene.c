@@ -15,6 +15,7 @@ enum {
 	FSYNC = 74,
 	FUTEX = 202,
 	NET_RX = 3,
+	ETH0 = 24,
 	JOURNAL = 1,
 	VDA = DEVICE_ID(254, 0),
 };
@@ -79,6 +80,7 @@ struct scene *scene__new(const char *const names[], uint64_t families_off)
 	ASSERT_EQ(0, names__set(&scene->names, NAME_SYSCALL, FSYNC, "fsync"));
 	ASSERT_EQ(0, names__set(&scene->names, NAME_SYSCALL, FUTEX, "futex"));
 	ASSERT_EQ(0, names__set(&scene->names, NAME_SOFTIRQ, NET_RX, "NET_RX"));
+	ASSERT_EQ(0, names__set(&scene->names, NAME_IRQ, ETH0, "eth0"));
 	ASSERT_EQ(0, names__set(&scene->names, NAME_FILE, JOURNAL, "/data/journal"));
 	ASSERT_EQ(0, names__set(&scene->names, NAME_DEVICE, VDA, "vda"));
 	return scene;
@@ -138,6 +140,12 @@ void scene__softirq(struct scene *scene, task_id_t task, int from, int to)
 {
 	ADD(scene, from, task, task, EV_SOFTIRQ_ENTER, .irq = { NET_RX });
 	ADD(scene, to, task, task, EV_SOFTIRQ_EXIT, .irq = { NET_RX });
+}
+
+void scene__irq(struct scene *scene, task_id_t task, int from, int to)
+{
+	ADD(scene, from, task, task, EV_IRQ_ENTER, .irq = { ETH0 });
+	ADD(scene, to, task, task, EV_IRQ_EXIT, .irq = { ETH0 });
 }
 
 void scene__futex_call(struct scene *scene, task_id_t task, int from, int to)

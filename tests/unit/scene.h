@@ -27,6 +27,7 @@ void scene__wait(struct scene *scene, struct scene_wait wait);
 void scene__preempt(struct scene *scene, task_id_t task, int from, int to);
 void scene__fault(struct scene *scene, task_id_t task, int from, int to);
 void scene__softirq(struct scene *scene, task_id_t task, int from, int to);
+void scene__irq(struct scene *scene, task_id_t task, int from, int to);
 /* The task is in one futex call, from which it may wake several others. */
 void scene__futex_call(struct scene *scene, task_id_t task, int from, int to);
 void scene__write(struct scene *scene, const char *path);
