@@ -15,7 +15,7 @@ TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics \
 # Where objects are compiled with -Werror. A directory that was built so already saves the work.
 LINT_OUT := build/lint
 
-.PHONY: format lint lint-format lint-go lint-includes lint-js lint-shell lint-tidy
+.PHONY: format lint lint-awk lint-format lint-go lint-includes lint-js lint-shell lint-tidy
 
 format:
 	$(Q)clang-format -i $(C_FILES) $(CXX_FILES) $(JS_FILES)
@@ -24,7 +24,12 @@ format:
 lint:
 	$(Q)scripts/install-packages build test lint
 	$(Q)$(MAKE) $(JOBS) --keep-going --output-sync OUT=$(LINT_OUT) VARIANT_FLAGS='-Werror -g0' \
-		lint-format lint-go lint-includes lint-js lint-shell lint-tidy
+		lint-awk lint-format lint-go lint-includes lint-js lint-shell lint-tidy
+
+lint-awk:
+	$(Q)for file in $(call find_files,packaging scripts,*.awk); do \
+		gawk --posix --lint=fatal -e 'BEGIN { exit } END { exit }' -f $$file || exit; \
+	done
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES) $(JS_FILES)

@@ -33,11 +33,11 @@ sub(/^usage: /, "") {
 # An option's value is in capitals, or else is a literal word with two spaces after it.
 match($0, /^ +-[^ ,]+(, -[^ ]+)?( [[A-Z][^ a-z]* | [a-z|]+  )?/) && block != "literal" {
 	tag = substr($0, 1, RLENGTH)
-	text = substr($0, RLENGTH + 1)
+	meaning = substr($0, RLENGTH + 1)
 	gsub(/^ +| +$/, "", tag)
-	sub(/^ +/, "", text)
+	sub(/^ +/, "", meaning)
 	enter("option")
-	print ".TP\n\\fB" escape(tag) "\\fR\n" escape(text)
+	print ".TP\n\\fB" escape(tag) "\\fR\n" escape(meaning)
 	next
 }
 
