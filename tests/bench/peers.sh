@@ -22,6 +22,17 @@ json_number() {
 	sed -n "s/.*\"$1\": *\([0-9]*\).*/\1/p"
 }
 
+# Usage: perf_count RECORD_TYPE FILE
+perf_count() {
+	perf report -i "$2" --stats 2>/dev/null |
+		awk -v type="$1" '$1 == type && !count { count = $3 } END { print count + 0 }'
+}
+
+# Usage: weft_stacks FILE
+weft_stacks() {
+	build/weft dump "$1" | grep -c ' stack  '
+}
+
 # The tracepoints behind weft's default families. perf is spared the ends of page faults and the
 # lifecycle events, which only makes its job lighter.
 perf_tracepoints=sched:sched_switch,sched:sched_waking,sched:sched_migrate_task
