@@ -274,3 +274,23 @@ TEST(new_file_belongs_to_the_user_who_ran_sudo)
 	ASSERT_EQ(0, make_file("f", "", EARLIER_KEEP));
 	EXPECT_EQ(geteuid(), status_of("f").st_uid);
 }
+
+TEST(seal_writes_checkpoints_between_chunks_that_text_has_filled)
+{
+	struct capture_writer *writer = capture__begin(1);
+	struct capture_reader *reader;
+	char args[4096] = { 0 };
+
+	for (uint64_t i = 0; i < 1000; i++) {
+		for (size_t at = 0; at < sizeof(args) - 1; at++)
+			args[at] = (char)('a' + lrand48() % 26);
+		capture__add(writer, 0,
+			     (struct event){ CAPTURE_START + i, args, sizeof(args), .task = 1,
+					     .type = EV_COMMAND });
+	}
+	capture__end(writer);
+	WEFT_OK("seal", CAPTURE);
+	ASSERT_EQ(0, capture_reader__open(CAPTURE, &reader));
+	EXPECT_GE(capture_reader__checkpoints(reader), 2);
+	capture_reader__close(reader);
+}

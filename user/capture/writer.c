@@ -406,69 +406,70 @@ static int write_watermark(struct capture_stream *stream)
 	return err;
 }
 
-/* The events are valid, and none is late. */
-static int pack(struct capture_stream *stream, const struct event *events, size_t count)
+/* The events are valid, and none is late. Returns how many it has taken. */
+static ssize_t pack(struct capture_stream *stream, const struct event *events, size_t count)
 {
 	struct capture_writer *writer = stream->writer;
-	int err = 0;
+	ssize_t taken = -ENOMEM;
 
-	while (!err && count) {
-		ssize_t taken = -ENOMEM;
-
-		if (!stream->packer)
-			stream->packer = packer__new();
-		if (stream->packer)
-			taken = packer__add(stream->packer, events, count, writer->chunk_records);
-		if (taken < 0)
-			return fail(writer, (int)taken);
-		events += taken;
-		count -= (size_t)taken;
-		stream->has_events = true;
-		if (writer->opts.sealed)
-			stream->watermark = events[-1].time;
-		if (!capture_stream__room(stream))
-			err = write_events(stream);
-	}
-	return err;
+	if (!stream->packer)
+		stream->packer = packer__new();
+	if (stream->packer)
+		taken = packer__add(stream->packer, events, count, writer->chunk_records);
+	if (taken < 0)
+		return fail(writer, (int)taken);
+	stream->has_events = true;
+	if (writer->opts.sealed)
+		stream->watermark = events[taken - 1].time;
+	if (packer__room(stream->packer, writer->chunk_records))
+		return taken;
+	return write_events(stream) ?: taken;
 }
 
-static int pack_late(struct capture_stream *stream, struct event event)
+static ssize_t pack_late(struct capture_stream *stream, struct event event)
 {
 	event__confine(&event, stream->watermark, UINT64_MAX);
 	stream->late++;
 	return pack(stream, &event, 1);
 }
 
-int capture_stream__add_many(struct capture_stream *stream, const struct event *events,
-			     size_t count)
+ssize_t capture_stream__add_some(struct capture_stream *stream, const struct event *events,
+				 size_t count)
 {
 	struct capture_writer *writer = stream->writer;
-	const struct event *first = events, *end = events + count;
 	const bool sealed = writer->opts.sealed;
 	uint64_t watermark = stream->watermark;
-	int err = first_error(writer);
+	size_t timely;
 
-	for (const struct event *event = events; !err && event < end; event++) {
+	if (first_error(writer))
+		return first_error(writer);
+	for (timely = 0; timely < count; timely++) {
+		const struct event *event = &events[timely];
+
 		if (!event->type || event->type >= EV_TYPES)
 			return fail(writer, -EINVAL);
 		if (event->text_size > EVENT_TEXT_MAX)
 			return fail(writer, -E2BIG);
-		if (event->time < watermark) {
-			err = pack(stream, first, (size_t)(event - first)) ?:
-				      pack_late(stream, *event);
-			first = event + 1;
-		} else if (sealed) {
+		if (event->time < watermark)
+			break;
+		if (sealed)
 			watermark = event->time;
-		}
 	}
-	return err ?: pack(stream, first, (size_t)(end - first));
+	return timely ? pack(stream, events, timely) : pack_late(stream, *events);
 }
 
-size_t capture_stream__room(const struct capture_stream *stream)
+int capture_stream__add_many(struct capture_stream *stream, const struct event *events,
+			     size_t count)
 {
-	const uint32_t records = stream->writer->chunk_records;
+	for (size_t added = 0; added < count;) {
+		const ssize_t taken = capture_stream__add_some(stream, events + added,
+							       count - added);
 
-	return stream->packer ? packer__room(stream->packer, records) : records;
+		if (taken < 0)
+			return (int)taken;
+		added += (size_t)taken;
+	}
+	return 0;
 }
 
 void capture_stream__advance(struct capture_stream *stream, uint64_t watermark)

@@ -3,6 +3,7 @@
 #define WEFT_CAPTURE_WRITER_H
 
 #include <errno.h>
+#include <sys/types.h>
 
 #include "capture/event.h"
 #include "capture/info.h"
@@ -43,8 +44,8 @@ int capture_writer__add_stacks(struct capture_writer *writer, const struct stack
 
 /*
  * A sealed file takes checkpoints between its chunks, as often as their share of its size allows.
- * Ask whenever a chunk has filled. One that is then added stands for all events so far; the writer does not
- * look into it, and leaves it out if it is too big after all.
+ * Ask after each capture_stream__add_some(). One that is then added stands for all events so far;
+ * the writer does not look into it, and leaves it out if it is too big after all.
  */
 bool capture_writer__wants_checkpoint(const struct capture_writer *writer);
 int capture_writer__add_checkpoint(struct capture_writer *writer, const void *data, size_t size);
@@ -61,13 +62,14 @@ struct capture_stream *capture_writer__stream(struct capture_writer *writer, uns
 int capture_stream__add_many(struct capture_stream *stream, const struct event *events,
 			     size_t count);
 
+/* The same for one event or more, but it stops at least where a chunk ends. Returns how many. */
+ssize_t capture_stream__add_some(struct capture_stream *stream, const struct event *events,
+				 size_t count);
+
 static inline int capture_stream__add(struct capture_stream *stream, const struct event *event)
 {
 	return capture_stream__add_many(stream, event, 1);
 }
-
-/* How many more events fill its chunk, unless their text does sooner. */
-size_t capture_stream__room(const struct capture_stream *stream);
 
 /*
  * Promises that no event still to be added is earlier. One that is counts as late, and is raised

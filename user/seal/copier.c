@@ -41,21 +41,21 @@ static int add_checkpoint(struct copier *copier)
 						      checkpoint->size);
 }
 
-/* The model catches up with the writer at each checkpoint, and at the end. */
 static int copy_run(struct copier *copier, const struct event *events, size_t count)
 {
 	struct capture_stream *stream = capture_writer__stream(copier->writer, 0);
 	int err = 0;
 
 	while (!err && count) {
-		const size_t run = MIN(count, capture_stream__room(stream));
+		const ssize_t run = capture_stream__add_some(stream, events, count);
 
-		err = capture_stream__add_many(stream, events, run) ?:
-			      model__apply(copier->model, events, run);
+		if (run < 0)
+			return (int)run;
+		err = model__apply(copier->model, events, (size_t)run);
 		if (!err && capture_writer__wants_checkpoint(copier->writer))
 			err = add_checkpoint(copier);
 		events += run;
-		count -= run;
+		count -= (size_t)run;
 	}
 	return err;
 }
