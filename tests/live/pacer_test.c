@@ -95,3 +95,26 @@ TEST_HOST(with_a_small_ring_the_drain_never_gives_way)
 	live__open_gate();
 	command__require_success(command__wait(weft));
 }
+
+/* As under a service manager that sets the nice value, and then drops the capability. */
+TEST_HOST(a_drain_that_could_not_be_raised_again_never_gives_way)
+{
+	live__require_root();
+	share_one_cpu();
+	RUN_OK("nice", "-n", "-20", "setpriv", "--bounding-set", "-sys_nice", test__built("weft"),
+	       "record", "--", "nice", "-n", "20", live__workload("getppid"), "3000000");
+	live__expect_whole_capture();
+}
+
+TEST_HOST(a_flood_of_lifecycle_events_does_not_wake_the_pacer_for_each)
+{
+	const char *script =
+		"i=0; while [ $((i += 1)) -le 60000 ]; do echo a >/proc/self/comm; done; "
+		"grep -h -A99 weft-pacer /proc/$PPID/task/*/status | grep -m1 ^voluntary";
+	const char *sleeps;
+
+	share_one_cpu();
+	sleeps = strchr(RECORD("--raw", "--", "sh", "-c", script)->out, ':');
+	ASSERT_TRUE(sleeps);
+	EXPECT_LT(strtol(sleeps + 1, NULL, 10), 5000);
+}

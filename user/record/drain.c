@@ -153,12 +153,22 @@ static int open_workers(struct drain *drain)
 	return err;
 }
 
+/*
+ * A ring wakes its readers at each eighth, and the second wakeup is to raise them. The lifecycle
+ * ring goes on to wake them for every record, so there the first is.
+ */
+static uint64_t backlog_max(const struct drain *drain, size_t source)
+{
+	return (uint64_t)drain->sources[source].ring.bytes / 16 *
+	       (source == SOURCE_LIFECYCLE ? 1 : 3);
+}
+
 static int open_pacer(struct drain *drain)
 {
 	int err = pacer__new(&drain->pacer);
 
 	for (size_t i = 0; !err && i < drain->source_count; i++)
-		err = pacer__watch(drain->pacer, drain->sources[i].ring);
+		err = pacer__watch(drain->pacer, drain->sources[i].ring, backlog_max(drain, i));
 	/* Copies of stacks come too fast to wait, and a mapped file must be held before it goes. */
 	for (size_t i = drain->sources->early ? 1 : 0; !err && i < drain->worker_count; i++) {
 		drain->workers[i].pacer = drain->pacer;

@@ -12,11 +12,10 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "base/vec.h"
+#include "record/features.h"
 
-/* A ring wakes its readers at each eighth. This is passed by the second wakeup, and not the first. */
-#define BACKLOG_SIXTEENTHS 3
-#define WAKEUPS_MAX	   64
-#define OVERDUE_POLL_MS	   50
+#define WAKEUPS_MAX	64
+#define OVERDUE_POLL_MS 50
 
 /* A ring begins with a page for each of its two positions. */
 struct ring_positions {
@@ -88,9 +87,9 @@ void pacer__delete(struct pacer *pacer)
 	free(pacer);
 }
 
-int pacer__watch(struct pacer *pacer, struct ring_desc ring)
+int pacer__watch(struct pacer *pacer, struct ring_desc ring, uint64_t backlog_max)
 {
-	struct gauge gauge = { .backlog_max = (uint64_t)ring.bytes * BACKLOG_SIXTEENTHS / 16 };
+	struct gauge gauge = { .backlog_max = backlog_max };
 
 	if (vec__reserve(&pacer->gauges, 1))
 		return -ENOMEM;
@@ -136,13 +135,22 @@ static void set_policy(pid_t tid, int policy)
 		sched_setscheduler(tid, policy, &(struct sched_param){ 0 });
 }
 
+static bool may_give_way(const struct pacer *pacer)
+{
+	return pacer->active && !is_behind(pacer);
+}
+
 void pacer__give_way(const struct pacer *pacer, struct paced_thread *self)
 {
-	if (!pacer->active || is_behind(pacer))
+	if (!may_give_way(pacer))
 		return;
 	self->tid = gettid();
 	set_policy(self->tid, SCHED_IDLE);
-	sched_yield();
+	/* That may have undone a raise. */
+	if (may_give_way(pacer))
+		sched_yield();
+	else
+		paced_thread__rest(self);
 }
 
 /*
@@ -167,7 +175,8 @@ static void *pace(void *arg)
 	struct pacer *pacer = arg;
 
 	/* Without the privilege there is no way back from idle time. A user's own policy stays. */
-	if (!raise_priority() || sched_getscheduler(0) != SCHED_OTHER)
+	if (!has_capability(CAP_SYS_NICE) || !raise_priority() ||
+	    sched_getscheduler(0) != SCHED_OTHER)
 		return NULL;
 	pthread_setname_np(pthread_self(), "weft-pacer");
 	pacer->active = true;

@@ -27,8 +27,8 @@ int pacer__new(struct pacer **pacer);
 /* Once it is stopped, and its threads have ended. */
 void pacer__delete(struct pacer *pacer);
 
-/* The ring must wake its readers at each eighth. */
-int pacer__watch(struct pacer *pacer, struct ring_desc ring);
+/* The pacer looks at the ring's backlog, in bytes, whenever the ring wakes its readers. */
+int pacer__watch(struct pacer *pacer, struct ring_desc ring, uint64_t backlog_max);
 int pacer__add(struct pacer *pacer, const struct paced_thread *thread);
 
 /* Nothing can be added after this. Before it, no thread gives way. */
@@ -40,7 +40,7 @@ void pacer__stop(struct pacer *pacer);
 void pacer__give_way(const struct pacer *pacer, struct paced_thread *self);
 void paced_thread__rest(struct paced_thread *self);
 
-/* Puts the calling thread ahead of other work. Returns false without CAP_SYS_NICE. */
+/* Puts the calling thread ahead of other work. Returns false if it may not. */
 bool raise_priority(void);
 
 #endif

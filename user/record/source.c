@@ -14,7 +14,7 @@
 #define STALE_NS (100 * NSEC_PER_MSEC)
 
 /* A flush takes more than the pacer lets wait in a ring, and any other turn far less. */
-#define TURNS_PER_FLUSH	  8
+#define TURNS_PER_FLUSH	  12
 #define TURNS_PER_RING	  32
 #define STAGE_RECORDS_MAX ((STAGE_SIZE + STAGE_RECORD_MAX) / sizeof(struct wire_header))
 /* Records come from another CPU's cache, and each one's size leads to the next. */
