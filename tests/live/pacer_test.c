@@ -114,7 +114,7 @@ TEST_HOST(a_flood_of_lifecycle_events_does_not_wake_the_pacer_for_each)
 	const char *sleeps;
 
 	share_one_cpu();
-	sleeps = strchr(RECORD("--raw", "--", "sh", "-c", script)->out, ':');
+	sleeps = strchr(RECORD("--raw", "-e", "sched", "--", "sh", "-c", script)->out, ':');
 	ASSERT_TRUE(sleeps);
 	EXPECT_LT(strtol(sleeps + 1, NULL, 10), 5000);
 }

@@ -287,6 +287,9 @@ TEST(seal_writes_checkpoints_between_chunks_that_text_has_filled)
 		capture__add(writer, 0,
 			     (struct event){ CAPTURE_START + i, args, sizeof(args), .task = 1,
 					     .type = EV_COMMAND });
+		/* So that the raw file's chunks end elsewhere. */
+		if (i % 100 == 0)
+			capture__flush(writer, 1, CAPTURE_START + i);
 	}
 	capture__end(writer);
 	WEFT_OK("seal", CAPTURE);
