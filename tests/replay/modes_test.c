@@ -69,6 +69,25 @@ TEST(exit_without_an_entry_shows_that_the_span_was_wrong)
 	story__delete(s);
 }
 
+TEST(dump_may_catch_a_task_on_its_way_into_a_syscall_but_into_no_other)
+{
+	static const char *const expected[] = { "kernel 0-20, user 20-30",
+						"unknown 0-10, kernel 10-20, user 20-30" };
+
+	for (uint32_t syscall = 0; syscall < 2; syscall++) {
+		struct story *s = story__new(1);
+		struct ev_task info = story__describe(TASK(1), SCHED_ON_CPU, CPU(0));
+
+		info.syscall = 0;
+		story__dump(s, AT(0), TASK(1), info);
+		story__enter(s, AT(10), CPU(0), TASK(1), MODE_SYSCALL, syscall);
+		story__leave(s, AT(20), CPU(0), TASK(1), MODE_SYSCALL, syscall);
+		story__end(s, AT(30));
+		EXPECT_STREQ(expected[syscall], story__states(s, TASK(1)));
+		story__delete(s);
+	}
+}
+
 TEST(trap_is_an_instant_that_counts)
 {
 	struct story *s = story__new(1);

@@ -147,12 +147,21 @@ static inline void leave(struct model *model, struct task *task, unsigned int de
 	spans__update(model, task);
 }
 
+/* A state dump goes by the registers, which show a syscall a moment before its tracepoint does. */
+static bool was_about_to_enter(const struct task *task, uint16_t syscall)
+{
+	return task->depth == 1 && top_is(task, MODE_SYSCALL) && !task->modes[0].entered &&
+	       task->modes[0].number == syscall;
+}
+
 struct task *modes__syscall_enter(struct model *model, const struct event *event)
 {
 	struct task *task = find_target(model, event);
 
 	if (!is_alive(task))
 		return task;
+	if (was_about_to_enter(task, event->syscall_enter.syscall))
+		pop(model, task, NULL);
 	abandon(model, task, 0);
 	drop_subject(task);
 	task->modes_known = true;
