@@ -5,6 +5,8 @@
 
 #include "harness/rows.h"
 
+#define DEFAULT_SAMPLES TEST_SOURCE_DIR "/../../shared/data/intel-pt"
+
 /*
  * Shares nothing with the importer: these samples have fixed columns and no blanks in symbols. A
  * function is entered by a call or an interrupt, or by a jump to its start from another one.
@@ -32,7 +34,8 @@ static int64_t calls_of(const json_t *rows, const char *function)
 
 static json_t *check_sample(const char *name)
 {
-	const char *path = test__format("%s/%s", getenv("INTEL_PT_SAMPLES") ?: "", name);
+	const char *path = test__format("%s/%s", getenv("INTEL_PT_SAMPLES") ?: DEFAULT_SAMPLES,
+					name);
 	json_t *expected, *rows;
 	int64_t duration;
 
