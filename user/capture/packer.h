@@ -15,8 +15,8 @@ struct packer *packer__new(void);
 void packer__delete(struct packer *packer);
 
 /*
- * Takes events of known types, for as long as it has room. Text that does not end in
- * a NUL gets one. Returns how many, or -ENOMEM, after which the packer is only good for deleting.
+ * Takes events of known types, for as long as it has room. Text that does not end in a NUL gets
+ * one. Returns how many, or -ENOMEM, after which the packer is only good for deleting.
  */
 ssize_t packer__add(struct packer *packer, const struct event *events, size_t count,
 		    uint32_t records);

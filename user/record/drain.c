@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "record/pacer.h"
 #include "record/source.h"
+#include "record/threads.h"
 
 /* One thread packs about as many events as this many CPUs can make. */
 #define SOURCES_PER_THREAD 8
@@ -110,25 +111,15 @@ static void *work(void *arg)
 	return NULL;
 }
 
-/* By edge, because a ring is readable from its first record on, long before it asks for a turn. */
-static int watch(const struct worker *worker, int fd)
-{
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
-
-	return epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
-}
-
 static int open_worker(struct worker *worker)
 {
 	int err;
 
 	worker->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	err = worker->epoll_fd < 0 ? -errno : watch(worker, worker->drain->stop_fd);
+	err = watch_wakeups(worker->epoll_fd, worker->drain->stop_fd);
 	for (size_t i = 0; !err && i < worker->count; i++)
-		err = watch(worker, worker->sources[i].ring.fd);
-	if (err)
-		return log_error(err, "cannot watch the ring buffers: %m");
-	return for_each_source(worker, source__open);
+		err = watch_wakeups(worker->epoll_fd, worker->sources[i].ring.fd);
+	return err ?: for_each_source(worker, source__open);
 }
 
 static int open_workers(struct drain *drain)
@@ -229,11 +220,9 @@ static int start_worker(struct worker *worker)
 	int err;
 
 	worker->paced.deadline_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS + FLUSH_GRACE_NS;
-	err = -pthread_create(&worker->thread, NULL, work, worker);
-	if (err)
-		return log_error(err, "cannot start a thread: %m");
-	worker->running = true;
-	return 0;
+	err = start_thread(&worker->thread, work, worker);
+	worker->running = !err;
+	return err;
 }
 
 int drain__start(struct drain *drain, struct capture_writer *writer)

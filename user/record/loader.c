@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
+#include "record/threads.h"
 
 typedef VEC(struct mapped_file) file_list_t;
 
@@ -108,10 +108,10 @@ int loader__new(const struct loader_opts *opts, struct loader **loader)
 	pthread_mutex_init(&made->working, NULL);
 	pthread_mutex_init(&made->lock, NULL);
 	pthread_cond_init(&made->wanted, NULL);
-	err = -pthread_create(&made->thread, NULL, work, made);
+	err = start_thread(&made->thread, work, made);
 	if (err) {
 		loader__delete(made);
-		return log_error(err, "cannot start a thread: %m");
+		return err;
 	}
 	made->running = true;
 	*loader = made;

@@ -13,6 +13,7 @@
 #include "base/util.h"
 #include "base/vec.h"
 #include "record/features.h"
+#include "record/threads.h"
 
 #define WAKEUPS_MAX	64
 #define OVERDUE_POLL_MS 50
@@ -44,15 +45,6 @@ bool raise_priority(void)
 	return !setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
 }
 
-static int watch(const struct pacer *pacer, int fd)
-{
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
-
-	if (fd < 0 || epoll_ctl(pacer->epoll_fd, EPOLL_CTL_ADD, fd, &event))
-		return log_error(-errno, "cannot watch the ring buffers: %m");
-	return 0;
-}
-
 int pacer__new(struct pacer **pacer)
 {
 	struct pacer *made = calloc(1, sizeof(*made));
@@ -62,7 +54,7 @@ int pacer__new(struct pacer **pacer)
 	*pacer = made;
 	made->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	made->stop_fd = eventfd(0, EFD_CLOEXEC);
-	return watch(made, made->stop_fd);
+	return watch_wakeups(made->epoll_fd, made->stop_fd);
 }
 
 void pacer__stop(struct pacer *pacer)
@@ -96,7 +88,7 @@ int pacer__watch(struct pacer *pacer, struct ring_desc ring, uint64_t backlog_ma
 	gauge.positions = mmap(NULL, sizeof(*gauge.positions), PROT_READ, MAP_SHARED, ring.fd, 0);
 	if (gauge.positions == MAP_FAILED)
 		return log_error(-errno, "cannot map a ring buffer: %m");
-	return vec__push(&pacer->gauges, gauge) ?: watch(pacer, ring.fd);
+	return vec__push(&pacer->gauges, gauge) ?: watch_wakeups(pacer->epoll_fd, ring.fd);
 }
 
 int pacer__add(struct pacer *pacer, const struct paced_thread *thread)
@@ -198,8 +190,8 @@ static void *pace(void *arg)
 
 int pacer__start(struct pacer *pacer)
 {
-	const int err = -pthread_create(&pacer->thread, NULL, pace, pacer);
+	const int err = start_thread(&pacer->thread, pace, pacer);
 
 	pacer->running = !err;
-	return err ? log_error(err, "cannot start a thread: %m") : 0;
+	return err;
 }
