@@ -1,12 +1,14 @@
 # make            build build/weft
 # make demo       install what is missing, record a bundled workload and print its report
 # make test       install what is missing and run every test (see docs/testing.md)
+# make test-all   the same, and on more kernels
 # make install    install under PREFIX (/usr/local), within DESTDIR; "make uninstall" undoes it
 # make deb        build a Debian package in build/
 # make fuzz       fuzz the readers of captures, traces and binaries for ten minutes
-# make lint       check style, warnings and the direction of includes
+# make lint       check style, warnings and that each folder keeps to its layer
+# make trials     plant causes in real servers, and see whether weft names them
 # make bench      measure seeking, and what recording costs beside perf
-# make soak       run the flight recorder for ten minutes, and check that it does not grow
+# make soak       run the flight recorder for half an hour, and check that it does not grow
 # make format     rewrite the C sources in the project's style
 #
 # Sources are found by wildcard. V=1 prints each command.
@@ -21,22 +23,28 @@ CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
 
+# Each architecture adds to ARCH_LIBS and GENERATED, and the native one sets ARCH and DEB_ARCH.
+.DEFAULT_GOAL := all
+include $(wildcard user/arch/*/build.mk)
+
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
 	-Wformat-security -Wno-missing-field-initializers
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -I$(GEN) $(WARNINGS)
-BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_x86 -Ivmlinux -Ibpf \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -Wall -Wextra -Wno-unused-parameter
-LIBS := -lbpf -lunwind-x86_64 -lZydis -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lz -lncursesw -ltinfo -lpthread -lm
+BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(ARCH) -Ivmlinux -Ibpf \
+	-Ibpf/arch/$(ARCH) -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	-Wall -Wextra -Wno-unused-parameter -Wno-unknown-warning-option -Wno-default-const-init-unsafe
+LIBS := -lbpf $(ARCH_LIBS) -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lz -lncursesw -ltinfo -lpthread -lm
 
 # $(call find_files,DIRECTORIES,GLOB)
 find_files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 
-USER_SOURCES := $(call find_files,user,*.c)
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-BPF_OBJECTS := $(BPF_SOURCES:%.c=$(GEN)/%.o)
+USER_SOURCES := $(filter-out user/helpers/%,$(call find_files,user,*.c))
+BPF_SOURCES := $(call find_files,bpf,*.bpf.c)
+# The walk over a runtime's frames is built once more, for another task: see bpf/runtimes/walker.h.
+BPF_WALKS := $(wildcard bpf/runtimes/*/*.bpf.c)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(GEN)/%.o) $(BPF_WALKS:%.c=$(GEN)/%.other.o)
 SKELETON := $(if $(BPF_SOURCES),$(GEN)/weft.skel.h)
-SYSCALL_TABLES := $(GEN)/syscalls_64.h $(GEN)/syscalls_32.h
 LIBRARY := $(OUT)/libweft.a
 WEFT := $(if $(wildcard user/main.c),$(OUT)/weft)
 
@@ -66,19 +74,31 @@ $(GEN)/tools.ok: scripts/check-build-tools
 	$(Q)CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' $<
 	$(Q)touch $@
 
+# $(call remember,TEXT) gives the target this text, and leaves it alone if it has that already.
+remember = @mkdir -p $(@D) && text='$(subst ','\'',$(1))' && \
+	{ echo "$$text" | cmp -s - $@ || echo "$$text" >$@; }
+
 # Changes when a source comes or goes, so that no stale object stays linked in.
 $(GEN)/sources: FORCE
-	@mkdir -p $(@D)
-	@echo $(call find_files,bpf user tests,*.c) | cmp -s - $@ || \
-		echo $(call find_files,bpf user tests,*.c) >$@
+	$(call remember,$(call find_files,bpf user tests,*.c))
 
-$(GEN)/syscalls_%.h: scripts/syscall-table | $(GEN)/tools.ok
-	$(call say,GEN)
-	$(Q)CC='$(CC)' $< asm/unistd_$*.h >$@
+# What is built depends on how. -Werror changes no object, so CI and a user can share a directory.
+BUILT_WITH := $(filter-out -Werror,$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) \
+	$(LDFLAGS) $(VERSION))
 
-$(GEN)/bpf/%.o: bpf/%.c | $(GEN)/tools.ok
+$(OUT)/flags: FORCE
+	$(call remember,$(BUILT_WITH))
+
+$(GEN)/flags: FORCE
+	$(call remember,$(CLANG) $(BPF_FLAGS))
+
+$(GEN)/bpf/%.o: bpf/%.c $(GEN)/flags | $(GEN)/tools.ok
 	$(call say,BPF,$<)
 	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+
+$(GEN)/bpf/%.other.o: bpf/%.c $(GEN)/flags | $(GEN)/tools.ok
+	$(call say,BPF,$<)
+	$(Q)$(CLANG) $(BPF_FLAGS) -DWALKS_OTHER -MMD -MP -c -o $@ $<
 
 # bpftool's linker keeps BTF and leaves DWARF behind.
 $(GEN)/weft.bpf.o: $(BPF_OBJECTS) $(GEN)/sources
@@ -91,7 +111,7 @@ $(GEN)/weft.skel.h: $(GEN)/weft.bpf.o
 	$(Q){ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $< name weft_bpf && \
 		echo '/* NOLINTEND */'; } >$@
 
-$(OUT)/obj/%.o: %.c | $(SYSCALL_TABLES)
+$(OUT)/obj/%.o: %.c $(OUT)/flags | $(GENERATED)
 	$(call say,CC,$<)
 	$(Q)$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) -MMD -MP -c -o $@ $<
 
@@ -101,7 +121,7 @@ $(RECORD_OBJECTS): | $(SKELETON)
 $(RECORD_OBJECTS) $(OUT)/obj/user/main.o: USER_FLAGS += $(VERSION_FLAG)
 
 # The compiler does not report what the assembler reads for EMBED_TEXT().
-EMBEDDED := $(filter-out %.c %.h,$(call find_files,user,*.*))
+EMBEDDED := $(call find_files,web,*.*)
 $(call objects,$(shell grep -l EMBED_TEXT $(USER_SOURCES))): $(EMBEDDED)
 
 # "q" and not "r": sources in different directories may share a name.
@@ -113,7 +133,7 @@ $(OUT)/weft: $(OUT)/obj/user/main.o $(LIBRARY)
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS)
 
-include mk/test.mk mk/lint.mk mk/install.mk
+include mk/helpers.mk mk/test.mk mk/lint.mk mk/install.mk
 
-.SECONDARY: $(SYSCALL_TABLES)
+.SECONDARY: $(GENERATED)
 -include $(call find_files,$(OUT)/obj $(GEN),*.d)

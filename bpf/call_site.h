@@ -11,6 +11,11 @@
 #define SITE_LOOP_HEAD (1 << 3) /* an entry that the function's own jumps may reach */
 #define SITE_GO	       (1 << 4)
 
+/* These are the entries of functions that are not traced, but end the calls of those that are. */
+#define SITE_THROW   (1 << 5)
+#define SITE_CATCH   (1 << 6) /* is called by the frame that has caught */
+#define SITE_RESTORE (1 << 7) /* loads sp from its first argument, at the jump's displacement */
+
 /* In place of a register, which is its offset in struct user_regs. */
 #define OPERAND_NONE 0xff
 #define OPERAND_BIAS 0xfe /* how far the file lies from the addresses that it was linked at */
@@ -49,6 +54,11 @@ struct call_site {
 	__u8 flags;
 	__u8 triggers; /* a bit for each that looks at the function */
 };
+
+/* The cookie of a probe in Go's scheduler: an enum goroutine_step, and where a g has its id. */
+#define GO_SITE(step, id_offset)  ((__u64)(id_offset) << 8 | (step))
+#define GO_SITE_STEP(cookie)	  ((cookie)&0xff)
+#define GO_SITE_ID_OFFSET(cookie) ((cookie) >> 8)
 
 /* The key in the map from the start of a traced function to its number. */
 struct function_start {

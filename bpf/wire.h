@@ -19,9 +19,10 @@ typedef __u32 task_id_t;
 #define CPUS_MAX	 8192
 #define TASK_NONE	 0U
 #define TASK_IDLE(cpu)	 (0xffffffffU - (cpu))
-#define TASK_IS_IDLE(id) ((id) > 0xffffffffU - CPUS_MAX)
+#define TASK_IS_IDLE(id) ((task_id_t)(id) > 0xffffffffU - CPUS_MAX)
 #define CPU_NONE	 0xffff
 #define COMM_SIZE	 16
+#define TITLE_SIZE	 64 /* EV_TITLE has no payload, and the title as its text */
 
 /* A syscall is its number within an ABI. */
 enum syscall_abi {
@@ -70,6 +71,22 @@ enum event_type {
 	EV_STACK = 32,
 	EV_BRANCH = 33,
 	EV_TRIGGER = 34,
+	EV_BLOCK_OPEN = 35,
+	EV_RESTRAIN = 36,
+	EV_RELEASE = 37,
+	EV_STEAL = 38,
+	EV_OOM_KILL = 39,
+	EV_TITLE = 40,
+	EV_SOCKET = 41,
+	EV_SEND = 42,
+	EV_RECEIVE = 43,
+	EV_CONNECT = 44,
+	EV_ACCEPT = 45,
+	EV_CLOSE = 46,
+	EV_RETRANSMIT = 47,
+	EV_PROBE = 48,
+	EV_GOROUTINE = 49,
+	EV_GLIMPSE = 50,
 	EV_TYPES,
 };
 
@@ -80,6 +97,10 @@ enum family {
 	FAMILY_TRAP = 1 << 2,
 	FAMILY_SYSCALL = 1 << 3,
 	FAMILY_BLOCK = 1 << 4,
+	FAMILY_NET = 1 << 5,
+	FAMILIES_ALL = (FAMILY_NET << 1) - 1,
+	/* Not for -e. It stands in for syscall: see families/light/. */
+	FAMILY_LIGHT = 1 << 15,
 };
 
 /* What the scheduler thinks of a task. */
@@ -101,11 +122,14 @@ enum context {
 	CONTEXT_SOFTIRQ = 3,
 };
 
+/* The number of a vector or softirq that no tracepoint has announced. */
+#define NUMBER_UNKNOWN 0xffff
+
 /* How much of a task the capture holds. */
 enum scope {
-	SCOPE_STRANGER = 0, /* only its name, as a waker or as the holder of a CPU */
-	SCOPE_MACHINE = 1,  /* scheduling, interrupts and lifecycle: -a beside a target */
-	SCOPE_TARGET = 2,   /* everything */
+	SCOPE_NON_TARGET = 0, /* only its name, as a waker or as the holder of a CPU */
+	SCOPE_MACHINE = 1,    /* scheduling, interrupts and lifecycle: -a beside a target */
+	SCOPE_TARGET = 2,     /* everything */
 };
 
 enum loss_class {
@@ -124,23 +148,16 @@ enum fault_kind {
 	FAULT_FAILED = 2, /* a bad address, or a signal came first */
 };
 
-enum block_op {
-	BLOCK_READ = 0,
-	BLOCK_WRITE = 1,
-	BLOCK_FLUSH = 2,
-	BLOCK_DISCARD = 3,
-	BLOCK_OTHER = 4,
-	BLOCK_OPS,
-};
-
 /* Why a stack was taken. */
 enum stack_reason {
 	STACK_BLOCK = 0, /* has the time of the switch that follows it */
 	STACK_WAKE = 1,	 /* has the time of the waking that follows it */
 	STACK_SAMPLE = 2,
-	STACK_SYSCALL = 3, /* has the time of the entry that follows it */
-	STACK_FAULT = 4,   /* likewise */
-	STACK_ASLEEP = 5,  /* part of a state dump: the task is not on the CPU */
+	STACK_SYSCALL = 3,   /* has the time of the entry that follows it */
+	STACK_FAULT = 4,     /* likewise */
+	STACK_ASLEEP = 5,    /* part of a state dump: the task is not on the CPU */
+	STACK_PREEMPT = 6,   /* like STACK_BLOCK, for a task that stays runnable */
+	STACK_GOROUTINE = 7, /* has the time of the EV_GOROUTINE that follows it */
 };
 
 /* Why a stack has no more frames. */
@@ -151,7 +168,8 @@ enum stack_end {
 	END_NO_CFI = 3,
 	END_NO_FILE = 4,
 	END_BAD_FRAME = 5,
-	END_TRACED = 6, /* seal took the outer frames, or all, from the open calls */
+	END_TRACED = 6,	     /* seal took the outer frames, or all, from the open calls */
+	END_BAD_RUNTIME = 7, /* a runtime's own frames were being changed, or could not be read */
 	STACK_ENDS,
 };
 
@@ -165,10 +183,9 @@ enum branch_kind {
 	BRANCH_TRACE_END = 6,	/* at from */
 	BRANCH_GAP = 7,		/* branches are missing: an overflow, or a decoder's error */
 	BRANCH_UNWOUND = 8,	/* no branch: after a gap, a stack shows that to_function is open */
+	BRANCH_THROW = 9,	/* an exception sets out, and may end any of the open calls */
+	BRANCH_LAND = 10,	/* it, or a longjmp, has ended those at sp and beneath */
 };
-
-/* A disk is its device number, as the kernel packs it. 0 is none. */
-#define DEVICE_ID(major, minor) ((major) << 20 | (minor))
 
 /*
  * A record is this header, its type's payload, and for some types text: strings that each end in
@@ -200,10 +217,13 @@ struct ev_switch {
 	__u8 flags;
 };
 
-#define SWITCH_VOLUNTARY  (1 << 0) /* as getrusage counts it */
-#define SWITCH_IOWAIT	  (1 << 1)
-#define SWITCH_PREV_FAULT (1 << 2) /* inside a page fault */
-#define SWITCH_NEXT_FAULT (1 << 3)
+#define SWITCH_VOLUNTARY    (1 << 0) /* as getrusage counts it */
+#define SWITCH_IOWAIT	    (1 << 1)
+#define SWITCH_PREV_FAULT   (1 << 2) /* inside a page fault */
+#define SWITCH_NEXT_FAULT   (1 << 3)
+#define SWITCH_PREV_SOFTIRQ (1 << 4) /* inside a softirq, as happens on PREEMPT_RT */
+#define SWITCH_NEXT_SOFTIRQ (1 << 5)
+#define SWITCH_NEXT_SIGNAL  (1 << 6) /* awaits it in its syscall; only with FAMILY_LIGHT */
 
 /* The target is being woken: by the task, if the context is CONTEXT_TASK. */
 struct ev_waking {
@@ -323,30 +343,28 @@ struct ev_syscall_exit {
  * a state dump; in a dump the task is not on the CPU.
  */
 struct ev_subject {
-	__u64 futex; /* its address, or 0 */
-	__u32 file;  /* a number among the capture's names of files, or 0 */
+	__u64 futex;	/* its address, or 0 */
+	__u32 file;	/* a number among the capture's names of files, or 0 */
+	__u32 sp;	/* its low half, which tells one caller from another; or 0 */
+	__u32 endpoint; /* of a socket: the address of its server, numbered like the file; or 0 */
 };
+
+#include "families/block/events.h"
+#include "families/calls/events.h"
+#include "families/light/events.h"
+#include "families/net/events.h"
+#include "families/restraint/events.h"
+#include "runtimes/records.h"
+
+#define BINARY_NONE 0 /* memory: code that a JIT has made */
+#define BINARY_VDSO 1
 
 /*
- * A request goes to its disk, and EV_BLOCK_DONE ends it. The header's task is whoever happens to be
- * on the CPU; in a capture of a target that may be a stranger.
+ * Where a copy has taken the place of a file's code, only the file can say from which offset. Then
+ * the offset is this, plus the distance in memory from the page in which the file's code begins.
  */
-struct ev_block_issue {
-	__u32 request; /* a serial */
-	__u32 device;
-	__u32 bytes;
-	task_id_t owner; /* the task that asked, if that is known */
-	__u8 op;	 /* enum block_op */
-};
-
-struct ev_block_done {
-	__u32 request;
-	__u32 device;
-	__u8 failed;
-};
-
-#define BINARY_NONE 0 /* anonymous memory: code that a JIT has made */
-#define BINARY_VDSO 1
+#define OFFSET_FROM_CODE (1ULL << 36)
+#define CODE_PAGE_SIZE	 4096
 
 /*
  * The task's address space has executable memory here, in place of whatever was there. Also part of
@@ -369,15 +387,11 @@ struct ev_map {
 #define FRAME_BY_POINTER     (1ULL << 62) /* found through a frame pointer, or another guess */
 #define FRAME_ADDRESS(frame) ((frame) & (FRAME_BY_POINTER - 1))
 
-/* In the order of x86-64's pt_regs. */
-struct user_regs {
-	__u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
-	__u64 orig_ax, ip, cs, flags, sp, ss;
-};
+/* The largest struct user_regs of any architecture. */
+#define USER_REGS_MAX 168
 
-/* Comes before the bytes of a user stack. */
-struct stack_copy_head {
-	struct user_regs regs;
+/* Comes after the architecture's struct user_regs, and before the bytes of a user stack. */
+struct stack_extent {
 	__u64 start; /* the address of the first byte, a little below sp */
 	/* Bit n: the nth page that the copy touches could not be read, and is zeros. */
 	__u64 holes[STACK_PAGES_MAX / 64];
@@ -385,22 +399,28 @@ struct stack_copy_head {
 
 /*
  * A stack that is not yet sealed. Its text is no strings, and is not aligned. It holds the kernel's
- * addresses, innermost first, and then either the user frames, innermost first, or a
- * stack_copy_head and the copy. With neither, the task has no user stack.
+ * addresses, innermost first, and then either the user frames, innermost first, or registers, a
+ * stack_extent and the copy. With neither, the task has no user stack. After the copy may come the
+ * address of a second stack, from which the task has moved to the first, and a copy of that; and
+ * then the managed frames. User frames have those among them already.
  */
 struct ev_raw_stack {
-	__u32 copy_size; /* with its head */
+	__u32 copy_size; /* with the registers and the extent */
 	__u16 user_frames;
 	__u8 kernel_frames;
 	__u8 reason;
-	__u8 ended; /* enum stack_end of the user frames */
-	__u8 cut;   /* the copy stops short of the stack's top */
+	__u8 ended;	   /* enum stack_end of the user frames */
+	__u8 cut;	   /* the copy stops short of the stack's top */
+	__u32 second_size; /* with its address */
+	__u16 managed_frames;
+	__u8 managed_ended; /* enum stack_end */
 };
 
 /* What seal makes of a raw stack. */
 struct ev_stack {
 	__u32 stack; /* a number in the capture's table of stacks */
 	__u8 reason;
+	__u32 variant; /* of that stack, in the capture's table of addresses; or 0 */
 };
 
 /*
@@ -423,6 +443,7 @@ struct ev_branch {
 #define BRANCH_FROM_AFTER (1 << 1) /* from is a call's return address, and not the call itself */
 #define BRANCH_PROBED	  (1 << 2)
 #define BRANCH_ENDS_TRACE (1 << 3) /* the trace stops with this branch, as at a filtered call */
+#define BRANCH_TAIL	  (1 << 4) /* BRANCH_UNWOUND: its caller had jumped to it */
 
 /* A trigger has fired, at the end of something of the header's task, which need not be on a CPU. */
 struct ev_trigger {
@@ -437,15 +458,20 @@ struct wire_name {
 	__u32 number;
 };
 
-/* The same for a mapped file, with what the recorder needs to get hold of it. Text: its path. */
+/*
+ * The same for a mapped file, with what the recorder needs to get hold of it. Text: its path.
+ * With BINARY_NONE it tells of no file, but of a process that has begun to generate code.
+ */
 #define WIRE_BINARY 0xfffe
 
 struct wire_binary {
 	__u64 size;
 	__u64 mtime_ns;
 	__u64 start, end; /* of a mapping of it */
-	__u32 pid;	  /* that has the mapping */
-	__u32 mount_ns;	  /* the inode of that process's namespace */
+	__u64 born_ns;	  /* of the process that has the mapping; CLOCK_BOOTTIME */
+	__u32 tid;
+	__u32 pid;
+	__u32 mount_ns; /* the inode of its namespace */
 	__u32 number;
 };
 
@@ -458,11 +484,16 @@ struct wire_branch {
 	__u64 flags;
 };
 
-/* Events are missing from the header's time on. Made in user space; has no task. */
+/*
+ * Events are missing from the header's time on. Made in user space, and has a task if all were its.
+ * One that names a request comes from the kernel, and says only that this has ended, unseen, by
+ * now.
+ */
 struct ev_loss {
 	__u64 span_ns;
 	__u64 count;
-	__u8 class; /* enum loss_class */
+	__u8 class;    /* enum loss_class */
+	__u32 request; /* a serial, or 0 */
 };
 
 #endif

@@ -2,25 +2,29 @@
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
+# weft looks for its helpers there, from where it is.
+HELPERDIR = $(BINDIR)/../libexec/weft
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/weft
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
-DEB := $(OUT)/weft_$(VERSION)_amd64.deb
+DEB := $(OUT)/weft_$(VERSION)_$(DEB_ARCH).deb
 DEB_MAINTAINER ?= The weft contributors <weft@example.invalid>
-DOCUMENTS := README.md COPYING COPYING.MIT $(wildcard docs/*.md docs/images/*)
+DOCUMENTS := README.md COPYING COPYING.MIT $(wildcard docs/*.md docs/examples/* docs/images/*)
 
 .PHONY: install uninstall deb
 
 all: $(OUT)/weft.1
 
-$(OUT)/weft.1: packaging/manual-page packaging/help-to-roff.awk packaging/weft.1.in $(OUT)/weft
+$(OUT)/weft.1: packaging/manual-page packaging/help-to-roff.awk packaging/weft.1.in $(OUT)/weft \
+		$(HELPERS)
 	$(call say,GEN)
 	$(Q)$< $(OUT)/weft >$@
 
 # The documents keep their places in the tree, so that the links between them hold.
-install: $(OUT)/weft $(OUT)/weft.1
+install: $(OUT)/weft $(OUT)/weft.1 $(HELPERS)
 	install -D -m 755 $(OUT)/weft '$(DESTDIR)$(BINDIR)/weft'
+	$(if $(HELPERS),install -D -m 755 -t '$(DESTDIR)$(HELPERDIR)' $(HELPERS))
 	install -D -m 644 $(OUT)/weft.1 '$(DESTDIR)$(MANDIR)/man1/weft.1'
 	install -D -m 644 packaging/completion.bash '$(DESTDIR)$(COMPLETIONDIR)/weft'
 	$(Q)for file in $(DOCUMENTS); do \
@@ -30,10 +34,10 @@ install: $(OUT)/weft $(OUT)/weft.1
 # DOCDIR may be shared, so only our files go, and then those of our directories that are empty.
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/weft' '$(DESTDIR)$(MANDIR)/man1/weft.1' \
-		'$(DESTDIR)$(COMPLETIONDIR)/weft'
+		'$(DESTDIR)$(COMPLETIONDIR)/weft' $(HELPER_NAMES:%='$(DESTDIR)$(HELPERDIR)/weft-%')
 	$(Q)for file in $(DOCUMENTS); do rm -f '$(DESTDIR)$(DOCDIR)'/$$file || exit; done
-	$(Q)for dir in '$(DESTDIR)$(DOCDIR)'/docs/images '$(DESTDIR)$(DOCDIR)'/docs \
-		'$(DESTDIR)$(DOCDIR)'; do \
+	$(Q)for dir in '$(DESTDIR)$(DOCDIR)'/docs/examples '$(DESTDIR)$(DOCDIR)'/docs/images \
+		'$(DESTDIR)$(DOCDIR)'/docs '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(HELPERDIR)'; do \
 		[ ! -d "$$dir" ] || rmdir --ignore-fail-on-non-empty "$$dir" || exit; \
 	done
 

@@ -1,10 +1,13 @@
 # Style and static checks. Each file's result is stamped, so a second run checks only what changed.
 
 C_FILES := $(call find_files,bpf user vmlinux tests,*.[ch])
+EXAMPLE_C_FILES := $(call find_files,docs,*.c)
 GO_FILES := $(call find_files,tests,*.go)
 CXX_FILES := $(call find_files,tests,*.cc)
-JS_FILES := $(call find_files,user,*.js)
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox )?sh' .ci packaging scripts tests) \
+JAVA_FILES := $(call find_files,tests,*.java)
+PYTHON_FILES := $(call find_files,docs tests,*.py)
+JS_FILES := $(call find_files,web tests,*.js)
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox |ba)?sh' .ci docs/examples packaging scripts tests) \
 	packaging/completion.bash
 TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
@@ -12,19 +15,23 @@ TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics \
 	-Xclang -analyzer-config -Xclang max-nodes=15000
 
+BLACK := /usr/bin/python3 -m black --quiet --line-length 100
+
 # Where objects are compiled with -Werror. A directory that was built so already saves the work.
 LINT_OUT := build/lint
 
-.PHONY: format lint lint-awk lint-format lint-go lint-includes lint-js lint-shell lint-tidy
+LINTS := $(addprefix lint-,awk format go java js layers python shell tidy)
+
+.PHONY: format lint $(LINTS)
 
 format:
-	$(Q)clang-format -i $(C_FILES) $(CXX_FILES) $(JS_FILES)
+	$(Q)clang-format -i $(C_FILES) $(EXAMPLE_C_FILES) $(CXX_FILES) $(JAVA_FILES) $(JS_FILES)
 	$(Q)gofmt -w $(GO_FILES)
+	$(Q)$(BLACK) $(PYTHON_FILES)
 
 lint:
 	$(Q)scripts/install-packages build test lint
-	$(Q)$(MAKE) $(JOBS) --keep-going --output-sync OUT=$(LINT_OUT) VARIANT_FLAGS='-Werror -g0' \
-		lint-awk lint-format lint-go lint-includes lint-js lint-shell lint-tidy
+	$(Q)$(MAKE) $(JOBS) --keep-going --output-sync OUT=$(LINT_OUT) VARIANT_FLAGS=-Werror $(LINTS)
 
 lint-awk:
 	$(Q)for file in $(call find_files,packaging scripts,*.awk); do \
@@ -32,25 +39,33 @@ lint-awk:
 	done
 
 lint-format:
-	$(Q)clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES) $(JS_FILES)
+	$(Q)clang-format --dry-run --Werror $(C_FILES) $(EXAMPLE_C_FILES) $(CXX_FILES) \
+		$(JAVA_FILES) $(JS_FILES)
 
 # gofmt succeeds whatever it finds. Each file is a program of its own.
 lint-go:
 	$(Q)diff=$$(gofmt -d $(GO_FILES)) && test -z "$$diff" || { echo "$$diff"; exit 1; }
 	$(Q)for file in $(GO_FILES); do \
-		GOCACHE=$(CURDIR)/$(GEN)/go CGO_ENABLED=0 go vet $$file || exit; \
+		GOCACHE=$(CURDIR)/$(GEN)/go go vet $$file || exit; \
 	done
 
-lint-includes:
-	$(Q)scripts/check-includes $(filter user/%,$(C_FILES))
+lint-java:
+	$(Q)javac -Xlint:all -Werror -d $(GEN)/java $(JAVA_FILES)
+
+lint-layers:
+	$(Q)scripts/check-layers $(filter bpf/% user/%,$(C_FILES))
 
 # The scripts of one directory share a page, so tsc takes them together, and finds undefined names.
 # NODE_PATH is where Debian keeps eslint's modules, which a Node.js from elsewhere does not know.
 lint-js:
 	$(Q)NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix --max-warnings 0 $(JS_FILES)
-	$(Q)for dir in $(sort $(dir $(JS_FILES))); do \
-		tsc --noEmit --allowJs --checkJs --strict --target es2020 $$dir*.js || exit; \
+	$(Q)for dir in web/flame web/page; do \
+		tsc --noEmit --allowJs --checkJs --strict --target es2020 web/shared/*.js $$dir/*.js || exit; \
 	done
+
+lint-python:
+	$(Q)$(BLACK) --check --diff $(PYTHON_FILES)
+	$(Q)/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_FILES)
 
 lint-shell:
 	$(Q)shellcheck $(SHELL_SCRIPTS)

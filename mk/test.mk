@@ -7,17 +7,25 @@ SANITIZE := -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recove
 	-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth -fno-omit-frame-pointer
 FUZZ_SECONDS := 600
 KERNELS := 6.1 6.12
-VM_SUITES = $(KERNELS:%=vm-%)
+CURRENT_CLANG := clang-22
+# Each guest keeps one core busy, so they run in pairs.
+pairs = $(shell echo $(1) | sed -E 's/([^ ]+) ([^ ]+)/\1+\2/g')
+VM_SUITES = $(call pairs,$(KERNELS:%=vm-%))
+KERNEL_SUITES := live+core-6.1
+# Two queues of about equal length. The newest kernel's verifier is slow under emulation.
+FIRST_QUEUE := live,core-rt,core-6.12,clang-6.1,clang-6.12
+ALL_KERNEL_SUITES := $(FIRST_QUEUE)+core-6.1,core-newest,clang-newest,clang-rt,absent-cpus
 
 suite_objects = $(call objects,$(wildcard tests/$(1)/*.c))
 HARNESS := $(call suite_objects,harness)
 TEST_PROGRAMS := $(addprefix $(OUT)/tests/,unit replay live)
-FUZZ_TARGETS := $(addprefix tests/fuzz/,capture import elf)
+FUZZ_TARGETS := $(addprefix tests/fuzz/,capture import elf jvm pclntab perf_map python sites v8)
 WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
-	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go)
+	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go escapes)
 
-.PHONY: test test-unit test-replay test-live test-sanitize test-fuzz test-vm test-programs \
-	sanitized-programs fuzz workloads demo bench soak
+.PHONY: test test-all test-unit test-replay test-live test-sanitize test-fuzz test-vm test-programs \
+	sanitized-programs threaded-program clang-program fetch-runtimes fetch-viewers fuzz \
+	workloads demo trials bench soak
 
 $(OUT)/obj/tests/%.o: USER_FLAGS += $(TEST_FLAGS)
 
@@ -30,9 +38,14 @@ endif
 $(OUT)/tests/unit: $(call suite_objects,unit)
 $(OUT)/tests/replay: $(call suite_objects,replay)
 $(OUT)/tests/live: $(call suite_objects,live) | $(WORKLOADS) $(OUT)/tests/bench/generate
-$(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT)
+$(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT) $(HELPERS)
 	$(call say,LINK)
 	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) -ljansson $(LIBS)
+
+# It drives a browser as tests do, and finds weft from where they are.
+$(OUT)/tests/viewer-bench: $(OUT)/obj/tests/bench/viewer.o $(HARNESS) $(LIBRARY) | $(WEFT) $(HELPERS)
+	$(call say,LINK)
+	$(Q)$(LINK) $^ -ljansson $(LIBS)
 
 $(OUT)/tests/bench/%: $(OUT)/obj/tests/bench/%.o $(LIBRARY)
 	$(call say,LINK)
@@ -47,12 +60,12 @@ $(addprefix $(OUT)/,$(FUZZ_TARGETS) tests/fuzz/seed): $(OUT)/%: $(OUT)/obj/%.o $
 # Workloads are what gets traced, so they are never sanitized.
 $(OUT)/tests/workloads/%_32: WORKLOAD_FLAGS := -m32 -static
 $(OUT)/tests/workloads/syscalls_32: tests/workloads/syscalls.c
-$(OUT)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
+$(OUT)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) $(OUT)/flags
 	$(call say,CC,$<)
 	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g \
 		-pthread $(WORKLOAD_FLAGS) -o $@ $<
 
-$(OUT)/tests/workloads/%: tests/workloads/%.cc
+$(OUT)/tests/workloads/%: tests/workloads/%.cc $(OUT)/flags
 	$(call say,CXX,$<)
 	$(Q)$(CXX) -Wall -Wextra $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g -o $@ $<
 
@@ -63,17 +76,31 @@ $(OUT)/tests/workloads/%_go: tests/workloads/%_go.go
 workloads: $(WORKLOADS)
 test-programs: $(TEST_PROGRAMS)
 
-sanitized-programs: $(SYSCALL_TABLES) $(SKELETON) $(GEN)/sources
+sanitized-programs: $(GENERATED) $(SKELETON) $(GEN)/sources
 	$(Q)$(MAKE) OUT=build/sanitize CC='$(CLANG)' PLAIN_CC='$(CC)' VARIANT_FLAGS='$(SANITIZE)' \
 		$(addprefix build/sanitize/,tests/unit tests/replay tests/fuzz/seed $(FUZZ_TARGETS))
+
+# The recorder's threads, under ThreadSanitizer.
+threaded-program: $(GENERATED) $(SKELETON) $(GEN)/sources
+	$(Q)$(MAKE) OUT=build/threads CC='$(CLANG)' VARIANT_FLAGS='-O1 -fsanitize=thread' \
+		build/threads/weft
+
+# Only the recorder holds the BPF programs, so the rest is this build's.
+CLANG_OBJECTS := $(RECORD_OBJECTS:$(OUT)/%=build/clang/%)
+clang-program: $(OUT)/obj/user/main.o $(LIBRARY)
+	$(Q)$(MAKE) OUT=build/clang GEN=build/clang/gen CLANG=$(CURRENT_CLANG) $(CLANG_OBJECTS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o build/clang/weft $(CLANG_OBJECTS) $^ $(LIBS)
+
+fetch-runtimes fetch-viewers: fetch-%:
+	$(Q)scripts/$@ $(CURDIR)/build/$*
 
 RUN_TESTS = T='$(T)' scripts/run-tests
 
 test-unit test-replay test-live: test-%: $(OUT)/tests/%
 	$(Q)$(RUN_TESTS) $*
 
-test-sanitize: sanitized-programs
-	$(Q)$(RUN_TESTS) sanitize-unit sanitize-replay
+test-sanitize: sanitized-programs threaded-program $(OUT)/tests/live
+	$(Q)$(RUN_TESTS) sanitize-unit sanitize-replay record-sanitize record-threads
 
 test-fuzz: sanitized-programs
 	$(Q)$(RUN_TESTS) fuzz
@@ -86,8 +113,14 @@ test-vm: $(OUT)/tests/live
 
 test:
 	$(Q)scripts/install-packages build test
-	$(Q)$(MAKE) $(JOBS) test-programs sanitized-programs
-	$(Q)$(RUN_TESTS) unit+replay sanitize-unit+sanitize-replay fuzz live $(VM_SUITES)
+	$(Q)$(MAKE) $(JOBS) test-programs sanitized-programs threaded-program
+	$(Q)$(RUN_TESTS) unit,sanitize-replay,fuzz+replay,sanitize-unit \
+		record-sanitize+record-threads $(KERNEL_SUITES)
+
+test-all:
+	$(Q)scripts/install-packages build test test-all
+	$(Q)$(MAKE) $(JOBS) fetch-runtimes fetch-viewers clang-program
+	$(Q)$(MAKE) test KERNEL_SUITES='$(ALL_KERNEL_SUITES)'
 
 demo:
 	$(Q)scripts/install-packages build
@@ -95,17 +128,30 @@ demo:
 	$(OUT)/weft record -o $(OUT)/demo.data -- $(OUT)/tests/workloads/demo
 	$(OUT)/weft report $(OUT)/demo.data
 
+trials:
+	$(Q)scripts/install-packages build test trials
+	$(Q)$(MAKE) $(JOBS) all
+	$(Q)tests/trials/run $(T)
+
 bench:
 	$(Q)scripts/install-packages build bench
-	$(Q)$(MAKE) $(JOBS) all $(addprefix $(OUT)/tests/workloads/,pingpong getppid call_loop) \
-		$(OUT)/tests/bench/floor $(OUT)/tests/bench/generate
+	$(Q)scripts/fetch-runtimes $(CURDIR)/build/runtimes
+	$(Q)$(MAKE) $(JOBS) all $(addprefix $(OUT)/tests/workloads/,pingpong getppid call_loop deep_calls \
+		mapper herd crowd talker) \
+		$(addprefix $(OUT)/tests/bench/,floor generate) $(OUT)/tests/viewer-bench
 	$(Q)tests/bench/seek
 	$(Q)tests/bench/export
+	$(Q)WEFT_TEST_VERBOSE=1 $(OUT)/tests/viewer-bench
 	$(Q)tests/bench/why
 	$(Q)tests/bench/overhead
+	$(Q)tests/bench/servers
 	$(Q)tests/bench/stacks
 	$(Q)tests/bench/reading
 	$(Q)tests/bench/attach
+	$(Q)tests/bench/call-depth
+	$(Q)tests/bench/mappings
+	$(Q)tests/bench/crowds
+	$(Q)tests/bench/connections
 	$(Q)tests/bench/top
 
 soak: all $(OUT)/tests/workloads/stall

@@ -1,5 +1,7 @@
 # Sums the suites that run-tests ran, and fails if a test did. A suite that breaks off counts as a
-# failed test. With ci=true so does a live or VM test that is skipped for anything but hardware.
+# failed test. With ci=true so does a test that is skipped for anything but hardware. Every other
+# skip is listed with its reason. A failed test is listed with the checks that it failed, since the
+# end of a long log may be all that its reader gets.
 
 function fail(what) {
 	print "FAILED " suite ": " what
@@ -10,13 +12,19 @@ function fail(what) {
 /^# Suite [^ ]+$/ { suite = $3; planned = -1; seen = suite_failed = 0 }
 /^1\.\.[0-9]+$/ { planned = substr($0, 4) + 0 }
 /^(not )?ok / { seen++ }
-/^not ok / { fail($4) }
+/^# [^ ]+\.c:[0-9]+: / { checks = checks "    " substr($0, 3) "\n" }
+/^not ok / { fail($4); printf "%s", checks }
+/^(not )?ok / { checks = "" }
 /^ok / && !/ # SKIP / { passed++ }
 /^ok .* # SKIP / {
-	if (ci == "true" && suite ~ /^(live|vm-)/ && !/ # SKIP needs hardware/)
-		fail(substr($0, index($0, " " $3) + 1) " (not allowed in CI)")
-	else
+	skip = substr($0, index($0, " " $3) + 1)
+	if (ci == "true" && !/ # SKIP needs hardware/) {
+		fail(skip " (not allowed in CI)")
+	} else {
+		sub(/ # SKIP/, ":", skip)
+		print "SKIPPED " suite ": " skip
 		skipped++
+	}
 }
 /# Suite [^ ]+ ended with status / {
 	status = $(NF - 3)

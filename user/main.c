@@ -10,12 +10,14 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "cmd/cmd.h"
+#include "cmd/helper.h"
+#include "ui/messages.h"
 
 #define TYPOS_MAX 2
 
 struct command {
 	const char *name;
-	int (*run)(int argc, char **argv);
+	int (*run)(int argc, char **argv); /* NULL for a helper program */
 	const char *summary;
 };
 
@@ -26,18 +28,22 @@ static const struct command commands[] = {
 	{ "top", cmd_top, "watch live where threads spend their time (needs root)" },
 	{ "report", cmd_report, "show where the time went" },
 	{ "why", cmd_why, "explain a slow span, down to the thread, stack and device behind it" },
+	{ "view", NULL, "explore every span in a browser, with why for whatever is selected" },
+	{ "requests", cmd_requests, "show the requests on TCP and Unix sockets, slowest first" },
 	{ "stacks", cmd_stacks, "show the functions in which threads ran and waited" },
+	{ "lines", cmd_lines, "show the hot lines of one function, beside its source" },
 	{ "calls", cmd_calls,
 	  "show the calls of traced functions, and how long each ran and waited" },
+	{ "steps", cmd_steps, "show the slowest steps of a build, and where it left CPUs unused" },
 	{ "diff", cmd_diff, "show what gained or lost time between two captures" },
 	{ "ps", cmd_ps, "show the tree of processes, with lifetimes, arguments and exit status" },
 	{ "state", cmd_state, "show what each CPU, task and disk was doing at one instant" },
-	{ "export", cmd_export, "write a capture for Perfetto, pprof, SQLite or a browser" },
+	{ "export", cmd_export, "write a capture for Perfetto, a profiler, SQLite or a browser" },
 	{ "sql", cmd_sql, "ask anything else, in SQL" },
 	{ "dump", cmd_dump, "print every event" },
 	{ "info", cmd_info, "show what a capture holds, and whether it is whole" },
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },
-	{ "seal", cmd_seal, "finish a raw or interrupted capture" },
+	{ "seal", cmd_seal, "finish a raw or interrupted capture, or add names and lines to one" },
 	{ "import", cmd_import, "make a capture of an Intel PT or BTS trace from perf script" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
@@ -76,14 +82,26 @@ static const struct command *nearest_command(const char *typed)
 	return nearest;
 }
 
+static int run_helper(char **argv)
+{
+	if (!helper__exec(argv))
+		log_error(
+			-ENOENT,
+			"this command needs the program weft-%s, beside weft or in ../libexec/weft. 'make install' puts it there",
+			argv[0]);
+	return EXIT_FAILURE;
+}
+
 static int run_command(int argc, char **argv)
 {
 	const struct command *nearest;
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[0], commands[i].name))
-			return commands[i].run(argc, argv);
+			return commands[i].run ? commands[i].run(argc, argv) : run_helper(argv);
 	}
+	if (helper__exec(argv))
+		return EXIT_FAILURE;
 	nearest = nearest_command(argv[0]);
 	if (nearest)
 		log_info("'%s' is not a command. Did you mean 'weft %s'?", argv[0], nearest->name);
@@ -143,6 +161,7 @@ int main(int argc, char **argv)
 {
 	int status;
 
+	log__use(&messages_on_stderr);
 	occupy_closed_streams();
 	/* Output is UTF-8 whatever the user's locale, and its widths must be taken as such. */
 	setlocale(LC_CTYPE, "C.UTF-8");

@@ -219,7 +219,7 @@ void escape__shell(struct strbuf *out, const char *text)
 
 void escape__shell_path(struct strbuf *out, const char *path)
 {
-	if (path[0] == '-')
+	if (path[0] == '-' && path[1])
 		strbuf__puts(out, "./");
 	escape__shell(out, path);
 }

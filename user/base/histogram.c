@@ -63,11 +63,16 @@ static int use_buckets(struct histogram *histogram)
 
 int histogram__add(struct histogram *histogram, uint64_t value)
 {
+	int err;
+
 	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
 	histogram->max = MAX(histogram->max, value);
 	if (histogram->count <= HISTOGRAM_EXACT)
 		return vec__push(&histogram->samples, value);
-	return use_buckets(histogram) ?: add_to_bucket(histogram, bucket_of(value));
+	err = use_buckets(histogram);
+	if (err)
+		return err;
+	return add_to_bucket(histogram, bucket_of(value));
 }
 
 static int by_value(const void *a, const void *b)

@@ -9,7 +9,7 @@ static inline uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 29;
 }
 
-static uint64_t hash_bytes(const char *bytes, size_t size)
+uint64_t hash_bytes(const char *bytes, size_t size)
 {
 	uint64_t hash = size, word;
 

@@ -24,4 +24,6 @@ const char *interner__string(struct interner *interner, const char *text);
 
 void interner__clear(struct interner *interner);
 
+uint64_t hash_bytes(const char *bytes, size_t size);
+
 #endif

@@ -1,18 +1,15 @@
 #include "base/log.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 
-PRINTF_LIKE(3, 0)
-static void say(const char *prefix, int errnum, const char *format, va_list args)
+static const struct log_sink *sink;
+
+const struct log_sink *log__use(const struct log_sink *chosen)
 {
-	flockfile(stderr);
-	fputs(prefix, stderr);
-	errno = errnum;
-	vfprintf(stderr, format, args);
-	fputc('\n', stderr);
-	funlockfile(stderr);
+	const struct log_sink *before = sink;
+
+	sink = chosen;
+	return before;
 }
 
 int log__error(int err, const char *format, ...)
@@ -20,7 +17,9 @@ int log__error(int err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say("weft: ", -err, format, args);
+	errno = -err;
+	if (sink)
+		sink->message(LOG_LEVEL_ERROR, format, args);
 	va_end(args);
 	return err;
 }
@@ -30,7 +29,8 @@ void log_warning(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say("weft: warning: ", errno, format, args);
+	if (sink)
+		sink->message(LOG_LEVEL_WARNING, format, args);
 	va_end(args);
 }
 
@@ -39,6 +39,23 @@ void log_info(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say("weft: ", errno, format, args);
+	if (sink)
+		sink->message(LOG_LEVEL_INFO, format, args);
 	va_end(args);
+}
+
+void log_status(enum status_place place, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (sink)
+		sink->status(place, format, args);
+	va_end(args);
+}
+
+void log_status_end(void)
+{
+	if (sink)
+		sink->end_status();
 }

@@ -33,6 +33,7 @@ enum column_flag {
 		1 << 2, /* a list of bars, which people see drawn beneath its row of a grid */
 	COLUMN_VARIES =
 		1 << 3, /* each cell has a type of its own, and the column's only aligns it */
+	COLUMN_PERCENT = 1 << 4, /* a real, which people see with one decimal and its sign */
 };
 
 /* The fields of a bar's record. */
@@ -70,15 +71,25 @@ struct table {
 	const struct column *columns;
 	size_t column_count;
 	enum table_layout layout;
+	size_t dropped_columns; /* that follow these, and whose cells a row still has */
 };
 
 /* Initializes a table from an array of columns. */
 #define TABLE(table_name, array) \
 	.name = (table_name), .columns = (array), .column_count = ARRAY_SIZE(array)
 
+enum cell_shape {
+	SHAPE_NUMBER,
+	SHAPE_REAL,
+	SHAPE_TEXT,
+	SHAPE_LIST,
+	SHAPE_RECORD,
+};
+
 /* A cell borrows what it points at. All zeros is null: what was not seen. */
 struct cell {
 	bool known;
+	uint8_t shape; /* enum cell_shape: which of the members below it has */
 	union {
 		uint64_t number; /* for every type of integer, and for a bool */
 		double real;
@@ -115,38 +126,50 @@ static inline struct cell cell__unless(uint64_t number, uint64_t unknown)
 	return cell__if(number != unknown, number);
 }
 
+static inline struct cell cell__real(double real)
+{
+	return (struct cell){ .known = true, .shape = SHAPE_REAL, .real = real };
+}
+
 /* Null for NULL. */
 static inline struct cell cell__text(const char *text)
 {
-	return (struct cell){ .known = text != NULL, .text = text };
+	return (struct cell){ .known = text != NULL, .shape = SHAPE_TEXT, .text = text };
 }
 
 static inline struct cell cell__list(const struct cell *items, size_t count)
 {
-	return (struct cell){ .known = true, .items = items, .count = count };
+	return (struct cell){ .known = true, .shape = SHAPE_LIST, .items = items, .count = count };
 }
 
 static inline struct cell cell__record(const struct table *table, const struct cell *items)
 {
-	return (struct cell){ .known = true, .items = items, .table = table };
+	return (struct cell){
+		.known = true, .shape = SHAPE_RECORD, .items = items, .table = table
+	};
 }
 
 /* The item of a list of strings, and of one of records. */
 extern const struct column text_item, record_item;
 
 /*
- * Takes tables, one after the other: begin, the rows, end. The table lasts until its end, the cells
- * only during their call. A sink reports its own failures.
+ * Takes tables, one after the other: begin, the rows, end. The table lasts until its end, as do those
+ * of its records, and the cells only during their call. A sink reports its own failures.
  */
 struct sink {
 	int (*begin)(struct sink *sink, const struct table *table);
 	int (*row)(struct sink *sink, const struct cell *cells);
 	int (*end)(struct sink *sink);
 	void (*destroy)(struct sink *sink);
+	const struct table *table; /* the one that has begun */
 };
 
 int sink__begin(struct sink *sink, const struct table *table);
-int sink__row(struct sink *sink, const struct cell *cells);
+
+/* Refuses a row unless it has a cell for each column, of that column's type. */
+int sink__cells(struct sink *sink, const struct cell *cells, size_t count);
+#define sink__row(sink, array) sink__cells(sink, array, ARRAY_SIZE(array))
+
 int sink__end(struct sink *sink);
 void sink__delete(struct sink *sink);
 

@@ -42,6 +42,17 @@ struct event {
 		struct ev_subject subject;
 		struct ev_block_issue block_issue;
 		struct ev_block_done block_done;
+		struct ev_restraint restraint; /* EV_RESTRAIN, EV_RELEASE */
+		struct ev_steal steal;
+		struct ev_oom_kill oom_kill;
+		struct ev_socket socket;
+		struct ev_transfer transfer;	 /* EV_SEND, EV_RECEIVE */
+		struct ev_socket_use socket_use; /* EV_CONNECT, EV_RETRANSMIT */
+		struct ev_close close;
+		struct ev_accept accept;
+		struct ev_probe probe;
+		struct ev_goroutine goroutine;
+		struct ev_glimpse glimpse;
 	};
 };
 
@@ -63,6 +74,7 @@ enum field_kind {
 	FIELD_STRING,  /* the text's string at the field's index */
 	FIELD_STRINGS, /* the text's strings from the field's index on */
 	FIELD_STACK,   /* a number in the capture's table of stacks */
+	FIELD_HIDDEN,  /* only weft itself has a use for it */
 };
 
 /* What a capture stores a field as a difference from. All but the first are for 16-bit fields. */
@@ -97,10 +109,17 @@ struct event_desc {
 	size_t field_count;
 };
 
+#define FAMILY_NAMES "sched,irq,trap,syscall,block,net"
+
+/* Returns NULL for a family that this version does not know. */
+const char *family__name(enum family family);
+
 /* By enum stack_end; ends in NULL. */
 extern const char *const stack_end_names[];
-/* The same by enum loss_class. */
+/* The same by enum loss_class, enum restraint_kind and enum socket_role. */
 extern const char *const loss_class_names[];
+extern const char *const restraint_names[];
+extern const char *const socket_role_names[];
 
 extern const struct event_desc event_descs[EV_TYPES];
 
@@ -135,6 +154,12 @@ static inline struct event event__with_stack(const struct event *raw, uint32_t s
 	event.stack.stack = stack;
 	event.stack.reason = raw->raw_stack.reason;
 	return event;
+}
+
+/* Whether it is the loss event that says no more than that a block request has ended by now. */
+static inline bool event__is_lost_end(const struct event *event)
+{
+	return event->type == EV_LOSS && event->loss.class == LOSS_BLOCK && event->loss.request;
 }
 
 /* The end of a loss event's span, and any other event's time. */

@@ -35,7 +35,8 @@ static const char *const states[] = {
 	"unknown", "on_cpu", "runnable", "sleep", "blocked", "stopped", "dead", NULL,
 };
 static const char *const switch_flags[] = {
-	"voluntary", "iowait", "prev_fault", "next_fault", NULL,
+	"voluntary",	"iowait",	"prev_fault",  "next_fault",
+	"prev_softirq", "next_softirq", "next_signal", NULL,
 };
 static const char *const task_flags[] = {
 	"kthread", "thread", "shares_vm", "exiting", "in_fault", "iowait", NULL,
@@ -45,19 +46,27 @@ static const char *const scopes[] = { "stranger", "machine", "target", NULL };
 static const char *const fault_kinds[] = { "minor", "major", "failed", NULL };
 const char *const loss_class_names[] = { "sched",   "mode",  "lifecycle", "stack",
 					 "mapping", "block", NULL };
+_Static_assert(ARRAY_SIZE(loss_class_names) == LOSS_CLASSES + 1, "a class of loss has no name");
 static const char *const stack_reasons[] = {
-	"block", "wake", "sample", "syscall", "fault", "asleep", NULL,
+	"block", "wake", "sample", "syscall", "fault", "asleep", "preempt", "goroutine", NULL,
 };
 const char *const stack_end_names[] = {
-	"unsealed", "root", "truncated", "no-cfi", "no-file", "bad-frame", "traced", NULL,
+	"unsealed",  "root",   "truncated",   "no-cfi", "no-file",
+	"bad-frame", "traced", "bad-runtime", NULL,
 };
 static const char *const branch_kinds[] = {
-	"call",	       "return",    "jump", "interrupt", "resume",
-	"trace_begin", "trace_end", "gap",  "unwound",	 NULL,
+	"call",	     "return", "jump",	  "interrupt", "resume", "trace_begin",
+	"trace_end", "gap",    "unwound", "throw",     "land",	 NULL,
 };
 static const char *const branch_flags[] = {
-	"to_start", "from_after", "probed", "ends_trace", NULL,
+	"to_start", "from_after", "probed", "ends_trace", "tail", NULL,
 };
+const char *const restraint_names[] = {
+	"none",	       "direct-reclaim", "cgroup-reclaim", "compaction",  "quota",
+	"swap-in",     "refault",	 "memory-penalty", "kernel-lock", "io-limit",
+	"dirty-pages", "frozen",	 "steal",	   NULL,
+};
+_Static_assert(ARRAY_SIZE(restraint_names) == RESTRAINT_KINDS + 1, "a restraint has no name");
 static const char *const block_ops[] = { "read", "write", "flush", "discard", "other", NULL };
 
 static const struct event_field switch_fields[] = {
@@ -170,6 +179,7 @@ static const struct event_field loss_fields[] = {
 	LABELLED("class", FIELD_ENUM, loss.class, loss_class_names),
 	FIELD("count", FIELD_UNSIGNED, loss.count),
 	FIELD("span_ns", FIELD_DURATION, loss.span_ns),
+	FIELD("request", FIELD_UNSIGNED, loss.request),
 };
 
 static const struct event_field command_fields[] = {
@@ -182,6 +192,8 @@ static const struct event_field command_fields[] = {
 static const struct event_field subject_fields[] = {
 	NAMED("file", subject.file, NAME_FILE),
 	FIELD("futex", FIELD_ADDRESS, subject.futex),
+	FIELD("sp", FIELD_ADDRESS, subject.sp),
+	NAMED("endpoint", subject.endpoint, NAME_FILE),
 };
 
 static const struct event_field block_issue_fields[] = {
@@ -216,11 +228,15 @@ static const struct event_field raw_stack_fields[] = {
 	LABELLED("ended", FIELD_ENUM, raw_stack.ended, stack_end_names),
 	FIELD("copy_size", FIELD_UNSIGNED, raw_stack.copy_size),
 	FIELD("cut", FIELD_BOOL, raw_stack.cut),
+	FIELD("second_size", FIELD_UNSIGNED, raw_stack.second_size),
+	FIELD("managed_frames", FIELD_UNSIGNED, raw_stack.managed_frames),
+	LABELLED("managed_ended", FIELD_ENUM, raw_stack.managed_ended, stack_end_names),
 };
 
 static const struct event_field stack_fields[] = {
 	LABELLED("reason", FIELD_ENUM, stack.reason, stack_reasons),
 	FIELD("stack", FIELD_STACK, stack.stack),
+	FIELD("variant", FIELD_HIDDEN, stack.variant),
 };
 
 static const struct event_field branch_fields[] = {
@@ -236,6 +252,91 @@ static const struct event_field branch_fields[] = {
 static const struct event_field trigger_fields[] = {
 	NAMED("trigger", trigger.trigger, NAME_TRIGGER),
 	FIELD("span_ns", FIELD_DURATION, trigger.span_ns),
+};
+
+static const struct event_field restrain_fields[] = {
+	LABELLED("kind", FIELD_ENUM, restraint.kind, restraint_names),
+	NAMED("by", restraint.by, NAME_FILE),
+};
+
+static const struct event_field steal_fields[] = {
+	FIELD("span_ns", FIELD_DURATION, steal.span_ns),
+};
+
+static const struct event_field oom_kill_fields[] = {
+	NAMED("memory_cgroup", oom_kill.cgroup, NAME_FILE),
+};
+
+static const char *const socket_kinds[] = { "other", "tcp", "unix", NULL };
+const char *const socket_role_names[] = { "server", "client", NULL };
+
+static const struct event_field socket_fields[] = {
+	FIELD("socket", FIELD_UNSIGNED, socket.socket),
+	LABELLED("kind", FIELD_ENUM, socket.kind, socket_kinds),
+	LABELLED("role", FIELD_ENUM, socket.role, socket_role_names),
+	TEXT("local", FIELD_STRING, 0),
+	TEXT("peer", FIELD_STRING, 1),
+	FIELD("peer_socket", FIELD_UNSIGNED, socket.peer),
+	FIELD("network", FIELD_UNSIGNED, socket.network),
+};
+
+static const struct event_field transfer_fields[] = {
+	FIELD("socket", FIELD_UNSIGNED, transfer.socket),
+	FIELD("bytes", FIELD_UNSIGNED, transfer.bytes),
+	FIELD("offset", FIELD_UNSIGNED, transfer.offset),
+	FIELD("behind", FIELD_UNSIGNED, transfer.behind),
+	FIELD("serial", FIELD_UNSIGNED, transfer.serial),
+};
+
+static const struct event_field socket_use_fields[] = {
+	FIELD("socket", FIELD_UNSIGNED, socket_use.socket),
+};
+
+static const struct event_field close_fields[] = {
+	FIELD("socket", FIELD_UNSIGNED, close.socket),
+	FIELD("serial", FIELD_UNSIGNED, close.serial),
+};
+
+static const struct event_field accept_fields[] = {
+	FIELD("socket", FIELD_UNSIGNED, accept.socket),
+	FIELD("listener", FIELD_UNSIGNED, accept.listener),
+	FIELD("backlog", FIELD_UNSIGNED, accept.backlog),
+	FIELD("limit", FIELD_UNSIGNED, accept.limit),
+	FIELD("drops", FIELD_UNSIGNED, accept.drops),
+	FIELD("behind", FIELD_UNSIGNED, accept.behind),
+};
+
+static const struct event_field title_fields[] = {
+	TEXT("title", FIELD_STRING, 0),
+};
+
+static const char *const probe_kinds[] = { "instant", "begin", "end", "entry", "open", NULL };
+
+static const struct event_field probe_fields[] = {
+	NAMED("probe", probe.probe, NAME_PROBE),
+	LABELLED("kind", FIELD_ENUM, probe.kind, probe_kinds),
+	NAMED("span", probe.span, NAME_FUNCTION),
+	FIELD("sp", FIELD_ADDRESS, probe.sp),
+	TEXT("args", FIELD_STRINGS, 0),
+	FIELD("args_cut", FIELD_BOOL, probe.args_cut),
+};
+
+static const char *const goroutine_steps[] = { "run", "park", "ready", "exit", "running", NULL };
+
+static const struct event_field goroutine_fields[] = {
+	LABELLED("step", FIELD_ENUM, goroutine.step, goroutine_steps),
+	FIELD("goroutine", FIELD_UNSIGNED, goroutine.id),
+	FIELD("waker", FIELD_UNSIGNED, goroutine.waker),
+};
+
+static const char *const glimpse_kinds[] = {
+	"none",		"received",	"sent",		"read",	    "wrote",
+	"sought_child", "lock_refused", "lock_changed", "loopback", NULL,
+};
+
+static const struct event_field glimpse_fields[] = {
+	LABELLED("glimpse", FIELD_ENUM, glimpse.kind, glimpse_kinds),
+	NAMED("syscall", glimpse.syscall, NAME_SYSCALL),
 };
 
 #define TYPE(name, class, payload, fields)                                      \
@@ -273,10 +374,35 @@ const struct event_desc event_descs[EV_TYPES] = {
 	[EV_SUBJECT] = TYPE("subject", LOSS_MODE, ev_subject, subject_fields),
 	[EV_BLOCK_ISSUE] = TYPE("block_issue", LOSS_BLOCK, ev_block_issue, block_issue_fields),
 	[EV_BLOCK_DONE] = TYPE("block_done", LOSS_BLOCK, ev_block_done, block_done_fields),
+	[EV_BLOCK_OPEN] = TYPE("block_open", LOSS_BLOCK, ev_block_issue, block_issue_fields),
 	[EV_KILLED] = TYPE("killed", LOSS_LIFECYCLE, ev_killed, killed_fields),
 	[EV_MAP] = TYPE("map", LOSS_MAPPING, ev_map, map_fields),
 	[EV_RAW_STACK] = TYPE("raw_stack", LOSS_STACK, ev_raw_stack, raw_stack_fields),
 	[EV_STACK] = TYPE("stack", LOSS_STACK, ev_stack, stack_fields),
 	[EV_BRANCH] = TYPE("branch", LOSS_MODE, ev_branch, branch_fields),
 	[EV_TRIGGER] = TYPE("trigger", LOSS_LIFECYCLE, ev_trigger, trigger_fields),
+	[EV_RESTRAIN] = TYPE("restrain", LOSS_SCHED, ev_restraint, restrain_fields),
+	[EV_RELEASE] = TYPE("release", LOSS_SCHED, ev_restraint, restrain_fields),
+	[EV_STEAL] = TYPE("steal", LOSS_SCHED, ev_steal, steal_fields),
+	[EV_OOM_KILL] = TYPE("oom_kill", LOSS_LIFECYCLE, ev_oom_kill, oom_kill_fields),
+	[EV_SOCKET] = TYPE("socket", LOSS_MODE, ev_socket, socket_fields),
+	[EV_SEND] = TYPE("send", LOSS_MODE, ev_transfer, transfer_fields),
+	[EV_RECEIVE] = TYPE("receive", LOSS_MODE, ev_transfer, transfer_fields),
+	[EV_CONNECT] = TYPE("connect", LOSS_MODE, ev_socket_use, socket_use_fields),
+	[EV_ACCEPT] = TYPE("accept", LOSS_MODE, ev_accept, accept_fields),
+	[EV_CLOSE] = TYPE("close", LOSS_MODE, ev_close, close_fields),
+	[EV_RETRANSMIT] = TYPE("retransmit", LOSS_MODE, ev_socket_use, socket_use_fields),
+	[EV_PROBE] = TYPE("probe", LOSS_MODE, ev_probe, probe_fields),
+	[EV_GOROUTINE] = TYPE("goroutine", LOSS_MODE, ev_goroutine, goroutine_fields),
+	[EV_GLIMPSE] = TYPE("glimpse", LOSS_MODE, ev_glimpse, glimpse_fields),
+	[EV_TITLE] = { "title", LOSS_LIFECYCLE, 0, title_fields, ARRAY_SIZE(title_fields) },
 };
+
+const char *family__name(enum family family)
+{
+	/* By the number of its bit. */
+	static const char *const names[] = { "sched", "irq", "trap", "syscall", "block", "net" };
+
+	_Static_assert(FAMILIES_ALL + 1 == 1 << ARRAY_SIZE(names), "a family has no name");
+	return family & FAMILIES_ALL ? names[__builtin_ctz(family)] : NULL;
+}

@@ -5,21 +5,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wire.h"
+
 #define INFO_UNKNOWN UINT64_MAX
 
 /* What the recorder writes. A string that is not known is NULL. */
 struct capture_info {
 	uint64_t start_ns;
 	uint64_t wall_ns;	/* CLOCK_REALTIME at start_ns */
-	uint64_t cpus;		/* the highest possible CPU number, plus one */
+	uint64_t cpus;		/* the highest CPU, plus one; until the end, the highest possible */
 	uint64_t families;	/* enum family: asked for, and offered by the kernel */
 	uint64_t whole_machine; /* every CPU's switches were recorded */
-	uint64_t stacks;	/* were taken at blocks and wakeups */
-	uint64_t sample_ns;	/* CPU time between samples; 0 for none */
-	uint64_t min_wait_ns;	/* seal drops the stacks of shorter waits */
-	uint64_t probe_ns;	/* about what the probes add to a traced call; 0 for none */
+	uint64_t requests_swept; /* a loss event names each request that ended unseen */
+	uint64_t stacks;	 /* were taken at blocks and wakeups */
+	uint64_t sample_ns;	 /* CPU time between samples; 0 for none */
+	uint64_t min_wait_ns;	 /* seal drops the stacks of shorter waits */
+	uint64_t probe_ns;	 /* about what the probes add to a traced call; 0 for none */
 	uint64_t flight_ns; /* the window that was asked for; 0 unless a flight recorder saved it */
 	uint64_t flight_shortened; /* its memory held less than that */
+	const char *arch;	   /* a name that arch__named() knows */
 	const char *host;
 	const char *kernel;
 	const char *version; /* of weft */
@@ -31,7 +35,26 @@ struct capture_info {
 	uint64_t attempted;	  /* events that the kernel side tried to deliver */
 	uint64_t unseen_switches; /* of recorded tasks, that the kernel ran no program for */
 	uint64_t recorder_cpu_ns; /* between start and end */
+	uint64_t tick_ns;	  /* of the kernel's clock, or 0 */
+	uint64_t steal_ns; /* of all CPUs together, likewise; 0 if the kernel reported none */
+
+	/* Of the target's first process. Without an affinity, the other two are unknown as well. */
+	const char *affinity; /* the CPUs that it may use: "0-3,8" */
+	uint64_t quota_ns; /* the CPU time that its cgroup may have in a second; 0 for no limit */
+	uint64_t idle_ns;  /* of those CPUs together, as the kernel counts it */
 };
+
+static inline bool capture_info__is_light(const struct capture_info *info)
+{
+	return info->families & FAMILY_LIGHT;
+}
+
+/* What a full recording would add to a light one, in words. */
+static inline const char *capture_info__light_lacks(const struct capture_info *info)
+{
+	return info->families & FAMILY_IRQ ? "every syscall, page faults and requests" :
+					     "every syscall, page faults, interrupts and requests";
+}
 
 /* What the file holds. */
 struct capture_totals {
@@ -39,6 +62,7 @@ struct capture_totals {
 	uint64_t lost;
 	uint64_t late; /* arrived behind their stream's watermark */
 	uint64_t bytes;
+	uint64_t trailing_bytes; /* of those: after the capture, and no part of it */
 	uint64_t checkpoints;
 	uint64_t checkpoint_bytes; /* with the index */
 	uint32_t version;	   /* of the format */

@@ -22,10 +22,16 @@ enum name_kind {
 	NAME_IMAGE = 11,    /* raw captures: all the bytes of the vDSO, in hex */
 	NAME_SYMBOLS = 12,  /* sealed captures: where its symbols came from */
 	NAME_KERNEL = 13,   /* raw captures: the function around an address in a kernel stack */
-	NAME_FUNCTION = 14, /* in branches; one number for each function */
+	NAME_FUNCTION = 14, /* one number for each function, and each span of static probes */
 	NAME_TRIGGER = 15,  /* as the user gave it */
+	NAME_PROBE = 16,    /* a static probe: PROVIDER:NAME */
+	NAME_CODE = 17, /* raw captures: what a managed frame's key stands for; see code_names.h */
+	NAME_RUNTIME = 18, /* by binary: the managed runtime that it is, with its version */
 	NAME_KINDS,
 };
+
+/* The NAME_FILE of the futexes of CPython's global interpreter lock. */
+#define GIL_NAME "GIL"
 
 /* All zeros is an empty set. */
 struct names {

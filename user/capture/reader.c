@@ -3,10 +3,11 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "capture/catalog.h"
-#include "capture/merge.h"
-#include "capture/stack_chunks.h"
-#include "capture/unpacker.h"
+#include "capture/format/address_chunks.h"
+#include "capture/format/catalog.h"
+#include "capture/format/merge.h"
+#include "capture/format/stack_chunks.h"
+#include "capture/format/unpacker.h"
 
 /* Few enough that a batch is still in the first-level cache when the caller reads it. */
 #define BATCH 256
@@ -17,6 +18,7 @@ struct stream_position {
 	uint64_t offset; /* of the open chunk */
 	char *payload;
 	uint32_t size;
+	uint64_t events; /* that it has given */
 	struct unpacker *unpacker;
 };
 
@@ -51,6 +53,7 @@ static ssize_t open_chunk(struct capture_reader *reader, struct stream_position 
 					    &position->payload);
 
 	position->offset = place->offset;
+	position->events = 0;
 	if (intact > 0 && position->payload) {
 		position->size = header.size;
 		reader->open_size += header.size;
@@ -75,6 +78,7 @@ static ssize_t read_stream(struct capture_reader *reader, unsigned int stream)
 	while (!count) {
 		if (position->unpacker) {
 			count = unpacker__read(position->unpacker, reader->batch, BATCH);
+			position->events += (uint64_t)MAX(count, 0);
 			if (!count)
 				close_chunk(reader, position);
 		} else if (position->next_chunk < list->places.count) {
@@ -248,16 +252,44 @@ int capture_reader__seek(struct capture_reader *reader, size_t index, char **che
 	return 0;
 }
 
-static int load_stack_chunk(struct capture_reader *reader, uint32_t index,
-			    struct stack_table *table)
+bool capture_reader__place(const struct capture_reader *reader, struct reader_place *place)
 {
-	const uint64_t offset = reader->catalog.stack_chunks.items[index];
+	const struct stream_position *position = reader->positions;
+
+	if (reader->merge || !position->unpacker)
+		return false;
+	*place = (struct reader_place){ position->next_chunk - 1, position->events,
+					reader->last_time };
+	return true;
+}
+
+/* A chunk can be unpacked only from its start, and always comes in the same batches. */
+int capture_reader__go_to(struct capture_reader *reader, struct reader_place place)
+{
+	ssize_t count = 1;
+
+	close_chunk(reader, reader->positions);
+	reader->positions->next_chunk = place.chunk;
+	reader->last_time = place.last_ns;
+	for (uint64_t passed = 0; count > 0 && passed < place.events; passed += (uint64_t)count)
+		count = read_stream(reader, 0);
+	return (int)MIN(count, 0);
+}
+
+/* The table is one of stacks or of addresses, as the kind says. */
+static int load_table_chunk(struct capture_reader *reader, enum chunk_kind kind, uint32_t index,
+			    void *table)
+{
+	const bool of_stacks = kind == CHUNK_STACKS;
+	const uint64_t offset = of_stacks ? reader->catalog.stack_chunks.items[index] :
+					    reader->catalog.address_chunks.items[index];
 	struct chunk_header header;
 	char *payload;
-	int err = chunk_file__load(&reader->file, offset, CHUNK_STACKS, &header, &payload);
+	int err = chunk_file__load(&reader->file, offset, kind, &header, &payload);
 
 	if (err > 0 && payload)
-		err = stack_table__decode(table, index, payload, header.size);
+		err = of_stacks ? stack_table__decode(table, index, payload, header.size) :
+				  address_table__decode(table, index, payload, header.size);
 	else if (err >= 0)
 		err = -ENOENT;
 	free(payload);
@@ -269,10 +301,28 @@ int capture_reader__load_stacks(struct capture_reader *reader, struct stack_tabl
 	int err = stack_table__new(table);
 
 	for (uint32_t i = 0; !err && i < reader->catalog.stack_chunks.count; i++)
-		err = load_stack_chunk(reader, i, *table);
+		err = load_table_chunk(reader, CHUNK_STACKS, i, *table);
 	if (err != -ENOENT)
 		return err;
 	log_warning("%s is damaged in its table of stacks, so stacks are missing",
+		    reader->file.path);
+	return 0;
+}
+
+bool capture_reader__has_addresses(const struct capture_reader *reader)
+{
+	return reader->catalog.address_chunks.count;
+}
+
+int capture_reader__load_addresses(struct capture_reader *reader, struct address_table *table)
+{
+	int err = 0;
+
+	for (uint32_t i = 0; !err && i < reader->catalog.address_chunks.count; i++)
+		err = load_table_chunk(reader, CHUNK_ADDRESSES, i, table);
+	if (err != -ENOENT)
+		return err;
+	log_warning("%s is damaged in its table of addresses, so some frames lack theirs",
 		    reader->file.path);
 	return 0;
 }

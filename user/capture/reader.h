@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "capture/addresses.h"
 #include "capture/event.h"
 #include "capture/info.h"
 #include "capture/stacks.h"
@@ -43,6 +44,10 @@ ssize_t capture_reader__read(struct capture_reader *reader, const struct event *
  */
 int capture_reader__load_stacks(struct capture_reader *reader, struct stack_table **table);
 
+/* The same for the addresses of their frames, which older captures lack. It adds to the table. */
+bool capture_reader__has_addresses(const struct capture_reader *reader);
+int capture_reader__load_addresses(struct capture_reader *reader, struct address_table *table);
+
 /* Starts again from the first event. After a failure the reader can only be closed. */
 int capture_reader__rewind(struct capture_reader *reader);
 
@@ -59,5 +64,18 @@ uint64_t capture_reader__checkpoint_time(const struct capture_reader *reader, si
  */
 int capture_reader__seek(struct capture_reader *reader, size_t index, char **checkpoint,
 			 size_t *size);
+
+/* How far a reader has come. */
+struct reader_place {
+	uint64_t chunk;
+	uint64_t events; /* of that chunk */
+	uint64_t last_ns;
+};
+
+/* Returns false unless the file is sealed and whole, and the reader is within a chunk. */
+bool capture_reader__place(const struct capture_reader *reader, struct reader_place *place);
+
+/* Goes on from where a reader of the same file has been. */
+int capture_reader__go_to(struct capture_reader *reader, struct reader_place place);
 
 #endif

@@ -37,8 +37,12 @@ void stack_table__delete(struct stack_table *table)
 /* The strings are the table's, so their addresses tell them apart. */
 static int add_own_frame(struct stack_table *table, const struct frame *frame, uint32_t *number)
 {
-	const uint64_t key[] = { (uintptr_t)frame->function, (uintptr_t)frame->source, frame->line,
-				 frame->binary, frame->flags };
+	const uint64_t key[] = { (uintptr_t)frame->function,
+				 (uintptr_t)frame->source,
+				 frame->line,
+				 frame->binary,
+				 frame->flags,
+				 frame->address };
 	struct interned *entry = interner__obtain(&table->frame_numbers, key, sizeof(key));
 
 	if (!entry)
@@ -92,10 +96,15 @@ int stack_table__add_stack(struct stack_table *table, const struct stack *stack,
 	*number = hashmap__find_number(&table->stack_numbers, key);
 	if (*number)
 		return 0;
-	if (vec__push(&table->stacks, *stack))
+	if (vec__push(&table->stacks, (struct stack){ stack->path, stack->ended, stack->path }))
 		return -ENOMEM;
 	*number = (uint32_t)table->stacks.count;
 	return hashmap__set_number(&table->stack_numbers, key, *number);
+}
+
+void stack_table__show_as(struct stack_table *table, uint32_t stack, uint32_t path)
+{
+	table->stacks.items[stack - 1].path = path;
 }
 
 #define NUMBERED(vec, number) \

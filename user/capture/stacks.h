@@ -20,9 +20,12 @@ struct stack_table;
 enum frame_flag {
 	FRAME_KERNEL = 1 << 0,
 	FRAME_INLINED = 1 << 1,
-	FRAME_GUESSED = 1 << 2, /* found without CFI */
-	FRAME_UNNAMED = 1 << 3, /* its function reads file+0xoffset */
-	FRAME_NOTE = 1 << 4,	/* no function, but a word on the time, such as [no stack] */
+	FRAME_GUESSED = 1 << 2,	   /* found without CFI */
+	FRAME_UNNAMED = 1 << 3,	   /* its function reads file+0xoffset */
+	FRAME_NOTE = 1 << 4,	   /* no function, but a word on the time, such as [no stack] */
+	FRAME_MANAGED = 1 << 5,	   /* a function of Python, Java, JavaScript or Go */
+	FRAME_FOLDED = 1 << 6,	   /* that runtime's own, and shown only on request */
+	FRAME_RECURSIVE = 1 << 30, /* stands for several levels; in no capture */
 };
 
 struct frame {
@@ -31,6 +34,7 @@ struct frame {
 	uint32_t line;
 	uint32_t binary; /* among the capture's names, or BINARY_NONE */
 	uint32_t flags;
+	uint64_t address; /* 0, unless query/located_stacks.h has made the frame; never stored */
 };
 
 struct call_path {
@@ -42,6 +46,7 @@ struct call_path {
 struct stack {
 	uint32_t path; /* of its innermost frame; user frames come before the kernel's */
 	enum stack_end ended;
+	uint32_t native_path; /* the table sets it: the path as it is stored, whatever is shown */
 };
 
 int stack_table__new(struct stack_table **table);
@@ -55,6 +60,9 @@ int stack_table__add_frame(struct stack_table *table, const struct frame *frame,
 int stack_table__add_path(struct stack_table *table, uint32_t caller, uint32_t frame,
 			  uint32_t *number);
 int stack_table__add_stack(struct stack_table *table, const struct stack *stack, uint32_t *number);
+
+/* Has a stack show another path. It is still found as the one that it was. */
+void stack_table__show_as(struct stack_table *table, uint32_t stack, uint32_t path);
 
 /*
  * Each returns NULL for a number that the table lacks, but every table has STACK_UNSEALED, without

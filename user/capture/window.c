@@ -8,8 +8,8 @@
 
 #include "base/log.h"
 #include "base/vec.h"
-#include "capture/merge.h"
-#include "capture/unpacker.h"
+#include "capture/format/merge.h"
+#include "capture/format/unpacker.h"
 
 #define BATCH 256
 
@@ -23,6 +23,7 @@ typedef VEC(struct kept_chunk *) chunk_list_t;
 struct window {
 	unsigned int streams;
 	struct names names;
+	struct hashmap stale[NAME_KINDS];
 	ZSTD_DCtx *context;
 	_Atomic uint64_t bytes;
 
@@ -37,7 +38,7 @@ struct pending_chunk {
 };
 
 /* How far a reading has got in one stream. */
-struct lane {
+struct stream_cursor {
 	VEC(struct pending_chunk) pending; /* the next one last */
 	char *payload;
 	struct unpacker *unpacker;
@@ -45,7 +46,7 @@ struct lane {
 
 struct reading {
 	struct window *window;
-	struct lane *lanes;
+	struct stream_cursor *cursors;
 	struct merge *merge;
 	uint64_t from_ns, to_ns;
 	struct event batch[BATCH];
@@ -76,6 +77,8 @@ void window__delete(struct window *window)
 		free(*chunk);
 	vec__free(&window->chunks);
 	names__clear(&window->names);
+	for (enum name_kind kind = 0; kind < NAME_KINDS; kind++)
+		hashmap__clear(&window->stale[kind], NULL);
 	ZSTD_freeDCtx(window->context);
 	pthread_mutex_destroy(&window->lock);
 	free(window);
@@ -117,8 +120,11 @@ int window__add_names(struct window *window, const struct names *names)
 	int err = 0;
 
 	for (enum name_kind kind = 0; kind < NAME_KINDS; kind++) {
-		hashmap__for_each(&names->by_kind[kind], entry)
-			err = err ?: names__set(&window->names, kind, entry->key, entry->value);
+		hashmap__for_each(&names->by_kind[kind], entry) {
+			hashmap__remove(&window->stale[kind], entry->key);
+			if (!err)
+				err = names__set(&window->names, kind, entry->key, entry->value);
+		}
 	}
 	return err;
 }
@@ -126,6 +132,11 @@ int window__add_names(struct window *window, const struct names *names)
 struct names *window__names(struct window *window)
 {
 	return &window->names;
+}
+
+struct hashmap *window__stale_names(struct window *window, enum name_kind kind)
+{
+	return &window->stale[kind];
 }
 
 uint64_t window__watermark(struct window *window)
@@ -152,61 +163,62 @@ static int find_chunks(struct reading *reading)
 	pthread_mutex_lock(&window->lock);
 	for (size_t i = window->chunks.count; !err && i--;) {
 		const struct kept_chunk *chunk = window->chunks.items[i];
-		struct lane *lane = &reading->lanes[chunk->header.stream];
+		struct stream_cursor *cursor = &reading->cursors[chunk->header.stream];
 		uint64_t earliest_ns = chunk->header.min_time;
 
 		if (earliest_ns >= reading->to_ns || chunk->header.max_time < reading->from_ns)
 			continue;
-		if (lane->pending.count)
-			earliest_ns = MIN(earliest_ns,
-					  lane->pending.items[lane->pending.count - 1].earliest_ns);
-		err = vec__push(&lane->pending, (struct pending_chunk){ chunk, earliest_ns });
+		if (cursor->pending.count)
+			earliest_ns =
+				MIN(earliest_ns,
+				    cursor->pending.items[cursor->pending.count - 1].earliest_ns);
+		err = vec__push(&cursor->pending, (struct pending_chunk){ chunk, earliest_ns });
 	}
 	pthread_mutex_unlock(&window->lock);
 	return err;
 }
 
-static void close_chunk(struct lane *lane)
+static void close_chunk(struct stream_cursor *cursor)
 {
-	unpacker__delete(lane->unpacker);
-	free(lane->payload);
-	lane->unpacker = NULL;
-	lane->payload = NULL;
+	unpacker__delete(cursor->unpacker);
+	free(cursor->payload);
+	cursor->unpacker = NULL;
+	cursor->payload = NULL;
 }
 
-static int open_chunk(const struct window *window, struct lane *lane)
+static int open_chunk(const struct window *window, struct stream_cursor *cursor)
 {
-	const struct kept_chunk *chunk = lane->pending.items[--lane->pending.count].chunk;
+	const struct kept_chunk *chunk = cursor->pending.items[--cursor->pending.count].chunk;
 
-	lane->payload = malloc(MAX(chunk->header.size, 1));
-	if (!lane->payload)
+	cursor->payload = malloc(MAX(chunk->header.size, 1));
+	if (!cursor->payload)
 		return -ENOMEM;
-	if (ZSTD_decompressDCtx(window->context, lane->payload, chunk->header.size, chunk->packed,
+	if (ZSTD_decompressDCtx(window->context, cursor->payload, chunk->header.size, chunk->packed,
 				chunk->header.packed_size) != chunk->header.size)
 		return -EBADMSG;
-	return unpacker__new(&chunk->header, lane->payload, &lane->unpacker);
+	return unpacker__new(&chunk->header, cursor->payload, &cursor->unpacker);
 }
 
 static void advance_stream(struct reading *reading, unsigned int stream)
 {
-	struct lane *lane = &reading->lanes[stream];
-	uint64_t watermark = lane->unpacker ? unpacker__watermark(lane->unpacker) : MERGE_ENDED;
+	struct stream_cursor *cursor = &reading->cursors[stream];
+	uint64_t watermark = cursor->unpacker ? unpacker__watermark(cursor->unpacker) : MERGE_ENDED;
 
 	if (watermark >= reading->to_ns) {
-		close_chunk(lane);
+		close_chunk(cursor);
 		watermark = MERGE_ENDED;
 	}
-	if (lane->pending.count)
+	if (cursor->pending.count)
 		watermark = MIN(watermark,
-				lane->pending.items[lane->pending.count - 1].earliest_ns);
+				cursor->pending.items[cursor->pending.count - 1].earliest_ns);
 	merge__advance(reading->merge, stream, watermark);
 }
 
 static int feed_stream(struct reading *reading, unsigned int stream)
 {
-	struct lane *lane = &reading->lanes[stream];
-	int err = lane->unpacker ? 0 : open_chunk(reading->window, lane);
-	const ssize_t count = err ?: unpacker__read(lane->unpacker, reading->batch, BATCH);
+	struct stream_cursor *cursor = &reading->cursors[stream];
+	int err = cursor->unpacker ? 0 : open_chunk(reading->window, cursor);
+	const ssize_t count = err ?: unpacker__read(cursor->unpacker, reading->batch, BATCH);
 	size_t kept = 0;
 
 	if (count < 0)
@@ -247,19 +259,19 @@ int window__read(struct window *window, uint64_t from_ns, uint64_t to_ns, window
 {
 	struct reading reading = {
 		.window = window,
-		.lanes = calloc(window->streams, sizeof(*reading.lanes)),
+		.cursors = calloc(window->streams, sizeof(*reading.cursors)),
 		.merge = merge__new(window->streams),
 		.from_ns = from_ns,
 		.to_ns = to_ns,
 	};
-	const int err = reading.lanes && reading.merge ? merge_streams(&reading, read, ctx) :
-							 -ENOMEM;
+	const int err = reading.cursors && reading.merge ? merge_streams(&reading, read, ctx) :
+							   -ENOMEM;
 
-	for (unsigned int stream = 0; reading.lanes && stream < window->streams; stream++) {
-		close_chunk(&reading.lanes[stream]);
-		vec__free(&reading.lanes[stream].pending);
+	for (unsigned int stream = 0; reading.cursors && stream < window->streams; stream++) {
+		close_chunk(&reading.cursors[stream]);
+		vec__free(&reading.cursors[stream].pending);
 	}
-	free(reading.lanes);
+	free(reading.cursors);
 	merge__delete(reading.merge);
 	return err;
 }
@@ -282,8 +294,10 @@ int window__time_to_fit(struct window *window, uint64_t bytes, uint64_t *time_ns
 	if (window->bytes <= bytes)
 		return 0;
 	pthread_mutex_lock(&window->lock);
-	vec__for_each(&window->chunks, chunk)
-		err = err ?: vec__push(&chunks, *chunk);
+	vec__for_each(&window->chunks, chunk) {
+		if (!err)
+			err = vec__push(&chunks, *chunk);
+	}
 	pthread_mutex_unlock(&window->lock);
 
 	vec__sort(&chunks, latest_first);

@@ -5,8 +5,8 @@
 #ifndef WEFT_CAPTURE_WINDOW_H
 #define WEFT_CAPTURE_WINDOW_H
 
-#include "capture/chunk.h"
 #include "capture/event.h"
+#include "capture/format/chunk.h"
 
 struct window;
 
@@ -18,6 +18,9 @@ int window__add_chunk(struct window *window, const struct chunk_header *header, 
 int window__add_names(struct window *window, const struct names *names);
 
 struct names *window__names(struct window *window);
+
+/* For the caller: numbers whose names it means to forget. One that is added again leaves the set. */
+struct hashmap *window__stale_names(struct window *window, enum name_kind kind);
 
 /* Every event before this time is in. UINT64_MAX once the writer has finished. */
 uint64_t window__watermark(struct window *window);

@@ -8,12 +8,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/vec.h"
-#include "capture/compressor.h"
-#include "capture/metadata.h"
-#include "capture/packer.h"
-#include "capture/stack_chunks.h"
+#include "capture/format/address_chunks.h"
+#include "capture/format/compressor.h"
+#include "capture/format/metadata.h"
+#include "capture/format/packer.h"
+#include "capture/format/stack_chunks.h"
 
 /* A raw chunk is small, because its ring fills while it is compressed. */
 #define RAW_CHUNK_RECORDS    (16 * 1024)
@@ -88,18 +90,27 @@ static int fail(struct capture_writer *writer, int err)
 
 static int write_all(struct capture_writer *writer, const void *data, size_t size)
 {
-	for (size_t done = 0; done < size && !first_error(writer);) {
-		const ssize_t written = write(writer->opts.fd, (const char *)data + done,
-					      size - done);
+	const struct capture_output *output = &writer->opts.output;
+	int err = first_error(writer);
 
-		if (written < 0 && errno == EINTR)
-			continue;
-		if (written <= 0)
-			return fail(writer, written ? -errno : -EIO);
-		done += (size_t)written;
-		writer->bytes += (uint64_t)written;
-	}
-	return first_error(writer);
+	if (err || !size)
+		return err;
+	if (output->write)
+		err = output->write(output->ctx, data, size);
+	else
+		err = write_whole(writer->opts.fd, data, size);
+	if (err)
+		return fail(writer, err);
+	writer->bytes += size;
+	return 0;
+}
+
+int capture_writer__sync(struct capture_writer *writer)
+{
+	const struct capture_output *output = &writer->opts.output;
+	const int err = output->sync ? output->sync(output->ctx) : 0;
+
+	return err ? fail(writer, err) : 0;
 }
 
 /*
@@ -129,6 +140,8 @@ static bool take_watermark(struct capture_writer *writer, struct capture_stream 
 static int append_chunk(struct capture_writer *writer, struct chunk_header *header,
 			const void *packed)
 {
+	int err;
+
 	memcpy(header->magic, CHUNK_MAGIC, sizeof(header->magic));
 	header->sequence = writer->sequence;
 	header->preceding = writer->preceding;
@@ -148,8 +161,10 @@ static int append_chunk(struct capture_writer *writer, struct chunk_header *head
 		return window__add_chunk(writer->opts.window, header, packed) ?
 			       fail(writer, -ENOMEM) :
 			       0;
-	return write_all(writer, header, sizeof(*header)) ?:
-		       write_all(writer, packed, header->packed_size);
+	err = write_all(writer, header, sizeof(*header));
+	if (err)
+		return err;
+	return write_all(writer, packed, header->packed_size);
 }
 
 static struct compressor *borrow_compressor(struct capture_writer *writer)
@@ -256,6 +271,10 @@ void capture_writer__delete(struct capture_writer *writer)
 {
 	if (!writer)
 		return;
+	/*
+	 * What came before a failure is worth having, and whoever takes the lock next expects it.
+	 */
+	capture_writer__sync(writer);
 	flock(writer->opts.fd, LOCK_UN);
 	for (unsigned int i = 0; writer->streams && i < writer->opts.streams; i++)
 		packer__delete(writer->streams[i].packer);
@@ -318,6 +337,17 @@ int capture_writer__add_stacks(struct capture_writer *writer, const struct stack
 	return stack_table__encode(table, write_stacks, writer);
 }
 
+static int write_addresses(void *writer, const void *payload, size_t size)
+{
+	return write_chunk(writer, &(struct chunk_header){ .kind = CHUNK_ADDRESSES },
+			   &(struct iovec){ (void *)payload, size }, 1);
+}
+
+int capture_writer__add_addresses(struct capture_writer *writer, const struct address_table *table)
+{
+	return address_table__encode(table, write_addresses, writer);
+}
+
 bool capture_writer__wants_checkpoint(const struct capture_writer *writer)
 {
 	return !writer->streams[0].has_events && writer->opts.sealed &&
@@ -361,6 +391,8 @@ int capture_writer__finish(struct capture_writer *writer, const struct capture_i
 		err = write_index(writer, &end);
 	if (!err)
 		err = append_chunk(writer, &end, NULL);
+	if (!err)
+		err = capture_writer__sync(writer);
 	flock(writer->opts.fd, LOCK_UN);
 	return err;
 }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <sys/types.h>
 
+#include "capture/addresses.h"
 #include "capture/event.h"
 #include "capture/info.h"
 #include "capture/stacks.h"
@@ -18,14 +19,22 @@ struct capture_stream;
 /* The failure of a writer whose next chunk would pass max_bytes. It alone is not reported. */
 #define CAPTURE_FULL (-EOVERFLOW)
 
+/* Takes the place of write() on the file. Both return 0 or a negative errno, and report nothing. */
+struct capture_output {
+	int (*write)(void *ctx, const void *data, size_t size);
+	int (*sync)(void *ctx); /* returns once all that it was given has been written */
+	void *ctx;
+};
+
 struct capture_writer_opts {
 	int fd;		  /* empty and open for writing; stays the caller's */
 	const char *path; /* for messages */
 	unsigned int streams;
-	bool sealed;	       /* then there is one stream, and it is in time order */
-	uint64_t late;	       /* of the capture that this one is made from */
-	uint64_t max_bytes;    /* 0 for no bound */
-	struct window *window; /* takes the chunks in place of a file; then fd is -1 */
+	bool sealed;		      /* then there is one stream, and it is in time order */
+	uint64_t late;		      /* of the capture that this one is made from */
+	uint64_t max_bytes;	      /* 0 for no bound */
+	struct window *window;	      /* takes the chunks in place of a file; then fd is -1 */
+	struct capture_output output; /* or all zeros */
 };
 
 /*
@@ -41,6 +50,7 @@ int capture_writer__add_names(struct capture_writer *writer, const struct names 
 
 /* Once, for a sealed file. */
 int capture_writer__add_stacks(struct capture_writer *writer, const struct stack_table *table);
+int capture_writer__add_addresses(struct capture_writer *writer, const struct address_table *table);
 
 /*
  * A sealed file takes checkpoints between its chunks, as often as their share of its size allows.
@@ -53,12 +63,17 @@ int capture_writer__add_checkpoint(struct capture_writer *writer, const void *da
 /* Flushes every stream, and writes the final info, a sealed file's index, and the end marker. */
 int capture_writer__finish(struct capture_writer *writer, const struct capture_info *info);
 
+/* Waits until the file has every chunk so far, as it has at once without an output. */
+int capture_writer__sync(struct capture_writer *writer);
+
 /* Any thread may ask. */
 uint64_t capture_writer__bytes(const struct capture_writer *writer);
 
 struct capture_stream *capture_writer__stream(struct capture_writer *writer, unsigned int index);
 
-/* Copies the events, which costs far less for each if they are many. Writes the chunks that fill. */
+/*
+ * Copies the events, which costs far less for each if they are many. Writes the chunks that fill.
+ */
 int capture_stream__add_many(struct capture_stream *stream, const struct event *events,
 			     size_t count);
 

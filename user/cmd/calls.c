@@ -1,4 +1,4 @@
-#include "analysis/calls.h"
+#include "analysis/calls/calls.h"
 
 #include <errno.h>
 
@@ -39,6 +39,17 @@ static int parse(void *ctx, int option, const char *value)
 	return 0;
 }
 
+static int check(void *ctx, const struct reading_args *common)
+{
+	const struct calls_args *args = ctx;
+
+	if (common->order.sort && common->format == PRINT_TEXT &&
+	    (args->view == OPT_TREE || args->view == OPT_TRACE))
+		return log_error(-EINVAL,
+				 "--sort would part calls from their callers. Add --json or --csv");
+	return 0;
+}
+
 static int run(void *ctx, struct reading *reading)
 {
 	struct calls_args *args = ctx;
@@ -56,30 +67,29 @@ static int run(void *ctx, struct reading *reading)
 	}
 }
 
+static const struct option_desc options[] = {
+	{ OPT_TREE, "tree", NULL, "by call path" },
+	{ OPT_TRACE, "trace", NULL, "each call in time order, with its syscalls and waits" },
+	{ OPT_SLOWEST, "slowest", "N", "the N longest calls, and the command that opens each" },
+	{ OPT_FUNCTION, "function", "GLOB",
+	  "only these functions; in a tree or a trace, with their callees" },
+	{ 0 },
+};
+
 int cmd_calls(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "tree", no_argument, NULL, OPT_TREE },
-		{ "trace", no_argument, NULL, OPT_TRACE },
-		{ "slowest", required_argument, NULL, OPT_SLOWEST },
-		{ "function", required_argument, NULL, OPT_FUNCTION },
-		{ 0 },
-	};
 	static const struct reading_command command = {
 		.synopsis =
 			"weft calls [--tree | --trace | --slowest N] [OPTION...] [FILE]\n\n"
 			"Shows how often each traced function was called, and how long it ran and waited.\n"
-			"The capture must have been recorded with --calls or -b, or imported.",
+			"The capture must have been recorded with --calls, --usdt or -b, or imported.",
 		.options = options,
-		.options_help =
-			"  --tree           by call path\n"
-			"  --trace          each call in time order, with its syscalls and waits\n"
-			"  --slowest N      the N longest calls, and the command that opens each\n"
-			"  --function GLOB  only these functions; in a tree or a trace, with their callees\n",
 		.examples = "  weft calls --tree --comm worker\n"
 			    "  weft calls --slowest 5 --function 'handle_*'\n"
 			    "  weft calls --trace --tid 412 --from 1.5s --to 1.6s\n",
 		.parse = parse,
+		.check = check,
+		.orders_rows = true,
 		.run = run,
 	};
 	struct calls_args args = { 0 };

@@ -3,17 +3,10 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
-#include "output/printer.h"
-#include "record/collector.h"
-
-static const char help[] =
-	"usage: weft check [--json | --csv]\n"
-	"\n"
-	"Shows what this kernel offers, and what weft does without each missing piece. Then it\n"
-	"loads its programs, to see that the kernel takes them. It records nothing.\n"
-	"\n"
-	"Example:\n"
-	"  sudo weft check\n";
+#include "cmd/options.h"
+#include "record/family.h"
+#include "record/load/collector.h"
+#include "text/tables/printer.h"
 
 static const struct column columns[] = {
 	{ "feature", "FEATURE", VALUE_TEXT },
@@ -28,18 +21,21 @@ static int print_features(const struct features *features, struct sink *sink)
 {
 	int err = sink__begin(sink, &table);
 
-	for (enum feature feature = 0; !err && feature < FEATURES; feature++) {
+	for (size_t i = 0; !err && feature__at(i); i++) {
+		const struct feature *feature = feature__at(i);
 		const char *lack = features__lack(features, feature);
 		const struct cell row[] = {
-			cell__text(feature_descs[feature].name),
+			cell__text(feature->name),
 			cell__number(!lack),
 			cell__text(lack),
-			cell__text(feature_descs[feature].without),
+			cell__text(feature->without),
 		};
 
 		err = sink__row(sink, row);
 	}
-	return err ?: sink__end(sink);
+	if (err)
+		return err;
+	return sink__end(sink);
 }
 
 static int check(enum print_format format)
@@ -54,8 +50,10 @@ static int check(enum print_format format)
 	if (!err)
 		err = printer__new(&(struct printer_opts){ .format = format, .file = stdout },
 				   &sink);
-	err = err ?: print_features(features, sink);
-	err = err ?: collector__new(&opts, features, NULL, &collector);
+	if (!err)
+		err = print_features(features, sink);
+	if (!err)
+		err = collector__new(&opts, features, NULL, &collector);
 	if (!err && format == PRINT_TEXT)
 		puts("\nThe programs load and attach: this machine can record.");
 
@@ -65,27 +63,37 @@ static int check(enum print_format format)
 	return err;
 }
 
+static const struct option_desc options[] = {
+	{ OPT_LONG + PRINT_JSON, "json", NULL, "print an object on each line" },
+	{ OPT_LONG + PRINT_CSV, "csv", NULL, "print comma-separated values" },
+	{ 0 },
+};
+
+static int take_format(void *ctx, int id, char *value UNUSED)
+{
+	*(enum print_format *)ctx = id - OPT_LONG;
+	return 0;
+}
+
+static const struct command_line command_line = {
+	.usage =
+		"weft check [--json | --csv]\n"
+		"\n"
+		"Shows what this kernel offers, and what weft does without each missing piece. Then it\n"
+		"loads its programs, to see that the kernel takes them. It records nothing.",
+	.lists = { options },
+	.examples = "  sudo weft check\n",
+	.help_column = 19,
+	.take = take_format,
+};
+
 int cmd_check(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "csv", no_argument, NULL, 'c' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	enum print_format format = PRINT_TEXT;
-	int option;
+	const int result = command_line__parse(&command_line, &format, argc, argv);
 
-	argv[0] = "weft";
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == '?')
-			return EXIT_USAGE;
-		format = option == 'j' ? PRINT_JSON : PRINT_CSV;
-	}
+	if (result)
+		return command_line__status(result);
 	if (optind < argc) {
 		log_info("check takes no argument, but got '%s'", argv[optind]);
 		return EXIT_USAGE;

@@ -1,4 +1,4 @@
-#include "analysis/analysis.h"
+#include "analysis/reports/reports.h"
 #include "cmd/cmd.h"
 #include "cmd/reading.h"
 
@@ -15,6 +15,7 @@ int cmd_dump(int argc, char **argv)
 		.examples = "  weft dump --from 1.5s --to 1.6s\n"
 			    "  weft dump --comm 'cc1*' | less\n"
 			    "  weft dump --json | jq 'select(.type == \"exec\") | .args'\n",
+		.orders_rows = true,
 		.run = run,
 	};
 

@@ -1,12 +1,12 @@
 #include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/file.h"
+#include "base/descriptor.h"
+#include "capture/files/file.h"
 #include "cmd/cmd.h"
 #include "cmd/reading.h"
-#include "output/export.h"
+#include "export/export.h"
 
 enum {
 	OPT_FORMAT = OPT_OWN,
@@ -16,7 +16,8 @@ enum {
 enum format_flag {
 	TAKES_VIEW = 1 << 0,
 	SEEKS = 1 << 1,
-	BINARY = 1 << 2, /* would garble a terminal */
+	BINARY = 1 << 2,	/* would garble a terminal */
+	IN_TIME_ORDER = 1 << 3, /* which a profile of calls does not keep */
 };
 
 struct format {
@@ -51,6 +52,16 @@ static const struct format formats[] = {
 	  "a profile with a line for each stack" },
 	{ "svg", export_svg, TAKES_VIEW, { ".svg" }, "a flame graph that zooms and searches" },
 	{ "html", export_html, 0, { ".html", ".htm" }, "one page that opens offline" },
+	{ "speedscope",
+	  export_speedscope,
+	  TAKES_VIEW | IN_TIME_ORDER,
+	  { ".speedscope.json" },
+	  "each thread's stacks in time order" },
+	{ "firefox",
+	  export_firefox,
+	  TAKES_VIEW | IN_TIME_ORDER,
+	  { ".firefox.json" },
+	  "stacks and markers for profiler.firefox.com" },
 	{ NULL },
 };
 
@@ -67,11 +78,6 @@ struct export_args {
 	enum export_view view;
 	bool has_view;
 };
-
-static bool is_stdout(const char *output)
-{
-	return !strcmp(output, "-");
-}
 
 static int refuse_format(const char *problem, const char *word)
 {
@@ -95,7 +101,8 @@ static int find_format(const char *name, const struct format **found)
 	return refuse_format("there is no format", name);
 }
 
-static bool format__is_implied_by(const struct format *format, const char *path)
+/* The length of the format's ending that the path has, or 0. */
+static size_t format__match(const struct format *format, const char *path)
 {
 	const size_t length = strlen(path);
 
@@ -103,18 +110,22 @@ static bool format__is_implied_by(const struct format *format, const char *path)
 		const size_t ending = strlen(format->endings[i]);
 
 		if (ending <= length && !strcasecmp(path + length - ending, format->endings[i]))
-			return true;
+			return ending;
 	}
-	return false;
+	return 0;
 }
 
+/* The longest ending decides, since .firefox.json also ends in .json. */
 static int guess_format(const char *path, const struct format **found)
 {
-	for (*found = formats; (*found)->name; (*found)++) {
-		if (format__is_implied_by(*found, path))
-			return 0;
+	*found = formats;
+	for (const struct format *format = formats; format->name; format++) {
+		if (format__match(format, path) > format__match(*found, path))
+			*found = format;
 	}
-	return refuse_format("cannot tell the format from the name", path);
+	if (!format__match(*found, path))
+		return refuse_format("cannot tell the format from the name", path);
+	return 0;
 }
 
 static int parse(void *ctx, int option, const char *value)
@@ -134,7 +145,7 @@ static int parse(void *ctx, int option, const char *value)
 	return 0;
 }
 
-static int check(void *ctx)
+static int check(void *ctx, const struct reading_args *common UNUSED)
 {
 	struct export_args *args = ctx;
 	const struct format *format;
@@ -149,8 +160,13 @@ static int check(void *ctx)
 	if (args->has_view && !(format->flags & TAKES_VIEW))
 		return log_error(-EINVAL, "%s does not apply to the format %s. Leave it out",
 				 view_options[args->view], format->name);
-	if (!is_stdout(args->output))
-		return 0;
+	if (args->view == VIEW_CALLS && format->flags & IN_TIME_ORDER)
+		return log_error(-EINVAL,
+				 "--calls does not apply to the format %s. Traced calls are "
+				 "in time order in perfetto and chrome, and are markers in firefox",
+				 format->name);
+	if (!is_standard_stream(args->output))
+		return spare_capture(args->output);
 	if (format->flags & SEEKS)
 		return log_error(-EINVAL, "the format %s cannot be streamed. Give -o a file",
 				 format->name);
@@ -160,15 +176,13 @@ static int check(void *ctx)
 	return 0;
 }
 
-static int spare_capture(const char *output, const char *capture)
+/* As in "weft export -o - >>weft.data". */
+static int spare_input(const struct replay *replay)
 {
-	struct stat to, from;
-
-	if ((is_stdout(output) ? fstat(STDOUT_FILENO, &to) : stat(output, &to)) ||
-	    stat(capture, &from) || to.st_dev != from.st_dev || to.st_ino != from.st_ino)
+	if (!replay || !same_file(STDOUT_FILENO, capture_reader__fd(replay->capture->reader)))
 		return 0;
-	return log_error(-EEXIST, "the output is the capture %s itself. Give -o another path",
-			 capture);
+	return log_error(-EEXIST, "the output is the capture %s itself. Send it elsewhere",
+			 replay->capture->path);
 }
 
 /* Through a stream of its own, whose errors are reported here and nowhere else. */
@@ -197,8 +211,10 @@ static int write_file(const struct format *format, struct export_job *job)
 	struct new_file file;
 	int err = new_file__create(&file, job->name);
 
-	err = err ?: write_stream(format, job, file.fd);
-	err = err ?: new_file__publish(&file, EARLIER_REPLACE);
+	if (!err)
+		err = write_stream(format, job, file.fd);
+	if (!err)
+		err = new_file__publish(&file, EARLIER_SPARE);
 	new_file__close(&file);
 	return err;
 }
@@ -206,16 +222,18 @@ static int write_file(const struct format *format, struct export_job *job)
 int cmd_export__write(const char *format_name, struct export_job *job)
 {
 	const struct format *format;
-	int err = find_format(format_name, &format) ?:
-			  spare_capture(job->name, job->replay->opts->path);
+	int err = find_format(format_name, &format);
 
-	if (!err && job->before)
-		err = spare_capture(job->name, job->before->opts->path);
 	if (err)
 		return err;
 	signal(SIGXFSZ, SIG_IGN);
-	if (!is_stdout(job->name))
+	if (!is_standard_stream(job->name))
 		return write_file(format, job);
+	err = spare_input(job->replay);
+	if (!err)
+		err = spare_input(job->before);
+	if (err)
+		return err;
 	job->name = "the output";
 	return write_stream(format, job, STDOUT_FILENO);
 }
@@ -234,37 +252,32 @@ static void describe(struct strbuf *out)
 			  "Writes a capture in the format of another tool.\n\n"
 			  "Formats:\n");
 	for (const struct format *format = formats; format->name; format++)
-		strbuf__printf(out, "  %-9s %-9s %s\n", format->name, format->endings[0],
+		strbuf__printf(out, "  %-10s %-16s %s\n", format->name, format->endings[0],
 			       format->summary);
 }
 
+static const struct option_desc options[] = {
+	{ OPT_FORMAT, "format", "FORMAT", "one of the above (default: by the ending of OUT)" },
+	{ 'o', "output", "OUT", "the file to write, or - for the standard output" },
+	{ OPT_VIEW + VIEW_WALL, "wall", NULL,
+	  "in a profile, all of the threads' time (the default)" },
+	{ OPT_VIEW + VIEW_ON_CPU, "on-cpu", NULL, "their time on a CPU, by samples" },
+	{ OPT_VIEW + VIEW_OFF_CPU, "off-cpu", NULL, "their waits, and their waits for a CPU" },
+	{ OPT_VIEW + VIEW_CALLS, "calls", NULL, "their time in traced calls" },
+	{ 0 },
+};
+
 int cmd_export(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, OPT_FORMAT },
-		{ "output", required_argument, NULL, 'o' },
-		{ "wall", no_argument, NULL, OPT_VIEW + VIEW_WALL },
-		{ "on-cpu", no_argument, NULL, OPT_VIEW + VIEW_ON_CPU },
-		{ "off-cpu", no_argument, NULL, OPT_VIEW + VIEW_OFF_CPU },
-		{ "calls", no_argument, NULL, OPT_VIEW + VIEW_CALLS },
-		{ 0 },
-	};
 	struct reading_command command = {
 		.options = options,
-		.letters = "o:",
-		.options_help =
-			"  --format FORMAT  one of the above (default: by the ending of OUT)\n"
-			"  -o, --output OUT the file to write, or - for the standard output\n"
-			"  --wall           in a profile, all of the threads' time (the default)\n"
-			"  --on-cpu         their time on a CPU, by samples\n"
-			"  --off-cpu        their waits, and their waits for a CPU\n"
-			"  --calls          their time in traced calls\n",
 		.examples =
 			"  weft export -o trace.pftrace\n"
 			"  weft export --format chrome -o - --from 1.5s --to 2s | gzip >t.json.gz\n",
 		.parse = parse,
 		.check = check,
 		.prints_no_rows = true,
+		.shows_stacks = true,
 		.run = run,
 	};
 	struct export_args args = { .view = VIEW_WALL };

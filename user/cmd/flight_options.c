@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "record/triggers.h"
+#include "record/flight/triggers.h"
 
 #define SNAPSHOTS_MAX 1000000
 

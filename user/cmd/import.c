@@ -1,45 +1,26 @@
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/strbuf.h"
 #include "base/units.h"
+#include "base/util.h"
+#include "capture/files/spool.h"
 #include "cmd/cmd.h"
-#include "import/perf_script.h"
+#include "cmd/options.h"
+#include "import/perf_script/perf_script.h"
 #include "seal/seal.h"
-
-#define SEE_HELP "See 'weft import --help'"
-
-static const char usage[] =
-	"usage: weft import FORMAT INPUT [-o FILE]\n"
-	"\n"
-	"Makes a capture of another tool's trace. INPUT is a file, or - for standard input, and\n"
-	"may be compressed with gzip.\n"
-	"\n"
-	"Formats:\n"
-	"  perf-script  the branches of an Intel PT or BTS trace, as printed by\n"
-	"               " PERF_SCRIPT_COMMAND "\n"
-	"\n"
-	"Options:\n"
-	"  -o, --output FILE  write here (default " DEFAULT_CAPTURE
-	"); an earlier file becomes FILE.old\n"
-	"  -h, --help         show this help\n"
-	"\n"
-	"Examples:\n"
-	"  perf record -e intel_pt//u -- ls\n"
-	"  " PERF_SCRIPT_COMMAND " |\n"
-	"      weft import perf-script -\n"
-	"  weft calls --tree\n";
 
 struct arguments {
 	const char *input;
 	const char *output;
-	bool help;
 };
 
 struct outcome {
@@ -57,47 +38,66 @@ static int parse_operands(struct arguments *args, int count, char **words)
 	if (count != 2)
 		return log_error(
 			-EINVAL,
-			"import takes a format and one input, or - for standard input. " SEE_HELP);
+			"import takes a format and one input, or - for standard input. See 'weft import --help'");
 	args->input = words[1];
-	if (!strcmp(args->output, "-"))
-		return log_error(-EINVAL,
-				 "a capture cannot go to standard output. Give -o a file.");
+	return is_standard_stream(args->output) ? spool__check_output() : 0;
+}
+
+static const struct option_desc options[] = {
+	{ 'o', "output", "FILE",
+	  "write here (default weft.data); an earlier file becomes FILE.old;\n"
+	  "- is the standard output" },
+	{ 0 },
+};
+
+static int take_output(void *ctx, int id UNUSED, char *value)
+{
+	((struct arguments *)ctx)->output = value;
 	return 0;
 }
 
-static int parse_arguments(struct arguments *args, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	int option;
+static const struct command_line command_line = {
+	.usage =
+		"weft import FORMAT INPUT [-o FILE]\n"
+		"\n"
+		"Makes a capture of another tool's trace. INPUT is a file, or - for standard input, and\n"
+		"may be compressed with gzip.\n"
+		"\n"
+		"Formats:\n"
+		"  perf-script  the branches of an Intel PT or BTS trace, as printed by\n"
+		"               " PERF_SCRIPT_COMMAND,
+	.lists = { options },
+	.examples = "  perf record -e intel_pt//u -- ls\n"
+		    "  " PERF_SCRIPT_COMMAND " |\n"
+		    "      weft import perf-script -\n"
+		    "  weft calls --tree\n",
+	.help_column = 21,
+	.take = take_output,
+};
 
-	while ((option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1) {
-		if (option == 'o')
-			args->output = optarg;
-		else if (option == 'h')
-			args->help = true;
-		else if (option == ':')
-			return log_error(-EINVAL, "%s needs a value. " SEE_HELP, argv[optind - 1]);
-		else
-			return log_error(-EINVAL, "unknown option '%s'. " SEE_HELP,
-					 argv[optind - 1]);
-	}
-	return args->help ? 0 : parse_operands(args, argc - optind, argv + optind);
+static bool is_input(const struct arguments *args, const char *path)
+{
+	struct stat input, other;
+
+	if (is_standard_stream(args->input) ? fstat(STDIN_FILENO, &input) :
+					      stat(args->input, &input))
+		return false;
+	return !stat(path, &other) && input.st_dev == other.st_dev && input.st_ino == other.st_ino;
 }
 
-static int check_distinct(const struct arguments *args)
+static int check_distinct(const struct arguments *args, const char *path)
 {
-	struct stat input, output;
+	char old_path[PATH_MAX + sizeof(".old")];
 
-	if (strcmp(args->input, "-") != 0 ? stat(args->input, &input) : fstat(STDIN_FILENO, &input))
-		return 0;
-	if (stat(args->output, &output) || input.st_dev != output.st_dev ||
-	    input.st_ino != output.st_ino)
-		return 0;
-	return log_error(-EEXIST, "%s is the input. Give -o another file.", args->output);
+	if (is_input(args, path))
+		return log_error(-EEXIST, "%s is the input. Give -o another file.", path);
+	snprintf(old_path, sizeof(old_path), "%s.old", path);
+	if (!access(path, F_OK) && is_input(args, old_path))
+		return log_error(
+			-EEXIST,
+			"%s is the input, and the earlier %s would take its place. Give -o another file.",
+			old_path, path);
+	return 0;
 }
 
 static int write_raw(struct lines *lines, const struct new_file *file, struct outcome *outcome)
@@ -107,7 +107,9 @@ static int write_raw(struct lines *lines, const struct new_file *file, struct ou
 
 	if (err)
 		return err;
-	err = perf_script__read(lines, trace, &outcome->text) ?: trace__finish(trace);
+	err = perf_script__read(lines, trace, &outcome->text);
+	if (!err)
+		err = trace__finish(trace);
 	outcome->trace = *trace__totals(trace);
 	trace__delete(trace);
 	return err;
@@ -141,36 +143,55 @@ static void sum_up(const char *path, const struct outcome *outcome)
 }
 
 /* As after a recording, the raw capture is whole and of use even if sealing it fails. */
-static int import(const struct arguments *args)
+static int write_capture(const struct arguments *args, const char *path, struct outcome *outcome)
 {
 	struct new_file file = { 0 };
 	struct lines *lines = NULL;
-	struct outcome outcome;
-	int err = check_distinct(args) ?: lines__open(args->input, &lines);
+	int err = check_distinct(args, path);
 
+	if (!err)
+		err = lines__open(args->input, &lines);
 	/* A limit on file size is then an error like any other, which leaves no temporary file. */
 	signal(SIGXFSZ, SIG_IGN);
-	err = err ?: new_file__create(&file, args->output);
-	err = err ?: write_raw(lines, &file, &outcome);
-	err = err ?: new_file__publish(&file, EARLIER_KEEP);
-	lines__close(lines);
-	err = err   ?:
-		      seal_capture(&(struct seal_opts){ .path = args->output, .written = &file },
-				   &outcome.capture);
-	new_file__close(&file);
 	if (!err)
-		sum_up(args->output, &outcome);
+		err = new_file__create(&file, path);
+	if (!err)
+		err = write_raw(lines, &file, outcome);
+	if (!err)
+		err = new_file__publish(&file, EARLIER_KEEP);
+	lines__close(lines);
+	if (!err)
+		err = seal_capture(&(struct seal_opts){ .path = path, .written = &file },
+				   &outcome->capture);
+	new_file__close(&file);
+	return err;
+}
+
+static int import(const struct arguments *args)
+{
+	const bool streams = is_standard_stream(args->output);
+	struct spool spool = { 0 };
+	struct outcome outcome;
+	int err = streams ? spool__begin(&spool) : 0;
+
+	if (!err)
+		err = write_capture(args, streams ? spool.path : args->output, &outcome);
+	if (!err && streams)
+		err = spool__send(&spool, spool.path);
+	spool__close(&spool);
+	if (!err)
+		sum_up(streams ? "the standard output" : args->output, &outcome);
 	return err;
 }
 
 int cmd_import(int argc, char **argv)
 {
 	struct arguments args = { .output = DEFAULT_CAPTURE };
+	const int result = command_line__parse(&command_line, &args, argc, argv);
 
-	if (parse_arguments(&args, argc, argv))
+	if (result)
+		return command_line__status(result);
+	if (parse_operands(&args, argc - optind, argv + optind))
 		return EXIT_USAGE;
-	if (!args.help)
-		return cmd__status(import(&args));
-	fputs(usage, stdout);
-	return EXIT_SUCCESS;
+	return cmd__status(import(&args));
 }

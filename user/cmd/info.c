@@ -1,4 +1,4 @@
-#include "analysis/analysis.h"
+#include "analysis/reports/reports.h"
 #include "cmd/cmd.h"
 #include "cmd/reading.h"
 
@@ -13,9 +13,14 @@ static int run(void *maps, struct reading *reading)
 	return (*(bool *)maps ? analyze_maps : analyze_info)(&reading->replay, reading->sink);
 }
 
+static const struct option_desc options[] = {
+	{ OPT_OWN, "maps", NULL,
+	  "list each mapped file, its build id, and where its symbols came from" },
+	{ 0 },
+};
+
 int cmd_info(int argc, char **argv)
 {
-	static const struct option options[] = { { "maps", no_argument, NULL, OPT_OWN }, { 0 } };
 	static const struct reading_command command = {
 		.synopsis =
 			"weft info [OPTION...] [FILE]\n\n"
@@ -24,10 +29,9 @@ int cmd_info(int argc, char **argv)
 		.examples = "  weft info\n"
 			    "  weft info --json build.data | jq .lost\n",
 		.options = options,
-		.options_help =
-			"  --maps           list each mapped file, its build id, and where its symbols came from\n",
 		.parse = parse,
 		.verify = true,
+		.orders_rows = true,
 		.run = run,
 	};
 	bool maps = false;

@@ -2,13 +2,14 @@
 
 #include <errno.h>
 
-#include "base/units.h"
+#include "base/wall_clock.h"
 #include "cmd/cmd.h"
+#include "ui/pager.h"
 
-#define OPTIONS_MAX 32
+#define HELP_COLUMN 19
 
 enum {
-	OPT_FROM = 256,
+	OPT_FROM = OPT_LONG,
 	OPT_TO,
 	OPT_PID,
 	OPT_TID,
@@ -16,70 +17,75 @@ enum {
 	OPT_COMM,
 	OPT_JSON,
 	OPT_CSV,
+	OPT_WALL_CLOCK,
+	OPT_NATIVE,
+	OPT_SORT,
+	OPT_LIMIT,
+	OPT_NO_PAGER,
 };
 
-static const struct option common_options[] = {
-	{ "from", required_argument, NULL, OPT_FROM },
-	{ "to", required_argument, NULL, OPT_TO },
-	{ "pid", required_argument, NULL, OPT_PID },
-	{ "tid", required_argument, NULL, OPT_TID },
-	{ "task", required_argument, NULL, OPT_TASK },
-	{ "comm", required_argument, NULL, OPT_COMM },
-	{ "help", no_argument, NULL, 'h' },
+static const struct option_desc common_options[] = {
+	{ OPT_FROM, "from", "TIME",
+	  "start here: a span since the capture began (1.5s, 250ms); a time by\n"
+	  "the wall clock (14:03:07.250, RFC 3339, Unix time); or @NS, in nanoseconds\n"
+	  "of CLOCK_MONOTONIC" },
+	{ OPT_TO, "to", "TIME", "stop just before this time" },
+	{ OPT_PID, "pid", "PID,...", "only the threads of these processes" },
+	{ OPT_TID, "tid", "TID,...", "only these threads" },
+	{ OPT_TASK, "task", "N,...",
+	  "only the tasks with these serials, which unlike tids are never reused" },
+	{ OPT_COMM, "comm", "GLOB,...",
+	  "only the tasks whose last name, or a word of whose title, matches" },
+	{ 0 },
 };
 
-static const struct option row_options[] = {
-	{ "json", no_argument, NULL, OPT_JSON },
-	{ "csv", no_argument, NULL, OPT_CSV },
+static const struct option_desc stack_options[] = {
+	{ OPT_NATIVE, "native", NULL,
+	  "show a runtime's own frames too, and names in full, as JSON does" },
+	{ 0 },
 };
 
-static const char common_help[] =
-	"  --from TIME      start here: a span since the capture began (1.5s, 250ms), or @NS, in\n"
-	"                   nanoseconds of CLOCK_MONOTONIC\n"
-	"  --to TIME        stop just before this time\n"
-	"  --pid PID,...    only the threads of these processes\n"
-	"  --tid TID,...    only these threads\n"
-	"  --task N,...     only the tasks with these serials, which unlike tids are never reused\n"
-	"  --comm GLOB,...  only the tasks whose last name matches\n";
+static const struct option_desc row_options[] = {
+	{ OPT_JSON, "json", NULL, "print an object on each line" },
+	{ OPT_CSV, "csv", NULL, "print comma-separated values" },
+	{ OPT_WALL_CLOCK, "wall-clock", NULL, "print times of day, and in JSON and CSV Unix time" },
+	{ OPT_NO_PAGER, "no-pager", NULL, "on a terminal, print long output without $PAGER" },
+	{ 0 },
+};
 
-static const char row_help[] = "  --json           print an object on each line\n"
-			       "  --csv            print comma-separated values\n";
-
-struct arguments {
-	struct replay_opts replay;
-	const char *before;
-	enum print_format format;
-	bool help;
+static const struct option_desc order_options[] = {
+	{ OPT_SORT, "sort", "COLUMN",
+	  "order the rows by a column's title or key, large amounts first;\n"
+	  "COLUMN:asc and COLUMN:desc choose the direction" },
+	{ OPT_LIMIT, "limit", "N", "print only the first N rows; 0 is all" },
+	{ 0 },
 };
 
 int reading__parse_time(const char *option, const char *text, struct time_arg *time)
 {
 	*time = (struct time_arg){ .text = text, .absolute = text[0] == '@' };
+	/* No capture lasts as many seconds as there have been since 1970. */
+	time->wall_clock = !parse_wall_clock(text, clock_ns(CLOCK_REALTIME), &time->ns);
+	if (time->wall_clock)
+		return 0;
 	if (time->absolute ? parse_number(text + 1, UINT64_MAX, &time->ns) :
 			     parse_duration(text, &time->ns))
 		return log_error(
 			-EINVAL,
 			"%s: '%s' is not a time. Give a span since the capture began, such "
-			"as 1.5s or 250ms, or @NANOSECONDS of CLOCK_MONOTONIC",
+			"as 1.5s or 250ms, a time such as 14:03:07.250 or 2026-01-31T14:03:07Z, or @NANOSECONDS of CLOCK_MONOTONIC",
 			option, text);
 	return 0;
 }
 
 static int parse_ids(const char *option, const char *text, struct id_list *list)
 {
-	char *copy = strdup(text), *rest = copy;
-	int err = copy ? 0 : -ENOMEM;
-	uint64_t id;
+	const char *word = text;
+	const int err = id_list__parse(list, &word);
 
-	for (const char *word; !err && (word = strsep(&rest, ","));) {
-		if (parse_number(word, UINT32_MAX, &id))
-			err = log_error(-EINVAL,
-					"%s: '%s' is not an id. Give numbers with commas between",
-					option, word);
-		else
-			err = vec__push(&list->ids, (uint32_t)id);
-	}
-	free(copy);
+	if (err == -EINVAL)
+		return log_error(err, "%s: '%.*s' is not an id. Give numbers with commas between",
+				 option, (int)strcspn(word, ","), word);
 	return err;
 }
 
@@ -101,7 +107,7 @@ static int parse_globs(const char *text, struct task_filter *filter)
 	}
 }
 
-static int set_format(struct arguments *args, enum print_format format)
+static int set_format(struct reading_args *args, enum print_format format)
 {
 	if (args->format != PRINT_TEXT && args->format != format)
 		return log_error(-EINVAL, "--json and --csv exclude each other");
@@ -109,7 +115,7 @@ static int set_format(struct arguments *args, enum print_format format)
 	return 0;
 }
 
-static int parse_common(struct arguments *args, int option, const char *value)
+static int parse_common(struct reading_args *args, int option, const char *value)
 {
 	struct replay_opts *opts = &args->replay;
 
@@ -126,113 +132,151 @@ static int parse_common(struct arguments *args, int option, const char *value)
 		return parse_ids("--task", value, &opts->filter.tasks);
 	case OPT_COMM:
 		return parse_globs(value, &opts->filter);
+	case OPT_WALL_CLOCK:
+		opts->wall_clock = true;
+		return 0;
+	case OPT_NATIVE:
+		args->native = true;
+		return 0;
+	case OPT_SORT:
+		args->order.sort = value;
+		return 0;
+	case OPT_LIMIT:
+		args->has_limit = true;
+		if (parse_number(value, UINT64_MAX, &args->order.limit))
+			return log_error(-EINVAL, "--limit: '%s' is not a number of rows", value);
+		return 0;
+	case OPT_NO_PAGER:
+		args->no_pager = true;
+		return 0;
 	case OPT_JSON:
 		return set_format(args, PRINT_JSON);
-	case OPT_CSV:
-		return set_format(args, PRINT_CSV);
 	default:
-		args->help = true;
-		return 0;
+		return set_format(args, PRINT_CSV);
 	}
 }
 
-static int refuse_option(int option, char **argv)
+struct parsing {
+	const struct reading_command *command;
+	void *ctx;
+	struct reading_args *args;
+	bool has_operand;
+};
+
+static int take_option(void *ctx, int id, char *value)
 {
-	/* Within a cluster of letters, getopt has not yet moved on to the next word. */
-	if (option != ':' && optopt && optopt < OPT_FROM && optopt != 'h')
-		return log_error(-EINVAL, "unknown option '-%c'. See 'weft %s --help'", optopt,
-				 argv[0]);
-	if (option == ':')
-		return log_error(-EINVAL, "%s needs a value. See 'weft %s --help'",
-				 argv[optind - 1], argv[0]);
-	return log_error(-EINVAL, "unknown option '%s'. See 'weft %s --help'", argv[optind - 1],
-			 argv[0]);
+	struct parsing *parsing = ctx;
+
+	if (id >= OPT_LONG && id < OPT_OWN)
+		return parse_common(parsing->args, id, value);
+	if (id == OPT_COMMENT) {
+		parsing->has_operand = true;
+		id = parsing->command->operand;
+	}
+	return parsing->command->parse(parsing->ctx, id, value);
+}
+
+static int parse_options(struct parsing *parsing, int argc, char **argv)
+{
+	const struct reading_command *command = parsing->command;
+	struct command_line line = {
+		.lists = { command->options, command->shows_stacks ? stack_options : NULL,
+			   common_options, command->orders_rows ? order_options : NULL,
+			   command->prints_no_rows ? NULL : row_options },
+		.examples = command->examples,
+		.help_column = HELP_COLUMN,
+		.takes_comment = command->operand,
+		.take = take_option,
+	};
+	char *usage;
+	int result;
+
+	if (asprintf(&usage, "%s\nFILE defaults to %s, and - is the standard input.",
+		     command->synopsis, DEFAULT_CAPTURE) < 0)
+		return -ENOMEM;
+	line.usage = usage;
+	result = command_line__parse(&line, parsing, argc, argv);
+	free(usage);
+	return result;
 }
 
 static int parse_arguments(const struct reading_command *command, void *ctx, int argc, char **argv,
-			   struct arguments *args)
+			   struct reading_args *args)
 {
-	struct option options[OPTIONS_MAX + 1] = { 0 };
-	size_t count = ARRAY_SIZE(common_options);
-	char letters[OPTIONS_MAX];
-	int option, err = 0;
+	struct parsing parsing = { command, ctx, args };
+	int result = parse_options(&parsing, argc, argv);
 
-	snprintf(letters, sizeof(letters), ":h%s", command->letters ?: "");
-	memcpy(options, common_options, sizeof(common_options));
-	for (size_t i = 0; !command->prints_no_rows && i < ARRAY_SIZE(row_options); i++)
-		options[count++] = row_options[i];
-	for (const struct option *own = command->options; own && own->name && count < OPTIONS_MAX;)
-		options[count++] = *own++;
-
-	while (!err && (option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
-		if (option == '?' || option == ':')
-			err = refuse_option(option, argv);
-		else if (option >= OPT_OWN || (option < OPT_FROM && option != 'h'))
-			err = command->parse(ctx, option, optarg);
-		else
-			err = parse_common(args, option, optarg);
+	if (!result && command->operand && !parsing.has_operand && optind < argc)
+		result = command->parse(ctx, command->operand, argv[optind++]);
+	if (result)
+		return result;
+	if (command->take_captures) {
+		result = command->take_captures(ctx, argc, argv);
+		if (result)
+			return result;
 	}
-	if (!err && command->operand && optind < argc)
-		err = command->parse(ctx, command->operand, argv[optind++]);
-	if (!err && !args->help && command->compares) {
-		if (optind == argc || argc - optind > 2)
-			return log_error(-EINVAL, "%s compares two captures. See 'weft %s --help'",
-					 argv[0], argv[0]);
-		args->before = argv[optind++];
-	}
-	if (!err && argc - optind > 1)
+	if (argc - optind > 1)
 		return log_error(-EINVAL, "%s reads one capture, but got both '%s' and '%s'",
 				 argv[0], argv[optind], argv[optind + 1]);
-	args->replay.path = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
-	args->replay.verify = command->verify;
-	return err || args->help || !command->check ? err : command->check(ctx);
+	args->replay.readable = command->shows_stacks && !args->native &&
+				args->format == PRINT_TEXT;
+	args->path = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
+	return command->check ? command->check(ctx, args) : 0;
 }
 
-static int print_help(const struct reading_command *command)
+static int begin(struct replay *replay, struct open_capture *capture, const char *path,
+		 const struct reading_command *command, const struct reading_args *args)
 {
-	printf("usage: %s\nFILE defaults to %s.\n\nOptions:\n%s%s%s"
-	       "  -h, --help       show this help\n\nExamples:\n%s",
-	       command->synopsis, DEFAULT_CAPTURE, command->options_help ?: "", common_help,
-	       command->prints_no_rows ? "" : row_help, command->examples);
-	return EXIT_SUCCESS;
-}
+	const int err = open_capture__open(capture, path,
+					   command->verify ? CHECK_WHOLE : CHECK_AS_READ);
 
-static int run(const struct reading_command *command, void *ctx, const struct arguments *args)
-{
-	struct printer_opts printer = { .format = args->format, .file = stdout };
-	struct reading reading = { .format = args->format };
-	struct replay_opts before = args->replay;
-	int err = replay__open(&reading.replay, &args->replay);
-
-	before.path = args->before;
-	if (!err && before.path) {
-		err = replay__open(&reading.before, &before);
-		if (err)
-			replay__close(&reading.replay);
-	}
 	if (err)
-		return err == -EDOM ? EXIT_USAGE : cmd__status(err);
-	printer.origin_ns = reading.replay.info->start_ns;
-	err = printer__new(&printer, &reading.sink) ?: command->run(ctx, &reading);
-	sink__delete(reading.sink);
-	if (before.path)
-		replay__close(&reading.before);
-	replay__close(&reading.replay);
-	return cmd__status(err);
+		return err;
+	return replay__begin(replay, capture, &args->replay);
+}
+
+static int answer(const struct reading_command *command, void *ctx, const struct reading_args *args,
+		  struct reading *reading)
+{
+	struct printer_opts printer = { args->format, stdout, { reading->replay.info->start_ns } };
+	int err;
+
+	if (args->replay.wall_clock)
+		printer.clock.wall_offset_ns = replay__wall_offset(&reading->replay);
+	if (!args->no_pager && !command->prints_no_rows)
+		pager__start();
+	err = printer__new(&printer, &reading->sink);
+	if (!err && command->orders_rows)
+		err = ordering__insert(&reading->order, &reading->sink);
+	if (!err)
+		err = command->run(ctx, reading);
+	sink__delete(reading->sink);
+	/* To leave the pager early is no failure. */
+	return pager__finish() && err == -EPIPE ? 0 : err;
+}
+
+static int run(const struct reading_command *command, void *ctx, const struct reading_args *args)
+{
+	struct reading reading = { .format = args->format,
+				   .order = args->order,
+				   .has_limit = args->has_limit };
+	struct open_capture capture = { 0 };
+	int err = begin(&reading.replay, &capture, args->path, command, args);
+	const bool is_misuse = err == -EDOM;
+
+	if (!err)
+		err = answer(command, ctx, args, &reading);
+	replay__end(&reading.replay);
+	open_capture__close(&capture);
+	return is_misuse || err == -ENOKEY ? EXIT_USAGE : cmd__status(err);
 }
 
 int reading_command__main(const struct reading_command *command, void *ctx, int argc, char **argv)
 {
-	struct arguments args = { 0 };
-	const int err = parse_arguments(command, ctx, argc, argv, &args);
-	int status;
+	struct reading_args args = { 0 };
+	const int result = parse_arguments(command, ctx, argc, argv, &args);
+	const int status = result ? command_line__status(result) : run(command, ctx, &args);
 
-	if (err == READING_DONE)
-		status = EXIT_SUCCESS;
-	else if (err)
-		status = err == -EINVAL ? EXIT_USAGE : cmd__status(err);
-	else
-		status = args.help ? print_help(command) : run(command, ctx, &args);
 	task_filter__clear(&args.replay.filter);
 	return status;
 }

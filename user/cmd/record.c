@@ -4,14 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "capture/event.h"
+#include "capture/files/spool.h"
 #include "cmd/cmd.h"
+#include "cmd/debuginfod.h"
 #include "cmd/flight_options.h"
 #include "cmd/target_options.h"
 #include "record/record.h"
-#include "record/x86.h"
 
 #define RING_BYTES_MIN (16 * KIB)
 #define RING_BYTES_MAX GIB
@@ -20,55 +24,17 @@
 #define STACK_BYTES_MAX (500 * KIB)
 #define HERTZ_MAX	10000
 
-static const char help[] =
-	"usage: weft record [OPTION...] [-- COMMAND...]\n"
-	"\n"
-	"Records a command, running processes or a cgroup, each with its threads and descendants.\n"
-	"\n"
-	"  -o, --output FILE    the capture (weft.data); an earlier one is kept as FILE.old\n" TARGET_HELP
-	"  -d, --duration TIME  end the recording, but never the command, after this long\n"
-	"      --max-size SIZE  end it before the file grows past this size (64K or more)\n"
-	"      --user[=NAME]    run the command as the user who ran sudo, or as this one\n"
-	"  -e, --events LIST    families to record: sched,irq,trap,syscall,block (all)\n"
-	"  -g, --stacks         take stacks when a thread blocks or wakes another, and samples\n"
-	"  -F, --frequency HZ   samples for each second on a CPU (99); 0 for none\n"
-	"      --stack-size SIZE  the most that is copied of a user stack (64K; up to 500K)\n"
-	"      --min-wait TIME  keep only the stacks of waits this long\n"
-	"      --stack-on EVENT take stacks at syscall:NAME or at fault too; may be repeated\n"
-	"      --lines          add source lines and inlined functions to the stacks\n"
-	"      --calls BINARY:GLOB  trace the functions that match, in a program or a library;\n"
-	"                       may be repeated\n"
-	"      --fast-returns   see their returns through uretprobes; not for C++ or Go\n"
-	"      --no-follow      trace no calls in children, and so spare other processes the traps\n"
-	"  -b, --branches       sample the processor's branch records (LBR), and stacks\n"
-	"      --flight TIME    keep only the latest window, in memory (10s), and save it on\n"
-	"                       SIGUSR1, on a trigger, or at the end\n"
-	"      --flight-memory SIZE  the most memory for that (256M)\n"
-	"      --trigger SPEC   'runq>5ms', 'blocked>100ms', 'syscall:fsync>50ms', 'io>20ms',\n"
-	"                       'call:FUNCTION>10ms' or 'signal:SEGV'; may be repeated\n"
-	"      --after TIME     how long to go on after a trigger (100ms)\n"
-	"      --snapshots N    save N windows, as FILE.1 and so on\n"
-	"      --buffer SIZE    ring buffer for each CPU (8M; less on big machines)\n"
-	"      --no-args        keep no command lines\n"
-	"      --raw            leave the capture for 'weft seal' to finish\n"
-	"\n"
-	"Examples:\n"
-	"  sudo weft record -- make -j2\n"
-	"  sudo weft record --user --max-size 500M -- ./server\n"
-	"  sudo weft record -g -- python3 app.py\n"
-	"  sudo weft record --calls './server:handle_*' -- ./server\n"
-	"  sudo weft record -p $(pidof redis-server) -d 10s\n"
-	"  sudo weft record --cgroup system.slice/nginx.service\n"
-	"  sudo weft record -g -p 1234 --flight 10s --trigger 'syscall:fsync>50ms'\n"
-	"  sudo weft record -a -d 5s -e sched,irq\n";
-
 enum {
-	OPT_BUFFER = 256,
+	OPT_BUFFER = OPT_LONG,
 	OPT_STACK_SIZE,
 	OPT_MIN_WAIT,
 	OPT_STACK_ON,
 	OPT_LINES,
+	OPT_NATIVE,
+	OPT_UNWINDER,
 	OPT_CALLS,
+	OPT_USDT,
+	OPT_GOROUTINES,
 	OPT_FAST_RETURNS,
 	OPT_NO_FOLLOW,
 	OPT_NO_ARGS,
@@ -77,30 +43,54 @@ enum {
 	OPT_USER,
 };
 
-static const struct option options[] = {
-	{ "output", required_argument, NULL, 'o' },
-	TARGET_OPTIONS,
-	{ "duration", required_argument, NULL, 'd' },
-	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
-	{ "user", optional_argument, NULL, OPT_USER },
-	{ "frequency", required_argument, NULL, 'F' },
-	{ "stack-size", required_argument, NULL, OPT_STACK_SIZE },
-	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
-	{ "stack-on", required_argument, NULL, OPT_STACK_ON },
-	{ "lines", no_argument, NULL, OPT_LINES },
-	{ "calls", required_argument, NULL, OPT_CALLS },
-	{ "fast-returns", no_argument, NULL, OPT_FAST_RETURNS },
-	{ "no-follow", no_argument, NULL, OPT_NO_FOLLOW },
-	{ "branches", no_argument, NULL, 'b' },
-	{ "flight", required_argument, NULL, OPT_FLIGHT },
-	{ "flight-memory", required_argument, NULL, OPT_FLIGHT_MEMORY },
-	{ "trigger", required_argument, NULL, OPT_TRIGGER },
-	{ "after", required_argument, NULL, OPT_AFTER },
-	{ "snapshots", required_argument, NULL, OPT_SNAPSHOTS },
-	{ "buffer", required_argument, NULL, OPT_BUFFER },
-	{ "no-args", no_argument, NULL, OPT_NO_ARGS },
-	{ "raw", no_argument, NULL, OPT_RAW },
-	{ "help", no_argument, NULL, 'h' },
+static const struct option_desc options[] = {
+	{ 'o', "output", "FILE",
+	  "the capture (weft.data); an earlier one is kept as FILE.old;\n"
+	  "- is the standard output" },
+	{ 'd', "duration", "TIME", "end the recording, but never the command, after this long" },
+	{ OPT_MAX_SIZE, "max-size", "SIZE",
+	  "end it before the file grows past this size (64K or more)" },
+	{ OPT_USER, "user", "[=NAME]", "run the command as the user who ran sudo, or as this one" },
+	{ 'e', "events", "LIST", "families to record: " FAMILY_NAMES " (all)" },
+	{ 'g', "stacks", NULL, "take stacks when a thread blocks or wakes another, and samples" },
+	{ 'F', "frequency", "HZ", "samples for each second on a CPU (99); 0 for none" },
+	{ OPT_STACK_SIZE, "stack-size", "SIZE",
+	  "the most that is copied of a user stack (128K; up to 500K)" },
+	{ OPT_MIN_WAIT, "min-wait", "TIME", "keep only the stacks of waits this long" },
+	{ OPT_STACK_ON, "stack-on", "EVENT",
+	  "take stacks at syscall:NAME or at fault too; may be repeated" },
+	{ OPT_LINES, "lines", NULL, "add source lines and inlined functions to the stacks" },
+	{ OPT_NATIVE, "native", NULL,
+	  "take only native frames, and none of Python, Java or JavaScript" },
+	{ OPT_UNWINDER, "unwinder", "weft|libunwind",
+	  "who unwinds them; libunwind is a slow second opinion" },
+	{ OPT_CALLS, "calls", "BINARY:GLOB",
+	  "trace the functions that match, in a program or a library;\n"
+	  "may be repeated" },
+	{ OPT_FAST_RETURNS, "fast-returns", NULL,
+	  "see their returns through uretprobes; not for C++ or Go" },
+	{ OPT_USDT, "usdt", "PROBES",
+	  "record the static probes BINARY:PROVIDER:NAME[:TYPE,...]; may be\n"
+	  "repeated. X__start and X__done make a span X, which counts as a call.\n"
+	  "Each TYPE records an argument: str, str1000, int, hex; _ skips one" },
+	{ OPT_GOROUTINES, "goroutines", "[=BINARY]",
+	  "follow the waits of goroutines, in the target's program or this one" },
+	{ OPT_NO_FOLLOW, "no-follow", NULL,
+	  "trace no calls in children, and so spare other processes the traps" },
+	{ 'b', "branches", NULL, "sample the processor's branch records (LBR), and stacks" },
+	{ OPT_FLIGHT, "flight", "TIME",
+	  "keep only the latest window, in memory (10s), and save it on\n"
+	  "SIGUSR1, on a trigger, or at the end" },
+	{ OPT_FLIGHT_MEMORY, "flight-memory", "SIZE", "the most memory for that (256M)" },
+	{ OPT_TRIGGER, "trigger", "SPEC",
+	  "'runq>5ms', 'blocked>100ms', 'syscall:fsync>50ms', 'io>20ms', 'request>50ms',\n"
+	  "'call:FUNCTION>10ms', 'signal:SEGV', or 'throttled>20ms' and likewise\n"
+	  "reclaim, kernel-lock, io-limit, dirty-pages and frozen; may be repeated" },
+	{ OPT_AFTER, "after", "TIME", "how long to go on after a trigger (100ms)" },
+	{ OPT_SNAPSHOTS, "snapshots", "N", "save N windows, as FILE.1 and so on" },
+	{ OPT_BUFFER, "buffer", "SIZE", "ring buffer for each CPU (8M; less on big machines)" },
+	{ OPT_NO_ARGS, "no-args", NULL, "keep no command lines" },
+	{ OPT_RAW, "raw", NULL, "leave the capture for 'weft seal' to finish" },
 	{ 0 },
 };
 
@@ -129,7 +119,7 @@ static int parse_stack_event(const char *text, struct stack_opts *opts)
 			-EINVAL,
 			"--stack-on: '%s' is not fault or syscall:NAME, as in syscall:fsync", text);
 	text += strlen(prefix);
-	if (!x86__has_syscall(text))
+	if (!arch__has_syscall(arch__native(), text))
 		return log_error(
 			-EINVAL,
 			"--stack-on: '%s' is no syscall. 'weft report --by syscall' shows their names",
@@ -160,8 +150,13 @@ static int parse_stack_option(int option, const char *value, struct stack_opts *
 		return 0;
 	case OPT_STACK_ON:
 		return parse_stack_event(value, opts);
+	case OPT_UNWINDER:
+		return parse_unwinder(value, &opts->libunwind);
 	case OPT_LINES:
 		opts->lines = true;
+		return 0;
+	case OPT_NATIVE:
+		opts->native = true;
 		return 0;
 	default:
 		return -EINVAL;
@@ -170,6 +165,10 @@ static int parse_stack_option(int option, const char *value, struct stack_opts *
 
 static int check_families(const struct record_opts *opts)
 {
+	if (record_opts__is_light(opts) &&
+	    (opts->stacks.on_syscalls.count || opts->stacks.on_faults))
+		return log_error(-EINVAL,
+				 "--stack-on needs the syscalls or faults that --light leaves out");
 	if (opts->stacks.on_syscalls.count && !(opts->families & FAMILY_SYSCALL))
 		return log_error(-EINVAL,
 				 "--stack-on syscall:NAME needs syscall among the families of -e");
@@ -191,16 +190,37 @@ static int parse_call_pattern(char *text, struct call_opts *opts)
 	return vec__push(&opts->patterns, (struct call_pattern){ text, colon + 1 });
 }
 
+static int parse_usdt_pattern(char *text, struct call_opts *opts)
+{
+	struct usdt_pattern pattern;
+	const int err = usdt_pattern__parse(&pattern, text);
+
+	if (err)
+		return err;
+	return vec__push(&opts->usdt, pattern);
+}
+
 static int check_calls(const struct record_opts *opts)
 {
 	const struct call_opts *calls = &opts->calls;
 
-	if (!calls->patterns.count && (calls->fast_returns || calls->no_follow))
-		return log_error(-EINVAL,
-				 "--fast-returns and --no-follow need --calls BINARY:GLOB");
+	if ((calls->fast_returns && !calls->patterns.count) ||
+	    (calls->no_follow && !call_opts__sets_probes(calls)))
+		return log_error(
+			-EINVAL,
+			"--fast-returns and --no-follow need --calls BINARY:GLOB; for the second, --usdt will do");
 	if (calls->patterns.count && opts->branches)
 		return log_error(-EINVAL,
 				 "-b and --calls would each tell of the same calls. Choose one");
+	if (calls->usdt.count && opts->branches)
+		return log_error(-EINVAL,
+				 "each sample of -b would cut the spans of --usdt. Choose one");
+	if (calls->goroutines && opts->tids.count)
+		return log_error(
+			-EINVAL,
+			"goroutines move between threads, so --goroutines needs -p and not -t");
+	if (calls->goroutines && opts->branches)
+		return log_error(-EINVAL, "-b and --goroutines do not go together. Choose one");
 	if (calls->no_follow && (opts->cgroup || !record_opts__has_target(opts)))
 		return log_error(-EINVAL, "--no-follow needs a command, -p or -t, and no --cgroup");
 	return 0;
@@ -217,8 +237,21 @@ static int check_user_and_size(const struct record_opts *opts)
 	return 0;
 }
 
-static int parse_option(int option, char *value, struct record_opts *opts)
+static int check_output(const struct record_opts *opts)
 {
+	if (!is_standard_stream(opts->path))
+		return 0;
+	if (opts->flight.window_ns)
+		return log_error(
+			-EINVAL,
+			"a flight recorder may save more than one capture, and so not to the standard output. Give -o a file");
+	return spool__check_output();
+}
+
+static int parse_option(void *ctx, int option, char *value)
+{
+	struct record_opts *opts = ctx;
+
 	switch (option) {
 	case 'o':
 		opts->path = value;
@@ -231,6 +264,7 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 	case 'p':
 	case 't':
 	case OPT_CGROUP:
+	case OPT_LIGHT:
 	case 'a':
 	case 'e':
 	case 'g':
@@ -250,6 +284,12 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 		return parse_ring_size(value, &opts->ring_bytes);
 	case OPT_CALLS:
 		return parse_call_pattern(value, &opts->calls);
+	case OPT_USDT:
+		return parse_usdt_pattern(value, &opts->calls);
+	case OPT_GOROUTINES:
+		opts->calls.goroutines = opts->stacks.wanted = true;
+		opts->calls.go_program = value;
+		return 0;
 	case OPT_FAST_RETURNS:
 		opts->calls.fast_returns = true;
 		return 0;
@@ -273,30 +313,46 @@ static int parse_option(int option, char *value, struct record_opts *opts)
 	}
 }
 
+static const struct command_line command_line = {
+	.usage =
+		"weft record [OPTION...] [-- COMMAND...]\n"
+		"\n"
+		"Records a command, running processes or a cgroup, each with its threads and descendants.",
+	.lists = { target_options, options },
+	.examples = "  sudo weft record -- make -j2\n"
+		    "  sudo weft record --user --max-size 500M -- ./server\n"
+		    "  sudo weft record -g -- python3 app.py\n"
+		    "  sudo weft record --calls './server:handle_*' -- ./server\n"
+		    "  sudo weft record --usdt 'postgres:postgresql:query__*:str' -p 1234\n"
+		    "  sudo weft record -p \"$(pidof redis-server)\" -d 10s\n"
+		    "  sudo weft record --cgroup system.slice/nginx.service\n"
+		    "  sudo weft record -g -p 1234 --flight 10s --trigger 'syscall:fsync>50ms'\n"
+		    "  sudo weft record --light -p 1234 --flight 30s --trigger 'blocked>100ms'\n"
+		    "  sudo weft record -a -d 5s -e sched,irq\n",
+	.help_column = 23,
+	.takes_command = true,
+	.take = parse_option,
+};
+
 static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 {
-	int option, status, err;
+	struct debuginfod debuginfod;
+	int status, err = command_line__parse(&command_line, opts, argc, argv);
 
-	argv[0] = "weft";
-	while ((option = getopt_long(argc, argv, "+o:d:F:bh" TARGET_LETTERS, options, NULL)) !=
-	       -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (parse_option(option, optarg, opts))
-			return EXIT_USAGE;
-	}
-	target_options__finish(argv + optind, opts);
-	if (check_families(opts) || check_calls(opts) || check_user_and_size(opts) ||
-	    flight_options__check(opts))
+	if (err)
+		return command_line__status(err);
+	if (target_options__finish(argv + optind, opts) || check_families(opts) ||
+	    check_calls(opts) || check_user_and_size(opts) || flight_options__check(opts) ||
+	    check_output(opts))
 		return EXIT_USAGE;
 	if (!record_opts__has_target(opts) && !opts->whole_machine) {
 		log_info("nothing to record. Give a command after --, or -p, -t, --cgroup or -a");
 		return EXIT_USAGE;
 	}
 
+	opts->stacks.fetcher = debuginfod__init(&debuginfod, opts->stacks.lines);
 	err = cmd__status(record(opts, &status));
+	opts->stacks.fetcher = NULL;
 	return opts->command ? status : err;
 }
 
@@ -305,6 +361,7 @@ int cmd_record(int argc, char **argv)
 	struct record_opts opts = target_options__defaults();
 	const int status = parse_and_record(argc, argv, &opts);
 
+	vec__free(&opts.calls.usdt);
 	target_options__clear(&opts);
 	return status;
 }

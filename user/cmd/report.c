@@ -1,9 +1,10 @@
 #include <errno.h>
 
-#include "analysis/analysis.h"
+#include "analysis/goroutines/sites.h"
+#include "analysis/reports/reports.h"
 #include "cmd/cmd.h"
 #include "cmd/reading.h"
-#include "output/overview.h"
+#include "text/overview.h"
 
 enum {
 	OPT_BY = OPT_OWN,
@@ -25,6 +26,8 @@ static const struct report reports[] = {
 	{ "latency", .measure = analyze_latency },
 	{ "io", .measure = analyze_io },
 	{ "finding", analyze_findings },
+	{ "program", analyze_programs },
+	{ "goroutine", analyze_goroutine_waits },
 };
 
 struct report_args {
@@ -60,7 +63,7 @@ static int parse(void *ctx, int option, const char *value)
 	return 0;
 }
 
-static int check(void *ctx)
+static int check(void *ctx, const struct reading_args *common UNUSED)
 {
 	const struct report_args *args = ctx;
 
@@ -73,45 +76,51 @@ static int run(void *ctx, struct reading *reading)
 {
 	const struct report_args *args = ctx;
 	struct summary summary;
+	int err;
 
 	if (args->by && args->by->measure)
 		return args->by->measure(&reading->replay, &args->durations, reading->sink);
 	if (args->by)
 		return args->by->analyze(&reading->replay, reading->sink);
-	if (reading->format != PRINT_TEXT)
+	if (reading__wants_rows(reading))
 		return analyze_threads(&reading->replay, reading->sink);
-	return summary__collect(&summary, &reading->replay) ?:
-		       print_overview(stdout, &reading->replay, &summary);
+	err = summary__collect(&summary, &reading->replay);
+	if (err)
+		return err;
+	return print_overview(stdout, &reading->replay, &summary);
 }
+
+static const struct option_desc options[] = {
+	{ OPT_BY, "by", "thread", "each thread's time in each state, its switches and its faults" },
+	{ OPT_BY, "by", "program", "the same times for each program, split at each exec" },
+	{ OPT_BY, "by", "cpu", "each CPU's time in each state" },
+	{ OPT_BY, "by", "syscall", "count, errors and duration of each syscall" },
+	{ OPT_BY, "by", "irq", "count and duration of each irq, vector, softirq and trap" },
+	{ OPT_BY, "by", "latency",
+	  "each thread's waits for a CPU, and who held it in the longest" },
+	{ OPT_BY, "by", "io", "count, size and duration of each disk's reads, writes and flushes" },
+	{ OPT_BY, "by", "finding", "what went wrong, ranked by the time that it cost" },
+	{ OPT_BY, "by", "goroutine", "where goroutines waited, for what, and how long" },
+	{ OPT_HISTOGRAM, "histogram", NULL,
+	  "with syscall, irq, latency or io: how the durations are spread" },
+	{ 0 },
+};
 
 int cmd_report(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "by", required_argument, NULL, OPT_BY },
-		{ "histogram", no_argument, NULL, OPT_HISTOGRAM },
-		{ 0 },
-	};
 	static const struct reading_command command = {
 		.synopsis =
 			"weft report [--by TABLE [--histogram]] [OPTION...] [FILE]\n\n"
 			"Shows where the time went. Without --by that is a summary on one screen, or\n"
-			"with --json or --csv the table by thread.",
+			"with --json, --csv, --sort or --limit the table by thread.",
 		.options = options,
-		.options_help =
-			"  --by thread      each thread's time in each state, its switches and its faults\n"
-			"  --by cpu         each CPU's time in each state\n"
-			"  --by syscall     count, errors and duration of each syscall\n"
-			"  --by irq         count and duration of each irq, vector, softirq and trap\n"
-			"  --by latency     each thread's waits for a CPU, and who held it in the longest\n"
-			"  --by io          count, size and duration of each disk's reads, writes and flushes\n"
-			"  --by finding     what went wrong, ranked by the time that it cost\n"
-			"  --histogram      with syscall, irq, latency or io: how the durations are spread\n",
 		.examples = "  weft report\n"
 			    "  weft report --by syscall --comm 'redis*'\n"
 			    "  weft report --by latency --histogram --tid 412\n"
 			    "  weft report --by thread --from 1.5s --to 2s --csv build.data\n",
 		.parse = parse,
 		.check = check,
+		.orders_rows = true,
 		.run = run,
 	};
 	struct report_args args = { 0 };

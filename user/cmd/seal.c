@@ -4,94 +4,99 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "base/vec.h"
 #include "cmd/cmd.h"
+#include "cmd/debuginfod.h"
+#include "cmd/options.h"
 
-static const char usage[] =
-	"usage: weft seal [OPTION...] [FILE]\n"
-	"\n"
-	"Finishes a capture that was recorded with --raw, or interrupted: puts its events in\n"
-	"order, unwinds and names its stacks, and drops their memory. The file is replaced only\n"
-	"once the new one is whole. FILE defaults to " DEFAULT_CAPTURE ".\n"
-	"\n"
-	"Options:\n"
-	"  --sysroot DIR    the recorded machine's files are under this directory\n"
-	"  --debug-dir DIR  look here too for separate debug files; may be repeated\n"
-	"  --lines          add source lines and inlined functions to the stacks\n"
-	"  -h, --help       show this help\n"
-	"\n"
-	"Examples:\n"
-	"  weft seal\n"
-	"  weft seal --lines --sysroot /mnt/image --debug-dir ./debug server.data\n";
+enum {
+	OPT_SYSROOT = OPT_LONG,
+	OPT_DEBUG_DIR,
+	OPT_LINES,
+	OPT_UNWINDER,
+};
+
+static const struct option_desc options[] = {
+	{ OPT_SYSROOT, "sysroot", "DIR", "the recorded machine's files are under this directory" },
+	{ OPT_DEBUG_DIR, "debug-dir", "DIR",
+	  "look here too for separate debug files; may be repeated" },
+	{ OPT_LINES, "lines", NULL, "add source lines and inlined functions to the stacks" },
+	{ OPT_UNWINDER, "unwinder", "weft|libunwind",
+	  "who unwinds them; libunwind is a slow second opinion" },
+	{ 0 },
+};
 
 struct arguments {
 	struct seal_opts opts;
 	VEC(const char *) debug_dirs;
-	bool help;
+	struct debuginfod debuginfod;
 };
-
-/* Sealing drops what it could not use, so a mistyped directory must not get that far. */
-static int check_directory(const char *option, const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status))
-		log_error(-errno, "%s: cannot use %s: %m", option, path);
-	else if (!S_ISDIR(status.st_mode))
-		log_error(-ENOTDIR, "%s: cannot use %s: %m", option, path);
-	else
-		return 0;
-	return -EINVAL;
-}
 
 static int add_debug_dir(struct arguments *args, const char *path)
 {
-	return check_directory("--debug-dir", path) ?: vec__push(&args->debug_dirs, path);
+	int err;
+
+	err = check_directory("--debug-dir", path);
+	if (err)
+		return err;
+	return vec__push(&args->debug_dirs, path);
 }
 
-static int parse_option(struct arguments *args, int option, const char *word)
+/* Sealing drops what it could not use, so a mistyped directory must not get that far. */
+static int take_option(void *ctx, int id, char *value)
 {
-	switch (option) {
-	case 's':
-		args->opts.sysroot = optarg;
-		return check_directory("--sysroot", optarg);
-	case 'd':
-		return add_debug_dir(args, optarg);
-	case 'l':
+	struct arguments *args = ctx;
+
+	switch (id) {
+	case OPT_SYSROOT:
+		args->opts.sysroot = value;
+		return check_directory("--sysroot", value);
+	case OPT_DEBUG_DIR:
+		return add_debug_dir(args, value);
+	case OPT_LINES:
 		args->opts.lines = true;
 		return 0;
-	case 'h':
-		args->help = true;
-		return 0;
-	case ':':
-		return log_error(-EINVAL, "%s needs a value. See 'weft seal --help'", word);
 	default:
-		return log_error(-EINVAL, "unknown option '%s'. See 'weft seal --help'", word);
+		return parse_unwinder(value, &args->opts.libunwind);
 	}
 }
 
+static const struct command_line command_line = {
+	.usage =
+		"weft seal [OPTION...] [FILE]\n"
+		"\n"
+		"Finishes a capture that was recorded with --raw, or interrupted: puts its events in\n"
+		"order, unwinds and names its stacks, and drops their memory. The file is replaced only\n"
+		"once the new one is whole. A capture that is sealed already gains the names, and with\n"
+		"--lines the lines, that the files at hand can give. Those that are not at hand come from\n"
+		"the servers in DEBUGINFOD_URLS, if that is set. FILE defaults to weft.data.",
+	.lists = { options },
+	.examples = "  weft seal\n"
+		    "  weft seal --debug-dir ./debug\n"
+		    "  weft seal --lines --sysroot /mnt/image --debug-dir ./debug server.data\n",
+	.help_column = 19,
+	.take = take_option,
+};
+
 static int parse_arguments(struct arguments *args, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "sysroot", required_argument, NULL, 's' },
-		{ "debug-dir", required_argument, NULL, 'd' },
-		{ "lines", no_argument, NULL, 'l' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	int option, err = 0;
+	int err = command_line__parse(&command_line, args, argc, argv);
 
-	while (!err && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1)
-		err = parse_option(args, option, argv[optind - 1]);
 	if (!err && argc - optind > 1)
 		return log_error(-EINVAL, "seal takes one file. See 'weft seal --help'");
-	err = err ?: vec__push(&args->debug_dirs, NULL);
+	if (!err)
+		err = vec__push(&args->debug_dirs, NULL);
 	args->opts.debug_dirs = args->debug_dirs.items;
+	args->opts.fetcher = debuginfod__init(&args->debuginfod, args->opts.lines);
 	args->opts.path = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
+	if (!err && is_standard_stream(args->opts.path))
+		return log_error(-EINVAL,
+				 "seal replaces a file, and cannot take the standard input. "
+				 "Save the capture first, or write ./- for a file of that name");
 	return err;
 }
 
@@ -114,14 +119,8 @@ int cmd_seal(int argc, char **argv)
 {
 	struct arguments args = { 0 };
 	const int err = parse_arguments(&args, argc, argv);
-	int status = EXIT_SUCCESS;
+	const int status = err ? command_line__status(err) : cmd__status(seal(&args.opts));
 
-	if (err)
-		status = err == -EINVAL ? EXIT_USAGE : cmd__status(err);
-	else if (args.help)
-		fputs(usage, stdout);
-	else
-		status = cmd__status(seal(&args.opts));
 	vec__free(&args.debug_dirs);
 	return status;
 }

@@ -1,4 +1,4 @@
-#include "analysis/state.h"
+#include "analysis/reports/state.h"
 
 #include <errno.h>
 
@@ -11,7 +11,7 @@ static int parse(void *ctx, int option UNUSED, const char *value)
 	return reading__parse_time("--at", value, ctx);
 }
 
-static int check(void *ctx)
+static int check(void *ctx, const struct reading_args *common UNUSED)
 {
 	const struct time_arg *at = ctx;
 
@@ -24,20 +24,26 @@ static int run(void *ctx, struct reading *reading)
 {
 	const struct replay_opts *opts = reading->replay.opts;
 	uint64_t time_ns = 0;
+	int err;
 
 	if (opts->from.text || opts->to.text)
 		log_warning("state shows the one instant of --at, whatever --from and --to say");
-	return replay__resolve(&reading->replay, "--at", ctx, &time_ns) ?:
-		       analyze_state(&reading->replay, time_ns,
-				     reading->format == PRINT_TEXT ? STATE_FOR_PEOPLE :
-								     STATE_FOR_PROGRAMS,
-				     reading->sink);
+	err = replay__resolve(&reading->replay, "--at", ctx, &time_ns);
+	if (err)
+		return err;
+	return analyze_state(&reading->replay, time_ns,
+			     reading->format == PRINT_TEXT ? STATE_FOR_PEOPLE : STATE_FOR_PROGRAMS,
+			     reading->sink);
 }
+
+static const struct option_desc options[] = {
+	{ OPT_OWN, "at", "TIME",
+	  "the instant, with the events that happened in it; TIME as for --from" },
+	{ 0 },
+};
 
 int cmd_state(int argc, char **argv)
 {
-	static const struct option options[] = { { "at", required_argument, NULL, OPT_OWN },
-						 { 0 } };
 	static const struct reading_command command = {
 		.synopsis =
 			"weft state --at TIME [OPTION...] [FILE]\n\n"
@@ -47,10 +53,9 @@ int cmd_state(int argc, char **argv)
 			    "  weft state --at @81234567890 --pid 412\n"
 			    "  weft state --at 250ms --json | jq 'select(.state == \"blocked\")'\n",
 		.options = options,
-		.options_help =
-			"  --at TIME        the instant, with the events that happened in it; TIME as for --from\n",
 		.parse = parse,
 		.check = check,
+		.shows_stacks = true,
 		.run = run,
 	};
 	struct time_arg at = { 0 };

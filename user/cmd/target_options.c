@@ -3,13 +3,31 @@
 #include <errno.h>
 #include <string.h>
 
-#include "analysis/labels.h"
 #include "base/log.h"
+#include "base/strbuf.h"
 #include "base/units.h"
+#include "capture/event.h"
 #include "cmd/cmd.h"
+#include "query/labels.h"
 
-#define STACK_BYTES_DEFAULT (64 * KIB)
+#define STACK_BYTES_DEFAULT (128 * KIB)
 #define HERTZ_DEFAULT	    99
+
+#define LIGHT_DEFAULTS (FAMILY_SCHED | FAMILY_BLOCK)
+#define LIGHT_EXCLUDES (FAMILY_TRAP | FAMILY_SYSCALL | FAMILY_NET)
+
+const struct option_desc target_options[] = {
+	{ 'p', "pid", "PID,...", "trace running processes" },
+	{ 't', "tid", "TID,...", "trace single threads" },
+	{ OPT_CGROUP, "cgroup", "PATH", "trace a cgroup (v2) and those below it" },
+	{ 'a', "all", NULL,
+	  "trace the whole machine; beside a target, only its scheduling,\n"
+	  "interrupts and lifecycle" },
+	{ OPT_LIGHT, "light", NULL,
+	  "a cheaper recording: waits with their syscalls, disks, samples\n"
+	  "and the stacks of long waits, but no other syscall, fault or request" },
+	{ 0 },
+};
 
 struct record_opts target_options__defaults(void)
 {
@@ -27,10 +45,9 @@ static int parse_families(char *list, uint32_t *families)
 		while (family & FAMILIES_ALL && strcmp(name, family__name(family)) != 0)
 			family <<= 1;
 		if (!(family & FAMILIES_ALL))
-			return log_error(
-				-EINVAL,
-				"-e: '%s' is not a family. Choose from sched,irq,trap,syscall,block",
-				name);
+			return log_error(-EINVAL,
+					 "-e: '%s' is not a family. Choose from " FAMILY_NAMES,
+					 name);
 		*families |= family;
 	}
 	return 0;
@@ -69,20 +86,56 @@ int target_options__parse(int option, char *value, struct record_opts *opts)
 		return 0;
 	case 'e':
 		return parse_families(value, &opts->families);
-	case 'g':
+	case OPT_LIGHT:
+		opts->families |= FAMILY_LIGHT;
 		opts->stacks.wanted = true;
+		return 0;
+	case 'g':
+		opts->stacks.wanted = opts->stacks.at_every_wait = true;
 		return 0;
 	default:
 		return -EINVAL;
 	}
 }
 
-void target_options__finish(char *const *rest, struct record_opts *opts)
+static bool is_number(const char *word)
+{
+	return word && *word && !word[strspn(word, "0123456789")];
+}
+
+/* As from -p $(pidof NAME). A command with such a name needs the -- before it. */
+static int refuse_loose_ids(char *const *rest, const struct record_opts *opts)
+{
+	const id_list_t *ids = opts->pids.count ? &opts->pids : &opts->tids;
+	const char option = opts->pids.count ? 'p' : 't';
+	struct strbuf list = { 0 };
+
+	if (!ids->count || !is_number(*rest) || !strcmp(rest[-1], "--"))
+		return 0;
+	vec__for_each(ids, id)
+		strbuf__printf(&list, "%s%d", list.size ? "," : "", *id);
+	for (; is_number(*rest); rest++)
+		strbuf__printf(&list, ",%s", *rest);
+	log_error(-EINVAL, "-%c takes its ids as one word. Type -%c %s, or -%c \"$(pidof NAME)\"",
+		  option, option, strbuf__text(&list), option);
+	strbuf__free(&list);
+	return -EINVAL;
+}
+
+int target_options__finish(char *const *rest, struct record_opts *opts)
 {
 	if (*rest)
 		opts->command = rest;
-	if (!opts->families)
-		opts->families = FAMILIES_ALL;
+	if (!(opts->families & FAMILIES_ALL))
+		opts->families |= record_opts__is_light(opts) ? LIGHT_DEFAULTS : FAMILIES_ALL;
+	if (record_opts__is_light(opts) &&
+	    (opts->families & LIGHT_EXCLUDES || !(opts->families & FAMILY_SCHED)))
+		return log_error(-EINVAL,
+				 "with --light, -e needs sched, and may add only irq and block");
+	/* It is their programs that see sockets. */
+	if (opts->families & FAMILY_NET)
+		opts->families |= FAMILY_SYSCALL;
+	return refuse_loose_ids(rest, opts);
 }
 
 void target_options__clear(struct record_opts *opts)

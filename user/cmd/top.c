@@ -1,6 +1,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
+#include "capture/event.h"
 #include "cmd/cmd.h"
 #include "cmd/flight_options.h"
 #include "cmd/target_options.h"
@@ -8,32 +10,8 @@
 
 #define INTERVAL_MIN_NS (10 * NSEC_PER_MSEC)
 
-static const char help[] =
-	"usage: weft top [OPTION...] [-- COMMAND...]\n"
-	"\n"
-	"Shows live where each thread's time goes, what it waits on and who wakes it. With no\n"
-	"target it watches the whole machine. The last line of the screen lists the keys.\n"
-	"\n" TARGET_HELP
-	"  -e, --events LIST    families to trace: sched,irq,trap,syscall,block (all)\n"
-	"  -i, --interval TIME  what the figures cover (1s)\n"
-	"  -n, --count N        end after N intervals\n"
-	"      --sort KEY       cpu, runnable, blocked, sleep, irq, fault, worst, tid or comm (cpu)\n"
-	"      --filter TEXT    only threads with this in their name, or with this pid or tid\n"
-	"      --batch          print each interval as text; the default without a terminal\n"
-	"      --json, --csv    print rows for programs\n"
-	"      --by thread|cpu  print only this table (for programs: thread)\n"
-	"  -o, --output FILE    where the key s saves a capture (weft.data, then FILE.2 and so on)\n"
-	"  -g, --stacks         take stacks for that capture\n"
-	"      --flight TIME    how far back it reaches (10s)\n"
-	"      --flight-memory SIZE  the most memory for that (256M)\n"
-	"\n"
-	"Examples:\n"
-	"  sudo weft top\n"
-	"  sudo weft top -g -p $(pidof redis-server) --sort worst\n"
-	"  sudo weft top --json -i 5s -n 12 --cgroup system.slice/nginx.service\n";
-
 enum {
-	OPT_SORT = 256,
+	OPT_SORT = OPT_LONG,
 	OPT_FILTER,
 	OPT_BATCH,
 	OPT_JSON,
@@ -41,20 +19,23 @@ enum {
 	OPT_BY,
 };
 
-static const struct option options[] = {
-	TARGET_OPTIONS,
-	{ "interval", required_argument, NULL, 'i' },
-	{ "count", required_argument, NULL, 'n' },
-	{ "sort", required_argument, NULL, OPT_SORT },
-	{ "filter", required_argument, NULL, OPT_FILTER },
-	{ "batch", no_argument, NULL, OPT_BATCH },
-	{ "json", no_argument, NULL, OPT_JSON },
-	{ "csv", no_argument, NULL, OPT_CSV },
-	{ "by", required_argument, NULL, OPT_BY },
-	{ "output", required_argument, NULL, 'o' },
-	{ "flight", required_argument, NULL, OPT_FLIGHT },
-	{ "flight-memory", required_argument, NULL, OPT_FLIGHT_MEMORY },
-	{ "help", no_argument, NULL, 'h' },
+static const struct option_desc options[] = {
+	{ 'e', "events", "LIST", "families to trace: " FAMILY_NAMES " (all)" },
+	{ 'i', "interval", "TIME", "what the figures cover (1s)" },
+	{ 'n', "count", "N", "end after N intervals" },
+	{ OPT_SORT, "sort", "KEY",
+	  "cpu, runnable, blocked, sleep, irq, fault, worst, tid or comm (cpu)" },
+	{ OPT_FILTER, "filter", "TEXT",
+	  "only threads with this in their name, or with this pid or tid" },
+	{ OPT_BATCH, "batch", NULL, "print each interval as text; the default without a terminal" },
+	{ OPT_JSON, "json", NULL, NULL },
+	{ OPT_CSV, "csv", NULL, "print rows for programs" },
+	{ OPT_BY, "by", "thread|cpu", "print only this table (for programs: thread)" },
+	{ 'o', "output", "FILE",
+	  "where the key s saves a capture (weft.data, then FILE.2 and so on)" },
+	{ 'g', "stacks", NULL, "take stacks for that capture" },
+	{ OPT_FLIGHT, "flight", "TIME", "how far back it reaches (10s)" },
+	{ OPT_FLIGHT_MEMORY, "flight-memory", "SIZE", "the most memory for that (256M)" },
 	{ 0 },
 };
 
@@ -81,8 +62,10 @@ static int parse_table(const char *text, const struct table **table)
 	return 0;
 }
 
-static int parse_option(int option, char *value, struct top_opts *opts)
+static int parse_option(void *ctx, int option, char *value)
 {
+	struct top_opts *opts = ctx;
+
 	switch (option) {
 	case 'i':
 		if (parse_duration(value, &opts->interval_ns) ||
@@ -110,6 +93,9 @@ static int parse_option(int option, char *value, struct top_opts *opts)
 	case OPT_BY:
 		return parse_table(value, &opts->table);
 	case 'o':
+		if (is_standard_stream(value))
+			return log_error(-EINVAL,
+					 "top itself uses the standard output. Give -o a file");
 		opts->record.path = value;
 		return 0;
 	case OPT_FLIGHT:
@@ -120,27 +106,38 @@ static int parse_option(int option, char *value, struct top_opts *opts)
 	}
 }
 
+static const struct command_line command_line = {
+	.usage =
+		"weft top [OPTION...] [-- COMMAND...]\n"
+		"\n"
+		"Shows live where each thread's time goes, what it waits on and who wakes it. With no\n"
+		"target it watches the whole machine. The last line of the screen lists the keys.",
+	.lists = { target_options, options },
+	.examples = "  sudo weft top\n"
+		    "  sudo weft top -g -p \"$(pidof redis-server)\" --sort worst\n"
+		    "  sudo weft top --json -i 5s -n 12 --cgroup system.slice/nginx.service\n",
+	.help_column = 23,
+	.takes_command = true,
+	.take = parse_option,
+};
+
 static int parse_and_run(int argc, char **argv, struct top_opts *opts)
 {
-	int option, status, err;
+	int status, err = command_line__parse(&command_line, opts, argc, argv);
 
-	argv[0] = "weft";
-	while ((option = getopt_long(argc, argv, "+i:n:o:h" TARGET_LETTERS, options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (parse_option(option, optarg, opts))
-			return EXIT_USAGE;
-	}
-	target_options__finish(argv + optind, &opts->record);
+	if (err)
+		return command_line__status(err);
+	if (target_options__finish(argv + optind, &opts->record))
+		return EXIT_USAGE;
 	opts->record.whole_machine |= !record_opts__has_target(&opts->record);
 	if (opts->format != PRINT_TEXT && !opts->table)
 		opts->table = &activity_threads;
 	opts->batch |= opts->table || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
 	/* A batch saves nothing, and so need keep nothing. */
-	if (opts->batch)
+	if (opts->batch) {
 		opts->record.flight.window_ns = opts->record.flight.least_ns;
+		opts->record.stacks.wanted = opts->record.stacks.at_every_wait;
+	}
 
 	err = cmd__status(top_run(opts, &status));
 	return status ?: err;

@@ -6,9 +6,9 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "output/top_screen.h"
-#include "record/drain.h"
+#include "record/drain/drain.h"
 #include "record/run.h"
+#include "ui/top/screen.h"
 
 #define STANDARD_STREAMS 3
 
@@ -58,8 +58,10 @@ static int print_threads(const struct top *top)
 	thread_choice_t choice = { 0 };
 	int err = activity_view__choose(&top->view, &choice);
 
-	vec__for_each(&choice, thread)
-		err = err ?: activity_view__thread_row(&top->view, *thread, top->sink);
+	vec__for_each(&choice, thread) {
+		if (!err)
+			err = activity_view__thread_row(&top->view, *thread, top->sink);
+	}
 	vec__free(&choice);
 	return err;
 }
@@ -79,7 +81,13 @@ static int print_table(const struct top *top, const struct table *table)
 {
 	if (top->opts->table && top->opts->table != table)
 		return 0;
-	return sink__begin(top->sink, table) ?: print_rows(top, table) ?: sink__end(top->sink);
+	int err = sink__begin(top->sink, table);
+
+	if (!err)
+		err = print_rows(top, table);
+	if (err)
+		return err;
+	return sink__end(top->sink);
 }
 
 /* Programs get one table for the whole run, and people the titles again in each interval. */
@@ -90,20 +98,29 @@ static int print_interval(const struct top *top)
 
 	if (top->opts->format != PRINT_TEXT) {
 		err = top->intervals ? 0 : sink__begin(top->sink, top->opts->table);
-		return err ?: print_rows(top, top->opts->table) ?: printer__flush(top->sink);
+		if (!err)
+			err = print_rows(top, top->opts->table);
+		if (err)
+			return err;
+		return printer__flush(top->sink);
 	}
 	strbuf__puts(&heading, top->intervals ? "\n" : "");
 	activity_view__sum_up(&top->view, &heading);
 	strbuf__putc(&heading, '\n');
 	err = print_text(stdout, &heading);
 	strbuf__free(&heading);
-	return err ?: print_table(top, &activity_cpus) ?: print_table(top, &activity_threads);
+	if (!err)
+		err = print_table(top, &activity_cpus);
+	if (err)
+		return err;
+	return print_table(top, &activity_threads);
 }
 
 static int cut_interval(struct top *top)
 {
 	int err = activity__cut(top->activity, top->read_ns, &top->interval);
 
+	top->interval.cpus.count = MIN(top->interval.cpus.count, session__used_cpus(top->session));
 	if (!err)
 		err = top->screen ? top_screen__draw(top->screen) : print_interval(top);
 	top->cut_ns += MIN(top->opts->interval_ns, UINT64_MAX - top->cut_ns);
@@ -131,7 +148,9 @@ static int catch_up(struct top *top)
 		if (!err && (to_ns == top->cut_ns || top->finished))
 			err = cut_interval(top);
 	}
-	return err ?: flight__trim(flight, top->read_ns);
+	if (err)
+		return err;
+	return flight__trim(flight, top->read_ns);
 }
 
 static int tick(struct top *top)
@@ -139,14 +158,20 @@ static int tick(struct top *top)
 	const struct session_progress progress = session__progress(top->session);
 	int err;
 
-	if (!target_has_ended(&top->opts->record, &top->command, &progress))
-		return session__tick(top->session) ?: catch_up(top);
+	if (!target_has_ended(&top->opts->record, &top->command, &progress)) {
+		err = session__tick(top->session);
+		if (err)
+			return err;
+		return catch_up(top);
+	}
 
 	if (top->screen)
 		log_info("the target has ended, and this is its last interval");
 	session__await_frees(top->session);
 	top->finished = true;
-	err = session__finish(top->session) ?: catch_up(top);
+	err = session__finish(top->session);
+	if (!err)
+		err = catch_up(top);
 	top->quit |= top->opts->batch || top->opts->count;
 	return err;
 }
@@ -185,24 +210,33 @@ static int take_keys(struct top *top)
 
 		top->quit = request == TOP_QUIT;
 		err = request == TOP_SAVE ? save(top) : 0;
-		err = err ?: top_screen__draw(top->screen);
+		if (!err)
+			err = top_screen__draw(top->screen);
 	}
 	return err;
 }
 
-/* Waits for one. Returns its number if it asks weft to end, or else 0. */
+/* Waits for one, and returns its number. */
 static int next_signal(const struct top *top)
 {
 	struct signalfd_siginfo info;
 
-	if (read(top->signals, &info, sizeof(info)) != sizeof(info))
-		return 0;
-	return info.ssi_signo == SIGCHLD || info.ssi_signo == SIGWINCH ? 0 : (int)info.ssi_signo;
+	return read(top->signals, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
 }
 
 static int take_signal(struct top *top)
 {
-	top->quit |= next_signal(top) != 0;
+	const int number = next_signal(top);
+
+	top->quit |= ends_run(number);
+	if (number == SIGUSR1 && top->screen) {
+		const int err = save(top);
+
+		if (err)
+			return err;
+	} else if (number == SIGUSR1 || number == SIGUSR2) {
+		explain_ignored_signal(number);
+	}
 	if (!top->screen)
 		return 0;
 	terminal__refit(top->terminal);
@@ -256,12 +290,14 @@ static int start(struct top *top)
 	const struct top_opts *opts = top->opts;
 	int err = features__probe(&top->features);
 
-	err = err ?: binaries__new(&(struct binaries_opts){ 0 }, &top->binaries);
+	if (!err)
+		err = binaries__new(&(struct binaries_opts){ 0 }, &top->binaries);
 	if (!err)
 		err = session__new(&opts->record, top->features, top->binaries, top->command.pid,
 				   &top->session);
 	if (err)
 		return err;
+	features__drop_types(top->features);
 	top->view = (struct activity_view){
 		.info = session__info(top->session),
 		.names = window__names(flight__window(session__flight(top->session))),
@@ -275,8 +311,10 @@ static int start(struct top *top)
 		err = terminal__open(&top->terminal) ?:
 			      top_screen__new(top->terminal, &top->view, &top->screen);
 
-	err = err ?: session__start(top->session, -1);
-	err = err ?: activity__new(top->view.info, &top->activity);
+	if (!err)
+		err = session__start(top->session, -1);
+	if (!err)
+		err = activity__new(top->view.info, &top->activity);
 	top->read_ns = top->view.info->start_ns;
 	top->cut_ns = top->read_ns + MIN(opts->interval_ns, UINT64_MAX - top->read_ns);
 	return err || !opts->record.command ? err : command__release(&top->command);
@@ -286,7 +324,7 @@ static int start(struct top *top)
 static void end_command(struct top *top)
 {
 	for (int number = SIGTERM; top->command.pid;) {
-		if (number)
+		if (is_for_command(number))
 			kill(top->command.pid, number);
 		number = next_signal(top);
 		command__is_running(&top->command);
@@ -298,9 +336,12 @@ int top_run(const struct top_opts *opts, int *status)
 	struct top top = { .opts = opts, .signals = -1 };
 	int err = opts->record.command ? fork_command(&top) : 0;
 
-	err = err ?: take_signals(&top);
-	err = err ?: start(&top);
-	err = err ?: run(&top);
+	if (!err)
+		err = take_signals(&top);
+	if (!err)
+		err = start(&top);
+	if (!err)
+		err = run(&top);
 
 	top_screen__delete(top.screen);
 	terminal__close(top.terminal);

@@ -2,9 +2,9 @@
 #ifndef WEFT_CMD_TOP_RUN_H
 #define WEFT_CMD_TOP_RUN_H
 
-#include "analysis/activity_rows.h"
-#include "output/printer.h"
+#include "analysis/live/activity_rows.h"
 #include "record/options.h"
+#include "text/tables/printer.h"
 
 struct top_opts {
 	struct record_opts record; /* of a flight recorder */

@@ -2,7 +2,7 @@
 #ifndef WEFT_IMPORT_LINES_H
 #define WEFT_IMPORT_LINES_H
 
-#include "import/slice.h"
+#include "base/slice.h"
 
 struct lines;
 

@@ -7,7 +7,10 @@
 
 #include "base/hashmap.h"
 #include "base/util.h"
+#include "model/families/calls.h"
+#include "model/family.h"
 #include "model/model.h"
+#include "model/timeslices.h"
 
 /* Far longer than events that belong together can be apart, or than a state dump takes. */
 #define GRACE_NS NSEC_PER_SEC
@@ -20,8 +23,15 @@ struct loss_ends {
 
 /* A task in a run queue, whose holders have been reported up to a time. */
 struct waiter {
-	const struct task *task;
+	struct task *task;
 	uint64_t since_ns;
+	size_t first_timeslice; /* that has ended since */
+};
+
+struct run_queue {
+	VEC(struct waiter) waiters;
+	struct timeslices timeslices;
+	uint64_t since_ns; /* when the last timeslice ended, or the first waiter came */
 };
 
 struct cpu {
@@ -33,7 +43,7 @@ struct cpu {
 	struct loss_ends loss;
 	uint64_t raised_ns[SOFTIRQS]; /* when each softirq that has yet to run was raised; or 0 */
 	struct task idle;
-	VEC(struct waiter) waiters; /* derived: see holders__start() */
+	struct run_queue queue; /* derived: see holders__start() */
 };
 
 struct listener {
@@ -41,8 +51,30 @@ struct listener {
 	void *ctx;
 };
 
+/* The members of struct model_observer that are functions. */
+#define MODEL_CALLBACKS(CALLBACK) \
+	CALLBACK(event)           \
+	CALLBACK(task_span)       \
+	CALLBACK(cpu_span)        \
+	CALLBACK(mode_span)       \
+	CALLBACK(glimpse)         \
+	CALLBACK(disk_span)       \
+	CALLBACK(restraint_span)  \
+	CALLBACK(timeslice)       \
+	CALLBACK(queued)          \
+	CALLBACK(call_opened)     \
+	CALLBACK(call_span)       \
+	CALLBACK(calls_suspended) \
+	CALLBACK(goroutine_span)  \
+	CALLBACK(program_done)    \
+	CALLBACK(task_done)
+
+#define CALLBACK_LISTENERS(name) VEC(struct listener) name;
+#define FAMILY_STATE(name)	 struct name##_state *name;
+
 struct model {
 	const struct capture_info *info;
+	const struct arch *arch;
 	uint64_t from_ns;
 	uint64_t to_ns;
 	uint64_t now_ns;
@@ -52,23 +84,23 @@ struct model {
 	unsigned int cpu_count;
 	struct hashmap tasks;	  /* by serial; owns them */
 	struct hashmap processes; /* by group: the newest process of each */
-	struct hashmap devices;	  /* by DEVICE_ID(); owns them */
-	struct hashmap requests;  /* in flight, by serial; owns them. Each has its device. */
-	bool keeps_queues;	  /* derived: see holders__start() */
+	bool forgets_names;
+	bool keeps_queues; /* derived: see holders__start() */
+	bool keeps_holds;  /* an observer wants them */
 
-	struct loss_ends loss; /* on any CPU */
-	uint64_t lifecycle_loss_ns;
-	uint64_t block_loss_ns;
+	struct loss_ends loss;		      /* on any CPU */
+	uint64_t lost_until_ns[LOSS_CLASSES]; /* of lifecycle, and of the families */
 	uint64_t lost;
 	uint32_t loss_classes; /* a bit for each that has touched the range */
 	uint64_t dump_ns;      /* of the last state dump */
 	uint64_t sweep_ns;     /* when to look for overdue tasks next */
 
+	MODEL_FAMILIES(FAMILY_STATE)
+	event_handler *handlers[EV_TYPES];
+
 	/* For each callback, the observers that have it. */
 	struct {
-		VEC(struct listener)
-		event, task_span, cpu_span, mode_span, request_span, held, call_opened, call_span,
-			task_done;
+		MODEL_CALLBACKS(CALLBACK_LISTENERS)
 	} listeners;
 };
 
@@ -100,7 +132,7 @@ static inline bool model__has(const struct model *model, enum family family)
 /* Whether the capture holds all of the task's switches, and the interrupts that land on it. */
 static inline bool model__follows(const struct model *model, const struct task *task)
 {
-	return task->scope != SCOPE_STRANGER || model->info->whole_machine;
+	return task->scope != SCOPE_NON_TARGET || model->info->whole_machine;
 }
 
 static inline bool task__is_dead(const struct task *task)
@@ -122,15 +154,24 @@ static inline uint64_t time_after(uint64_t time_ns, uint64_t span_ns)
 	return span_ns > UINT64_MAX - time_ns ? UINT64_MAX : time_ns + span_ns;
 }
 
-/* Applies an event, and returns the task in its header, or NULL. */
-typedef struct task *event_handler(struct model *model, const struct event *event);
+/* Appends the map's values to the VEC, in the order of their keys. */
+#define add_values(vec, map)                                                    \
+	({                                                                      \
+		uint64_t *keys = hashmap__sorted_keys(map);                     \
+		int add_err = keys ? 0 : -ENOMEM;                               \
+                                                                                \
+		for (size_t at = 0; !add_err && at < (map)->count; at++)        \
+			add_err = vec__push(vec, hashmap__find(map, keys[at])); \
+		free(keys);                                                     \
+		add_err;                                                        \
+	})
 
 /* tasks.c: the task table. Each lookup returns NULL for a serial that no task can have. */
 
 void task__init(struct task *task, task_id_t id, uint64_t now_ns);
 void task__destroy(struct model *model, struct task *task);
 struct task *tasks__find(const struct model *model, task_id_t id);
-/* Adds a stranger for a serial that is not known, for the caller to describe. */
+/* Adds a non-target for a serial that is not known, for the caller to describe. */
 struct task *tasks__add(struct model *model, task_id_t id);
 /* Adds a placeholder for a serial that is not known. */
 struct task *tasks__meet(struct model *model, task_id_t id);
@@ -149,44 +190,23 @@ int process__exec(struct model *model, struct task *task, const char *command, s
 		  const struct ev_exec *exec);
 int process__set_command(struct process *process, const char *command, size_t size);
 void process__leave(struct model *model, struct task *task);
-event_handler process__map;
-/* Any mapping may have been replaced unseen. */
-void process__forget_mappings(struct model *model);
+event_handler process__map, process__retitle;
+/* Any mapping may have been replaced unseen: in one task's process, or in all for TASK_NONE. */
+void process__forget_mappings(struct model *model, task_id_t id);
+
+/* glimpses.c: only for a light recording. */
+
+event_handler glimpses__apply;
+/* The task has left its CPU. The caller updates its span. */
+void glimpses__begin_wait(struct model *model, struct task *task, uint16_t syscall);
+/* The task is back on a CPU, and its span has been updated. */
+void glimpses__end_wait(struct model *model, struct task *task, bool interrupted);
 
 /* stacks.c */
 
 event_handler stacks__note;
 /* The stack that came for the event which is being applied, or 0. The task may be NULL. */
 uint32_t stacks__take(const struct model *model, struct task *task, enum stack_reason reason);
-
-/* calls.c: the stack of open calls. */
-
-enum call_ending {
-	CALL_RETURNED,
-	CALL_SKIPPED,
-	CALL_CUT,
-	CALL_ONGOING, /* only the range ends */
-};
-
-/* Readies the task for a branch, with room for one more call. Returns false on failure. */
-bool calls__prepare(struct model *model, struct task *task);
-/* These three need a task that has a stack. This one comes before each change of its state. */
-void calls__advance(const struct model *model, struct task *task);
-bool calls__push(struct model *model, struct task *task, struct open_call call);
-void calls__close(struct model *model, struct task *task, size_t depth, enum call_ending ending);
-void calls__flush(struct model *model, struct task *task, enum call_ending ending);
-/* A new process goes on with the calls of its maker, which may be NULL. */
-void calls__inherit(struct model *model, struct task *child, const struct task *maker);
-void calls__free(struct task *task);
-
-static inline struct open_call *calls__top(const struct thread_stack *stack)
-{
-	return &stack->calls.items[stack->calls.count - 1];
-}
-
-/* branches.c */
-
-event_handler branches__apply;
 
 /* spans.c: states, and the spans that observers see. */
 
@@ -197,6 +217,8 @@ void spans__cut(struct model *model, struct task *task);
 void spans__wake(struct model *model, struct task *task, const struct waker *waker);
 /* The same, for a change that happened at some time before now. */
 void spans__discover(struct model *model, struct task *task);
+/* The open spans of a running task and its CPU have been in its present mode all along. */
+void spans__correct(struct model *model, struct task *task);
 /* An event contradicts the open spans of the task and its CPU: they become unknown. */
 void spans__doubt(struct model *model, struct task *task);
 /* Both report the open span, and leave it open. */
@@ -248,7 +270,7 @@ static inline struct task *sched__current(const struct model *model, const struc
 }
 
 /* The task in the header of an event that it caused on a CPU. */
-struct task *sched__actor(struct model *model, const struct event *event);
+struct task *sched__running_task(struct model *model, const struct event *event);
 
 /* modes.c */
 
@@ -256,6 +278,7 @@ struct task *sched__actor(struct model *model, const struct event *event);
 struct mode_hint {
 	uint16_t syscall;
 	bool in_fault;
+	bool in_softirq;
 };
 
 event_handler modes__syscall_enter, modes__syscall_exit, modes__fault_enter, modes__fault_exit,
@@ -265,30 +288,24 @@ event_handler modes__syscall_enter, modes__syscall_exit, modes__fault_enter, mod
 void modes__forget_raised(struct cpu *cpu);
 /* In these, the caller updates the task's span. */
 void modes__close(struct model *model, struct task *task, unsigned int depth);
+void modes__drop_subject(struct task *task);
 void modes__forget(struct model *model, struct task *task);
 void modes__settle(struct model *model, struct task *task, struct mode_hint hint);
 /* Forgets the modes of a task that may have missed switches, unless the hint bears them out. */
 void modes__verify(struct model *model, struct task *task, struct mode_hint hint);
-void modes__leave_interrupts(struct model *model, struct task *task);
+/* At a switch. The time until a task resumes a softirq is not that softirq's. */
+void modes__leave_interrupts(struct model *model, struct task *task, bool in_softirq);
+void modes__resume_softirq(struct model *model, struct task *task);
 
-/* block.c */
-
-event_handler block__issue, block__done;
-/* Ties a task that is in iowait to the disk that it has a request on. */
-void block__tie(struct task *task);
-/* Block events are missing until then. */
-void block__lose(struct model *model, uint64_t end_ns);
-/* Gives up the requests whose ends are overdue, and settles the disks after a loss. */
-void block__sweep(struct model *model);
-void block__finish(struct model *model);
-
-/* holders.c: while queues are kept, each runnable task but strangers is in that of its CPU. */
+/* holders.c: while queues are kept, each runnable task but non-targets is in that of its CPU. */
 
 /* Builds the queues from the tasks, if they are wanted and not there yet. */
 void holders__start(struct model *model);
 void holders__enqueue(struct model *model, struct task *task);
 void holders__dequeue(struct model *model, const struct task *task, const struct task *holder);
-void holders__credit_all(struct model *model, struct cpu *cpu, const struct task *holder);
+void holders__end_timeslice(struct model *model, struct cpu *cpu, const struct task *holder);
+/* Of the timeslices that have ended. */
+void holders__tell_all(struct model *model, struct cpu *cpu);
 
 static inline void holders__join(struct model *model, struct task *task)
 {
@@ -307,8 +324,8 @@ static inline void holders__leave(struct model *model, const struct task *task,
 /* The holder, or for NULL nobody that we know of, has had the CPU until now. */
 static inline void holders__credit(struct model *model, struct cpu *cpu, const struct task *holder)
 {
-	if (cpu->waiters.count)
-		holders__credit_all(model, cpu, holder);
+	if (cpu->queue.waiters.count)
+		holders__end_timeslice(model, cpu, holder);
 }
 
 /* loss.c */

@@ -24,13 +24,17 @@ static void take_name(struct model *model, struct task *task, const struct event
 	if (task->names.count && !strcmp(name.name, task->comm)) {
 		struct task_name *last = &task->names.items[task->names.count - 1];
 
-		/* The recorded command is described as it execs, under the name that this gave it. */
+		/*
+		 * The recorded command is described as it execs, under the name that this gave it.
+		 */
 		if (last->time_ns == name.time_ns)
 			last->exec |= name.exec;
 		if (!name.exec || last->time_ns == name.time_ns)
 			return;
 	}
 	memcpy(task->comm, name.name, COMM_SIZE);
+	if (model->forgets_names)
+		task->names.count = 0;
 	model__check(model, vec__push(&task->names, name));
 }
 
@@ -45,7 +49,7 @@ void lifecycle__widen(struct model *model, struct task *task, enum scope scope)
 {
 	if (scope <= task->scope || !is_mortal(task) || task__is_dead(task))
 		return;
-	if (task->scope == SCOPE_STRANGER) {
+	if (task->scope == SCOPE_NON_TARGET) {
 		/* Its wakeups were not recorded, so only its being on a CPU still holds. */
 		if (task->sched != SCHED_ON_CPU)
 			sched__forget(model, task);
@@ -186,7 +190,7 @@ struct task *lifecycle__dump(struct model *model, const struct event *event)
 
 	/* A zombie that turns up late has no life in the capture, or has been reported already. */
 	if (info->state == SCHED_DEAD && model->now_ns > model->info->start_ns &&
-	    !tasks__find(model, event->task) && info->scope != SCOPE_STRANGER)
+	    !tasks__find(model, event->task) && info->scope != SCOPE_NON_TARGET)
 		return NULL;
 	task = tasks__add(model, event->task);
 	if (!task)
@@ -225,6 +229,22 @@ struct task *lifecycle__command(struct model *model, const struct event *event)
 	return task;
 }
 
+/* What the task has done so far belongs to the program that it leaves. */
+static void end_program(struct model *model, struct task *task)
+{
+	if (task->first_ns == model->now_ns)
+		return;
+	if (task->sched == SCHED_ON_CPU)
+		holders__credit(model, &model->cpus[task->cpu], task);
+	/* A span in the kernel is of the execve alone, and goes to the program that this starts. */
+	if (task->state == STATE_RUNNING) {
+		spans__close_task(model, task);
+		task->began = false;
+	}
+	if (model->now_ns >= model->from_ns)
+		model__notify(model, program_done, task);
+}
+
 struct task *lifecycle__exec(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__meet(model, event->task);
@@ -235,6 +255,8 @@ struct task *lifecycle__exec(struct model *model, const struct event *event)
 		return task;
 	if (!task->start_ns && task->first_ns == model->now_ns && task->described)
 		task->start_ns = model->now_ns;
+	goroutines__leave(model, task);
+	end_program(model, task);
 	task->pid = task->tid = event->exec.tid;
 	task->ns_pid = task->ns_tid = event->exec.ns_tid;
 	task->thread = false;
@@ -242,6 +264,8 @@ struct task *lifecycle__exec(struct model *model, const struct event *event)
 	calls__flush(model, task, CALL_SKIPPED);
 	take_name(model, task, event);
 	model__check(model, process__exec(model, task, command, size, &event->exec));
+	if (task->process)
+		memset(task->process->title, 0, sizeof(task->process->title));
 	spans__update(model, task);
 	return task;
 }
@@ -257,6 +281,7 @@ struct task *lifecycle__rename(struct model *model, const struct event *event)
 
 static void enter_exit_path(struct model *model, struct task *task)
 {
+	goroutines__leave(model, task);
 	task->exiting = true;
 	modes__close(model, task, 0);
 	calls__flush(model, task, CALL_SKIPPED);
@@ -303,8 +328,8 @@ struct task *lifecycle__free(struct model *model, const struct event *event)
 		return task;
 	task->freed = true;
 	task->free_ns = model->now_ns;
-	/* A stranger's last switch is not always recorded. */
-	if (task->scope == SCOPE_STRANGER && !task__is_dead(task))
+	/* A non-target's last switch is not always recorded. */
+	if (task->scope == SCOPE_NON_TARGET && !task__is_dead(task))
 		presume_dead(model, task, model->now_ns);
 	return task;
 }
@@ -314,16 +339,16 @@ static bool is_overdue(const struct model *model, const struct task *task)
 {
 	if (task->freed)
 		return model->now_ns - task->free_ns >= GRACE_NS;
-	if (task->sched == SCHED_ON_CPU || task->seen_ns >= model->lifecycle_loss_ns)
+	if (task->sched == SCHED_ON_CPU || task->seen_ns >= model->lost_until_ns[LOSS_LIFECYCLE])
 		return false;
 	/* An unreaped zombie looks the same, but all that it still has to tell is its free. */
 	if (task__is_dead(task))
 		return model->now_ns - task->seen_ns >= GRACE_NS;
 	/* One that is known to wait has not ended. */
-	if (task->sched != SCHED_UNKNOWN && task->scope != SCOPE_STRANGER)
+	if (task->sched != SCHED_UNKNOWN && task->scope != SCOPE_NON_TARGET)
 		return false;
 	/* The dump that followed the loss did not have it. */
-	return model->dump_ns >= model->lifecycle_loss_ns &&
+	return model->dump_ns >= model->lost_until_ns[LOSS_LIFECYCLE] &&
 	       model->now_ns - model->dump_ns >= GRACE_NS;
 }
 
@@ -333,8 +358,9 @@ static void release_if_overdue(struct model *model, struct task *task)
 		return;
 	if (!task__is_dead(task))
 		presume_dead(model, task,
-			     task->freed ? task->free_ns :
-					   MIN(model->lifecycle_loss_ns, model->now_ns));
+			     task->freed ?
+				     task->free_ns :
+				     MIN(model->lost_until_ns[LOSS_LIFECYCLE], model->now_ns));
 	tasks__release(model, task);
 }
 

@@ -43,11 +43,23 @@ static void lose_on_cpus(struct model *model, const struct event *event, uint64_
 	tasks__visit(model, forget_hidden);
 }
 
+static const struct model_family *family_of(enum loss_class class)
+{
+	model__for_each_family(family) {
+		if (family->lose && family->loss_class == class)
+			return family;
+	}
+	return NULL;
+}
+
 struct task *loss__apply(struct model *model, const struct event *event)
 {
 	/* Even an event that was lost in an instant has its nanosecond. */
 	const uint64_t end_ns = time_after(model->now_ns, MAX(event->loss.span_ns, 1));
+	const struct model_family *family = family_of(event->loss.class);
 
+	if (family && family->take_loss && family->take_loss(model, event))
+		return NULL;
 	if (end_ns > model->from_ns)
 		model->loss_classes |= 1U << MIN(event->loss.class, LOSS_CLASSES);
 	if (end_ns > model->from_ns &&
@@ -55,12 +67,13 @@ struct task *loss__apply(struct model *model, const struct event *event)
 		model->lost = UINT64_MAX;
 	if (event->loss.class == LOSS_SCHED || event->loss.class == LOSS_MODE)
 		lose_on_cpus(model, event, end_ns);
-	else if (event->loss.class == LOSS_LIFECYCLE)
-		model->lifecycle_loss_ns = MAX(model->lifecycle_loss_ns, end_ns);
-	else if (event->loss.class == LOSS_BLOCK)
-		block__lose(model, end_ns);
+	else if (event->loss.class == LOSS_LIFECYCLE || family)
+		model->lost_until_ns[event->loss.class] =
+			MAX(model->lost_until_ns[event->loss.class], end_ns);
+	if (family)
+		family->lose(model);
 	/* A lost exec leaves the old program's mappings in place. */
 	if (event->loss.class == LOSS_MAPPING || event->loss.class == LOSS_LIFECYCLE)
-		process__forget_mappings(model);
+		process__forget_mappings(model, event->task);
 	return NULL;
 }

@@ -1,10 +1,11 @@
 /* The model's life, its range, and the way from an event to its handler. */
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "model/internal.h"
 
-static event_handler *const handlers[EV_TYPES] = {
+static event_handler *const core_handlers[EV_TYPES] = {
 	[EV_SWITCH] = sched__switch,
 	[EV_WAKING] = sched__waking,
 	[EV_WAKEUP] = sched__wakeup,
@@ -32,13 +33,43 @@ static event_handler *const handlers[EV_TYPES] = {
 	[EV_LOSS] = loss__apply,
 	[EV_COMMAND] = lifecycle__command,
 	[EV_SUBJECT] = modes__subject,
-	[EV_BLOCK_ISSUE] = block__issue,
-	[EV_BLOCK_DONE] = block__done,
+	[EV_GLIMPSE] = glimpses__apply,
 	[EV_MAP] = process__map,
+	[EV_TITLE] = process__retitle,
 	[EV_RAW_STACK] = stacks__note,
 	[EV_STACK] = stacks__note,
-	[EV_BRANCH] = branches__apply,
 };
+
+#define LIST_FAMILY(name) &name##_model,
+const struct model_family *const model_families[] = { MODEL_FAMILIES(LIST_FAMILY) NULL };
+
+#define MAKE_STATE(name)     model->name = make_state(model, &name##_model);
+#define FREE_STATE(name)     free(model->name);
+#define FREE_LISTENERS(name) vec__free(&model->listeners.name);
+#define ADD_LISTENER(name)  \
+	if (observer->name) \
+		model__check(model, vec__push(&model->listeners.name, listener));
+
+static void *make_state(struct model *model, const struct model_family *family)
+{
+	void *state = calloc(1, MAX(family->state_size, 1));
+
+	if (!state)
+		model__check(model, -ENOMEM);
+	return state;
+}
+
+static void add_families(struct model *model)
+{
+	MODEL_FAMILIES(MAKE_STATE)
+	memcpy(model->handlers, core_handlers, sizeof(core_handlers));
+	model__for_each_family(family) {
+		for (enum event_type type = 0; type < EV_TYPES; type++) {
+			if (family->handlers[type])
+				model->handlers[type] = family->handlers[type];
+		}
+	}
+}
 
 static void init_cpu(const struct model *model, uint16_t number)
 {
@@ -61,16 +92,21 @@ int model__new(const struct model_opts *opts, struct model **result)
 	if (!model)
 		return -ENOMEM;
 	model->info = opts->info;
+	model->arch = arch__named(opts->info->arch);
 	model->now_ns = opts->info->start_ns;
 	model->from_ns = MAX(opts->from_ns, opts->info->start_ns);
 	model->to_ns = opts->to_ns;
+	model->forgets_names = opts->forgets_names;
 	/* A capture without switches is one that has lost them all. */
 	if (!model__has(model, FAMILY_SCHED))
 		model->loss.sched_ns = UINT64_MAX;
 
 	model->cpu_count = MIN(opts->info->cpus, CPUS_MAX);
 	model->cpus = calloc(MAX(model->cpu_count, 1), sizeof(*model->cpus));
-	if (!model->cpus) {
+	add_families(model);
+	if (!model->cpus || model->err) {
+		MODEL_FAMILIES(FREE_STATE)
+		free(model->cpus);
 		free(model);
 		return -ENOMEM;
 	}
@@ -86,21 +122,17 @@ void model__delete(struct model *model)
 		return;
 	tasks__clear(model);
 	hashmap__clear(&model->processes, NULL);
-	hashmap__clear(&model->devices, free);
-	hashmap__clear(&model->requests, free);
 	for (unsigned int i = 0; i < model->cpu_count; i++) {
-		vec__free(&model->cpus[i].waiters);
+		vec__free(&model->cpus[i].queue.waiters);
+		timeslices__free(&model->cpus[i].queue.timeslices);
 		calls__free(&model->cpus[i].idle);
 	}
-	vec__free(&model->listeners.event);
-	vec__free(&model->listeners.task_span);
-	vec__free(&model->listeners.cpu_span);
-	vec__free(&model->listeners.mode_span);
-	vec__free(&model->listeners.request_span);
-	vec__free(&model->listeners.held);
-	vec__free(&model->listeners.call_opened);
-	vec__free(&model->listeners.call_span);
-	vec__free(&model->listeners.task_done);
+	model__for_each_family(family) {
+		if (family->clear)
+			family->clear(model);
+	}
+	MODEL_FAMILIES(FREE_STATE)
+	MODEL_CALLBACKS(FREE_LISTENERS)
 	free(model->cpus);
 	free(model);
 }
@@ -109,25 +141,18 @@ int model__observe(struct model *model, const struct model_observer *observer, v
 {
 	const struct listener listener = { observer, ctx };
 
-	if (observer->event)
-		model__check(model, vec__push(&model->listeners.event, listener));
-	if (observer->task_span)
-		model__check(model, vec__push(&model->listeners.task_span, listener));
-	if (observer->cpu_span)
-		model__check(model, vec__push(&model->listeners.cpu_span, listener));
-	if (observer->mode_span)
-		model__check(model, vec__push(&model->listeners.mode_span, listener));
-	if (observer->request_span)
-		model__check(model, vec__push(&model->listeners.request_span, listener));
-	if (observer->held)
-		model__check(model, vec__push(&model->listeners.held, listener));
-	if (observer->call_opened)
-		model__check(model, vec__push(&model->listeners.call_opened, listener));
-	if (observer->call_span)
-		model__check(model, vec__push(&model->listeners.call_span, listener));
-	if (observer->task_done)
-		model__check(model, vec__push(&model->listeners.task_done, listener));
+	MODEL_CALLBACKS(ADD_LISTENER)
+	model->keeps_holds |= observer->wants_holds;
 	return model->err;
+}
+
+static void sweep(struct model *model)
+{
+	lifecycle__sweep(model);
+	model__for_each_family(family) {
+		if (family->sweep)
+			family->sweep(model);
+	}
 }
 
 static inline void apply_event(struct model *model, const struct event *event)
@@ -135,12 +160,10 @@ static inline void apply_event(struct model *model, const struct event *event)
 	struct task *task;
 
 	model->now_ns = event->time;
-	if (model->now_ns > model->sweep_ns) {
-		lifecycle__sweep(model);
-		block__sweep(model);
-	}
-	if (event->type < EV_TYPES && handlers[event->type])
-		task = handlers[event->type](model, event);
+	if (model->now_ns > model->sweep_ns)
+		sweep(model);
+	if (event->type < EV_TYPES && model->handlers[event->type])
+		task = model->handlers[event->type](model, event);
 	else
 		task = tasks__find(model, event->task);
 	if (model->now_ns >= model->from_ns)
@@ -174,12 +197,33 @@ int model__apply(struct model *model, const struct event *events, size_t count)
 	return model->err;
 }
 
+static bool look_ahead(struct model *model, const struct event *event)
+{
+	bool wants_more = false;
+
+	model__for_each_family(family) {
+		if (family->look_ahead && family->look_ahead(model, event))
+			wants_more = true;
+	}
+	return wants_more;
+}
+
+bool model__look_ahead(struct model *model, const struct event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (events[i].time >= model->now_ns && !look_ahead(model, &events[i]))
+			return false;
+	}
+	return true;
+}
+
 int model__preview(struct model *model, uint64_t time_ns)
 {
 	holders__start(model);
 	model->now_ns = MAX(model->now_ns, time_ns);
 	for (unsigned int i = 0; i < model->cpu_count; i++) {
 		holders__credit(model, &model->cpus[i], model->cpus[i].current);
+		holders__tell_all(model, &model->cpus[i]);
 		spans__preview_cpu(model, &model->cpus[i]);
 	}
 	tasks__visit(model, spans__preview_task);
@@ -195,7 +239,10 @@ int model__finish(struct model *model)
 
 		model->now_ns = MAX(model->now_ns, end_ns);
 	}
-	block__finish(model);
+	model__for_each_family(family) {
+		if (family->finish)
+			family->finish(model);
+	}
 	tasks__visit(model, lifecycle__finish);
 	for (unsigned int i = 0; i < model->cpu_count; i++)
 		spans__close_cpu(model, &model->cpus[i]);
@@ -209,19 +256,14 @@ const struct task *model__task(const struct model *model, task_id_t id)
 	return tasks__find(model, id);
 }
 
-const struct device *model__device(const struct model *model, uint32_t id)
-{
-	return hashmap__find(&model->devices, id);
-}
-
-size_t model__request_count(const struct model *model)
-{
-	return model->requests.count;
-}
-
 size_t model__task_count(const struct model *model)
 {
 	return model->tasks.count;
+}
+
+uint64_t model__now(const struct model *model)
+{
+	return model->now_ns;
 }
 
 uint64_t model__lost(const struct model *model)

@@ -8,9 +8,10 @@ static bool top_is(const struct task *task, enum mode_kind kind)
 	return task->depth && task->modes[task->depth - 1].kind == kind;
 }
 
-static void drop_subject(struct task *task)
+void modes__drop_subject(struct task *task)
 {
-	task->subject = (struct ev_subject){ 0 };
+	task->subject = (struct resource){ 0 };
+	task->sp = 0;
 }
 
 static void pop(struct model *model, struct task *task, const struct event *exit)
@@ -18,7 +19,7 @@ static void pop(struct model *model, struct task *task, const struct event *exit
 	task->depth--;
 	spans__close_mode(model, task, &task->modes[task->depth], exit);
 	if (task->modes[task->depth].kind == MODE_SYSCALL)
-		drop_subject(task);
+		modes__drop_subject(task);
 }
 
 void modes__close(struct model *model, struct task *task, unsigned int depth)
@@ -43,15 +44,27 @@ void modes__forget(struct model *model, struct task *task)
 		task->depth--;
 		spans__cut_mode(model, task, &task->modes[task->depth]);
 	}
-	drop_subject(task);
+	modes__drop_subject(task);
 	task->modes_known = false;
 	/* Branches are lost along with modes. */
 	if (task->calls && loss__hides_modes(model, task))
 		calls__flush(model, task, CALL_CUT);
 }
 
-void modes__leave_interrupts(struct model *model, struct task *task)
+void modes__resume_softirq(struct model *model, struct task *task)
 {
+	if (top_is(task, MODE_SOFTIRQ))
+		task->modes[task->depth - 1].start_ns = model->now_ns;
+}
+
+void modes__leave_interrupts(struct model *model, struct task *task, bool in_softirq)
+{
+	if (in_softirq && top_is(task, MODE_SOFTIRQ)) {
+		spans__close_mode(model, task, &task->modes[task->depth - 1], NULL);
+		task->modes[task->depth - 1].entered = false;
+		modes__resume_softirq(model, task);
+		return;
+	}
 	for (unsigned int i = 0; i < task->depth; i++) {
 		if (mode_kind__is_interrupt(task->modes[i].kind))
 			abandon(model, task, i);
@@ -61,7 +74,10 @@ void modes__leave_interrupts(struct model *model, struct task *task)
 static struct mode_hint recorded_part(const struct model *model, const struct task *task,
 				      struct mode_hint hint)
 {
-	if (task->scope != SCOPE_TARGET || !model__has(model, FAMILY_SYSCALL) || task->exiting)
+	const bool knows_syscall = model__has(model, FAMILY_SYSCALL) ||
+				   (model__has(model, FAMILY_LIGHT) && task->sched != SCHED_ON_CPU);
+
+	if (task->scope != SCOPE_TARGET || !knows_syscall || task->exiting)
 		hint.syscall = SYSCALL_NONE;
 	if (task->scope != SCOPE_TARGET || !model__has(model, FAMILY_TRAP))
 		hint.in_fault = false;
@@ -70,9 +86,10 @@ static struct mode_hint recorded_part(const struct model *model, const struct ta
 
 void modes__settle(struct model *model, struct task *task, struct mode_hint hint)
 {
-	struct mode fault = { model->now_ns, TRAP_PAGE_FAULT, MODE_TRAP };
+	struct mode fault = { model->now_ns, model->arch->page_fault, MODE_TRAP };
 
-	if (loss__hides_modes(model, task))
+	/* A switch does not tell which softirq it is. */
+	if (loss__hides_modes(model, task) || hint.in_softirq)
 		return;
 	hint = recorded_part(model, task, hint);
 	/* The entry of a fault can be seen before we learn what lies beneath it. */
@@ -83,7 +100,7 @@ void modes__settle(struct model *model, struct task *task, struct mode_hint hint
 		task->modes[task->depth++] = (struct mode){ fault.start_ns, hint.syscall,
 							    MODE_SYSCALL };
 	else
-		drop_subject(task);
+		modes__drop_subject(task);
 	if (hint.in_fault)
 		task->modes[task->depth++] = fault;
 	task->modes_known = true;
@@ -163,7 +180,7 @@ struct task *modes__syscall_enter(struct model *model, const struct event *event
 	if (was_about_to_enter(task, event->syscall_enter.syscall))
 		pop(model, task, NULL);
 	abandon(model, task, 0);
-	drop_subject(task);
+	modes__drop_subject(task);
 	task->modes_known = true;
 	enter(model, task, MODE_SYSCALL, event->syscall_enter.syscall);
 	return task;
@@ -178,21 +195,24 @@ struct task *modes__syscall_exit(struct model *model, const struct event *event)
 		return task;
 	if (!task__in_syscall(task)) {
 		abandon(model, task, 0);
-		drop_subject(task);
+		modes__drop_subject(task);
 	}
 	task->modes_known = true;
 	leave(model, task, task__in_syscall(task), event);
 	return task;
 }
 
-/* While the modes are unknown, the switch that follows tells which syscall this is about. */
+/* While the modes are unknown, or in a light recording, the switch that follows tells which syscall this is about. */
 struct task *modes__subject(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__find(model, event->task);
 
-	if (is_alive(task) && (task__in_syscall(task) || !task->modes_known) &&
-	    !loss__hides_modes(model, task))
-		task->subject = event->subject;
+	if (is_alive(task) &&
+	    (task__in_syscall(task) || !task->modes_known || model__has(model, FAMILY_LIGHT)) &&
+	    !loss__hides_modes(model, task)) {
+		task->subject = resource__from_event(&event->subject);
+		task->sp = event->subject.sp;
+	}
 	return task;
 }
 
@@ -206,7 +226,7 @@ struct task *modes__fault_enter(struct model *model, const struct event *event)
 		abandon(model, task, 0);
 		task->modes_known = true;
 	}
-	enter(model, task, MODE_TRAP, TRAP_PAGE_FAULT);
+	enter(model, task, MODE_TRAP, model->arch->page_fault);
 	return task;
 }
 
@@ -226,7 +246,7 @@ struct task *modes__fault_exit(struct model *model, const struct event *event)
 	struct task *task = find_target(model, event);
 
 	if (is_alive(task))
-		leave(model, task, find_mode(task, MODE_TRAP, TRAP_PAGE_FAULT), event);
+		leave(model, task, find_mode(task, MODE_TRAP, model->arch->page_fault), event);
 	return task;
 }
 
@@ -254,12 +274,27 @@ void modes__forget_raised(struct cpu *cpu)
 	memset(cpu->raised_ns, 0, sizeof(cpu->raised_ns));
 }
 
+/*
+ * On loopback, the sender's own call raises the softirq that receives its packet. A raise from an
+ * interrupt is a device's. One from a softirq, as for an acknowledgement, is still the doing of
+ * whoever raised that.
+ */
+static void note_send(const struct model *model, struct task *task)
+{
+	if (top_is(task, MODE_IRQ) || top_is(task, MODE_VECTOR))
+		task->sent_ns = 0;
+	else if (!top_is(task, MODE_SOFTIRQ))
+		task->sent_ns = model->now_ns;
+}
+
 struct task *modes__softirq_raise(struct model *model, const struct event *event)
 {
-	struct task *task = sched__actor(model, event);
+	struct task *task = sched__running_task(model, event);
 	struct cpu *cpu = model__cpu(model, event->cpu);
 	const uint32_t number = event->irq.number;
 
+	if (task && number == SOFTIRQ_NET_RX)
+		note_send(model, task);
 	if (cpu && number < SOFTIRQS && !cpu->raised_ns[number] &&
 	    model->now_ns >= cpu->loss.mode_ns &&
 	    (model->info->whole_machine || (cpu->current && model__follows(model, cpu->current))))
@@ -270,7 +305,7 @@ struct task *modes__softirq_raise(struct model *model, const struct event *event
 struct task *modes__interrupt_enter(struct model *model, const struct event *event)
 {
 	const enum mode_kind kind = interrupt_kind(event);
-	struct task *task = sched__actor(model, event);
+	struct task *task = sched__running_task(model, event);
 	unsigned int depth;
 
 	if (kind == MODE_SOFTIRQ && event->cpu < model->cpu_count && event->irq.number < SOFTIRQS)
@@ -285,16 +320,33 @@ struct task *modes__interrupt_enter(struct model *model, const struct event *eve
 	return task;
 }
 
+/*
+ * An interrupt that ends before anything else has happened on its CPU was under way at the start,
+ * so that is what the first span was.
+ */
+static bool was_under_way(const struct model *model, const struct task *task)
+{
+	return task->sched == SCHED_ON_CPU && !model__has_loss(model) &&
+	       model->cpus[task->cpu].since_ns == model->info->start_ns &&
+	       task->since_ns == model->info->start_ns && task->depth < MODE_DEPTH &&
+	       !task->began && task->modes_known;
+}
+
 struct task *modes__interrupt_exit(struct model *model, const struct event *event)
 {
 	const enum mode_kind kind = interrupt_kind(event);
-	struct task *task = sched__actor(model, event);
+	struct task *task = sched__running_task(model, event);
 
 	if (!is_alive(task) || loss__hides_modes(model, task))
 		return task;
 	/* Beneath a softirq there are only syscalls and faults, which only targets have. */
 	if (kind == MODE_SOFTIRQ && task->scope != SCOPE_TARGET)
 		task->modes_known = true;
+	if (!find_mode(task, kind, event->irq.number) && was_under_way(model, task)) {
+		task->modes[task->depth++] = (struct mode){ task->since_ns, event->irq.number,
+							    kind };
+		spans__correct(model, task);
+	}
 	leave(model, task, find_mode(task, kind, event->irq.number), event);
 	return task;
 }

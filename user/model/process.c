@@ -17,7 +17,7 @@ static void space__put(struct address_space *space)
 {
 	if (!space || --space->refs)
 		return;
-	unwind_space__clear(&space->unwind);
+	mappings__clear(&space->mappings);
 	free(space);
 }
 
@@ -104,7 +104,9 @@ int process__join(struct model *model, struct task *task, const struct ev_task *
 		enter_process(task, process);
 	else if (!task->process)
 		err = found_process(model, task, NULL);
-	return err ?: take_group(model, task->process, info);
+	if (err)
+		return err;
+	return take_group(model, task->process, info);
 }
 
 int process__fork(struct model *model, struct task *child, const struct task *maker,
@@ -123,12 +125,14 @@ int process__fork(struct model *model, struct task *child, const struct task *ma
 	err = found_process(model, child,
 			    parent && (info->flags & TASK_SHARES_VM) ? maker->space : NULL);
 	if (!err && parent && child->space != maker->space)
-		err = unwind_space__copy(&child->space->unwind, &maker->space->unwind);
+		err = mappings__copy(&child->space->mappings, &maker->space->mappings);
 	if (!err && parent) {
 		child->process->args_cut = parent->args_cut;
 		err = process__set_command(child->process, parent->command, parent->command_size);
 	}
-	return err ?: take_group(model, child->process, info);
+	if (err)
+		return err;
+	return take_group(model, child->process, info);
 }
 
 int process__exec(struct model *model, struct task *task, const char *command, size_t size,
@@ -159,6 +163,48 @@ void process__leave(struct model *model, struct task *task)
 	free(process);
 }
 
+/* The length of the whole words with which both begin, if those are at least two; or else 0. */
+static size_t shared_words(const char *a, const char *b)
+{
+	size_t length = 0, words = 0;
+
+	for (size_t at = 0;; at++) {
+		if (at && a[at - 1] != ' ' && (!a[at] || a[at] == ' ') &&
+		    (!b[at] || b[at] == ' ')) {
+			length = at;
+			words++;
+		}
+		if (!a[at] || a[at] != b[at])
+			return words >= 2 ? length : 0;
+	}
+}
+
+/*
+ * A title often ends in what the process is doing, and the recorder sees only some of its changes.
+ * So the words that stay are kept: "postgres: app shop [local]", without "idle" or "UPDATE".
+ */
+struct task *process__retitle(struct model *model, const struct event *event)
+{
+	struct task *task = tasks__find(model, event->task);
+	char title[TITLE_SIZE] = "";
+	size_t length;
+
+	if (!task || !task->process || !event->text)
+		return task;
+	length = strnlen(event->text, MIN(event->text_size, TITLE_SIZE - 1));
+	while (length && event->text[length - 1] == ' ')
+		length--;
+	memcpy(title, event->text, length);
+	if (task__is_named_after(task, title)) {
+		memcpy(task->long_name, title, sizeof(title));
+		return task;
+	}
+	length = shared_words(task->process->title, title) ?: length;
+	memset(title + length, 0, sizeof(title) - length);
+	memcpy(task->process->title, title, sizeof(title));
+	return task;
+}
+
 struct task *process__map(struct model *model, const struct event *event)
 {
 	const struct ev_map *map = &event->map;
@@ -169,7 +215,7 @@ struct task *process__map(struct model *model, const struct event *event)
 
 	if (!task || !task->space || mapping.end <= mapping.start)
 		return task;
-	changed = unwind_space__map(&task->space->unwind, &mapping);
+	changed = mappings__map(&task->space->mappings, &mapping);
 	model__check(model, changed);
 	if (changed > 0)
 		task->space->valid_since_ns = model->now_ns;
@@ -178,18 +224,24 @@ struct task *process__map(struct model *model, const struct event *event)
 
 static void space__forget(struct address_space *space, uint64_t now_ns)
 {
-	unwind_space__clear(&space->unwind);
+	mappings__clear(&space->mappings);
 	space->valid_since_ns = now_ns;
 }
 
-void process__forget_mappings(struct model *model)
+static void forget_mappings_of(const struct model *model, const struct task *task)
 {
-	hashmap__for_each(&model->tasks, entry) {
-		const struct task *task = entry->value;
+	if (!task || !task->process)
+		return;
+	space__forget(task->space, model->now_ns);
+	space__forget(task->process->space, model->now_ns);
+}
 
-		if (!task->process)
-			continue;
-		space__forget(task->space, model->now_ns);
-		space__forget(task->process->space, model->now_ns);
+void process__forget_mappings(struct model *model, task_id_t id)
+{
+	if (id != TASK_NONE) {
+		forget_mappings_of(model, tasks__find(model, id));
+		return;
 	}
+	hashmap__for_each(&model->tasks, entry)
+		forget_mappings_of(model, entry->value);
 }

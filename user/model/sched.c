@@ -1,6 +1,9 @@
 /* Who is on each CPU, and why the others are not. */
 #include "model/internal.h"
 
+/* A softirq that a task's own send has raised runs as soon as that send lets it. */
+#define SEND_TO_RECEIVE_NS NSEC_PER_MSEC
+
 static bool is_wait(enum sched_state state)
 {
 	return state == SCHED_SLEEP || state == SCHED_BLOCKED || state == SCHED_STOPPED;
@@ -88,9 +91,11 @@ void sched__claim(struct model *model, struct cpu *cpu, struct task *task)
 	task->iowait = false;
 	take_cpu(model, cpu, task);
 	spans__discover(model, task);
+	if (model__has(model, FAMILY_LIGHT))
+		glimpses__end_wait(model, task, false);
 }
 
-struct task *sched__actor(struct model *model, const struct event *event)
+struct task *sched__running_task(struct model *model, const struct event *event)
 {
 	struct task *task = sched__current(model, event);
 
@@ -116,7 +121,7 @@ static void set_off_cpu(struct model *model, struct task *task, enum sched_state
 static void set_count(struct task *task, uint16_t switches)
 {
 	task->switches = switches;
-	task->counted = task->scope != SCOPE_STRANGER;
+	task->counted = task->scope != SCOPE_NON_TARGET;
 }
 
 void sched__settle(struct model *model, struct task *task, const struct ev_task *info)
@@ -125,7 +130,7 @@ void sched__settle(struct model *model, struct task *task, const struct ev_task 
 
 	set_count(task, info->switches);
 	task->iowait = info->flags & TASK_IOWAIT;
-	block__tie(task);
+	task_disk__tie(&task->disk, task->iowait);
 	holders__leave(model, task, NULL);
 	if (cpu)
 		task->cpu = info->task_cpu;
@@ -157,7 +162,8 @@ static void check_count(struct model *model, struct task *task, uint16_t switche
 
 static void switch_out(struct model *model, struct task *task, const struct ev_switch *change)
 {
-	const struct mode_hint hint = { change->prev_syscall, change->flags & SWITCH_PREV_FAULT };
+	const struct mode_hint hint = { change->prev_syscall, change->flags & SWITCH_PREV_FAULT,
+					change->flags & SWITCH_PREV_SOFTIRQ };
 	const uint32_t stack = stacks__take(model, task, STACK_BLOCK);
 
 	check_count(model, task, change->prev_switches - 1, hint);
@@ -165,18 +171,22 @@ static void switch_out(struct model *model, struct task *task, const struct ev_s
 		lifecycle__die(model, task);
 		return;
 	}
-	modes__leave_interrupts(model, task);
+	modes__leave_interrupts(model, task, hint.in_softirq);
 	leave_cpu(model, task);
 	set_count(task, change->prev_switches);
 	set_off_cpu(model, task, change->state);
 	if (!task->modes_known)
 		modes__settle(model, task, hint);
+	if (model__has(model, FAMILY_LIGHT))
+		glimpses__begin_wait(model, task, hint.syscall);
 	spans__update(model, task);
 
 	if (task->sched != SCHED_UNKNOWN)
 		task->stack = stack;
 	task->iowait = is_wait(task->sched) && (change->flags & SWITCH_IOWAIT);
-	block__tie(task);
+	task_disk__tie(&task->disk, task->iowait);
+	if (is_wait(task->sched))
+		task->sent_ns = 0;
 	if (task->woken && is_wait(task->sched))
 		wake(model, task, &task->waker);
 	task->woken = false;
@@ -185,7 +195,8 @@ static void switch_out(struct model *model, struct task *task, const struct ev_s
 static void switch_in(struct model *model, struct cpu *cpu, struct task *task,
 		      const struct ev_switch *change)
 {
-	const struct mode_hint hint = { change->next_syscall, change->flags & SWITCH_NEXT_FAULT };
+	const struct mode_hint hint = { change->next_syscall, change->flags & SWITCH_NEXT_FAULT,
+					change->flags & SWITCH_NEXT_SOFTIRQ };
 
 	check_count(model, task, change->next_switches, hint);
 	if (task->sched != SCHED_RUNNABLE && task->sched != SCHED_UNKNOWN)
@@ -194,9 +205,12 @@ static void switch_in(struct model *model, struct cpu *cpu, struct task *task,
 	task->woken = false;
 	task->iowait = false;
 	take_cpu(model, cpu, task);
+	modes__resume_softirq(model, task);
 	if (!task->modes_known)
 		modes__settle(model, task, hint);
 	spans__update(model, task);
+	if (model__has(model, FAMILY_LIGHT))
+		glimpses__end_wait(model, task, change->flags & SWITCH_NEXT_SIGNAL);
 }
 
 /* The task that leaves may have been released already, if it leaves dead. */
@@ -211,12 +225,12 @@ static struct task *find_prev(struct model *model, struct cpu *cpu, const struct
 	else
 		task = tasks__meet(model, event->task);
 	/*
-	 * Every switch on a CPU is recorded while a task is queued there, so the one that leaves has
-	 * held it all along, unless we know that it was elsewhere.
+	 * Every switch on a CPU is recorded while a task is queued there, so the one that leaves
+	 * has held it all along, unless we know that it was elsewhere.
 	 */
 	if (cpu->current)
 		contradict(model, cpu->current);
-	else if (task && (task->scope == SCOPE_STRANGER || task->sched == SCHED_UNKNOWN ||
+	else if (task && (task->scope == SCOPE_NON_TARGET || task->sched == SCHED_UNKNOWN ||
 			  task__may_be_running(task)))
 		holders__credit(model, cpu, task);
 	holders__credit(model, cpu, NULL);
@@ -258,26 +272,47 @@ static void set_queue(struct model *model, struct task *task, unsigned int cpu, 
 	holders__join(model, task);
 }
 
-static struct waker waker_of(const struct event *event, uint32_t stack)
+/* An interrupt or a hypervisor can delay the softirq, but not past the call or a sleep. */
+static bool has_just_sent(const struct model *model, const struct task *task)
+{
+	if (!task->sent_ns)
+		return false;
+	return model->now_ns - task->sent_ns <= SEND_TO_RECEIVE_NS || task__has_sent_in_call(task);
+}
+
+static bool receives_own_send(const struct model *model, const struct ev_waking *waking,
+			      const struct task *current)
+{
+	return waking->context == CONTEXT_SOFTIRQ && waking->number == SOFTIRQ_NET_RX && current &&
+	       !TASK_IS_IDLE(current->id) && has_just_sent(model, current);
+}
+
+static struct waker waker_of(const struct model *model, const struct event *event,
+			     struct task *current)
 {
 	const struct ev_waking *waking = &event->waking;
+	struct waker waker = { .context = waking->context,
+			       .device = waking->device,
+			       .stack = stacks__take(model, current, STACK_WAKE) };
 
 	if (waking->context == CONTEXT_TASK)
-		return (struct waker){ .task = event->task,
-				       .device = waking->device,
-				       .stack = stack };
-	return (struct waker){ TASK_NONE, waking->context, waking->number, waking->device, stack };
+		waker.task = event->task;
+	else
+		waker.number = waking->number;
+	if (receives_own_send(model, waking, current))
+		waker.sender = event->task;
+	return waker;
 }
 
 struct task *sched__waking(struct model *model, const struct event *event)
 {
-	struct task *actor = sched__actor(model, event);
+	struct task *current = sched__running_task(model, event);
 	struct task *task = find_target(model, event->waking.target);
-	const struct waker waker = waker_of(event, stacks__take(model, actor, STACK_WAKE));
+	const struct waker waker = waker_of(model, event, current);
 
 	if (!task || task->sched == SCHED_RUNNABLE || waits_are_hidden(model) ||
 	    event->waking.context > CONTEXT_SOFTIRQ)
-		return actor;
+		return current;
 	if (is_wait(task->sched)) {
 		wake(model, task, &waker);
 	} else {
@@ -287,7 +322,7 @@ struct task *sched__waking(struct model *model, const struct event *event)
 			wake(model, task, NULL);
 	}
 	set_queue(model, task, event->waking.target_cpu, TASK_NONE);
-	return actor;
+	return current;
 }
 
 struct task *sched__wakeup(struct model *model, const struct event *event)

@@ -15,9 +15,8 @@ struct cpu_snapshot {
 /* Borrows from the model, and lasts until its next event. */
 struct snapshot {
 	VEC(struct cpu_snapshot) cpus;
-	VEC(const struct task *) tasks;	      /* by serial, then the idle ones */
-	VEC(const struct device *) devices;   /* by id */
-	VEC(const struct request *) requests; /* by serial */
+	VEC(const struct task *) tasks; /* by serial, then the idle ones */
+	struct disk_snapshot disks;
 };
 
 /* Fills in a snapshot of all zeros. Clear it whether or not this fails. */

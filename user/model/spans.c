@@ -1,6 +1,8 @@
 /* The one state of each task and CPU, and the spans that observers are told of. */
 #include "model/internal.h"
 
+#define HOLDS_KEPT 8
+
 /* What ended a span. */
 struct ending {
 	const struct waker *waker;
@@ -21,7 +23,7 @@ static inline enum state state_on_cpu(const struct model *model, const struct ta
 		return STATE_UNKNOWN;
 	if (TASK_IS_IDLE(task->id))
 		return STATE_IDLE;
-	if (task->kthread || task->exiting)
+	if ((task->kthread || task->exiting) && !model__has(model, FAMILY_LIGHT))
 		return STATE_KERNEL;
 	if (task->scope == SCOPE_TARGET && model__has(model, FAMILY_SYSCALL))
 		return STATE_USER;
@@ -57,9 +59,11 @@ static inline bool clip(const struct model *model, struct span *span)
 static inline void describe_wait(const struct task *task, struct span *span)
 {
 	span->subject = task->subject;
+	span->sp = task->sp;
 	span->iowait = task->iowait;
 	if (task->iowait)
-		span->device = (span->waker ? span->waker->device : 0) ?: task->wait_device;
+		span->device = span->waker && span->waker->device ? span->waker->device :
+								    task->disk.waits_on;
 }
 
 /* Fills it in place: to copy a struct whose fields were just stored stalls the processor. */
@@ -80,6 +84,21 @@ static inline void get_open_span(const struct model *model, const struct task *t
 		describe_wait(task, span);
 }
 
+static inline void report_task(struct model *model, const struct task *task, struct span *span)
+{
+	span->holds = task->holds.items;
+	span->hold_count = task->holds.count;
+	model__notify(model, task_span, task, span);
+}
+
+/* Most waits have one holder, and so cost no allocation. A crowd's many are not kept for each. */
+static inline void drop_holds(struct task *task)
+{
+	if (task->holds.count > HOLDS_KEPT)
+		vec__free(&task->holds);
+	task->holds.count = 0;
+}
+
 static inline void close_task(struct model *model, struct task *task, struct ending ending)
 {
 	struct span span;
@@ -88,8 +107,9 @@ static inline void close_task(struct model *model, struct task *task, struct end
 	if (task->calls)
 		calls__advance(model, task);
 	holders__leave(model, task, NULL);
-	if (task->scope != SCOPE_STRANGER && clip(model, &span))
-		model__notify(model, task_span, task, &span);
+	if (task->scope != SCOPE_NON_TARGET && clip(model, &span))
+		report_task(model, task, &span);
+	drop_holds(task);
 	task->since_ns = span.end_ns;
 }
 
@@ -123,12 +143,19 @@ static inline void set_cpu_state(struct model *model, struct cpu *cpu, enum stat
 	cpu->began = state != STATE_UNKNOWN;
 }
 
+static inline void end_restraints(struct model *model, struct task *task, enum state next)
+{
+	if (task->restraints.of_wait.kind | task->restraints.reclaim.kind)
+		restraints__leave_state(model, task, next);
+}
+
 __attribute__((always_inline)) static inline void update(struct model *model, struct task *task,
 							 struct ending ending)
 {
 	const enum state state = state_of(model, task);
 
 	if (task->state != state) {
+		end_restraints(model, task, state);
 		close_task(model, task, ending);
 		task->state = state;
 		task->began = state != STATE_UNKNOWN;
@@ -167,9 +194,16 @@ void spans__discover(struct model *model, struct task *task)
 		model->cpus[task->cpu].began = false;
 }
 
+void spans__correct(struct model *model, struct task *task)
+{
+	task->state = model->cpus[task->cpu].state = state_of(model, task);
+}
+
 void spans__doubt(struct model *model, struct task *task)
 {
 	holders__leave(model, task, NULL);
+	drop_holds(task);
+	task->restraints = (struct task_restraints){ .since_ns = model->now_ns };
 	task->state = STATE_UNKNOWN;
 	task->began = false;
 	task->stack = 0;
@@ -188,6 +222,7 @@ void spans__vacate(struct model *model, struct cpu *cpu)
 
 void spans__close_task(struct model *model, struct task *task)
 {
+	end_restraints(model, task, STATE_UNKNOWN);
 	close_task(model, task, (struct ending){ 0 });
 }
 
@@ -201,8 +236,9 @@ void spans__preview_task(struct model *model, struct task *task)
 	struct span span;
 
 	get_open_span(model, task, (struct ending){ 0 }, &span);
-	if (task->scope != SCOPE_STRANGER && clip(model, &span))
-		model__notify(model, task_span, task, &span);
+	if (task->scope != SCOPE_NON_TARGET && clip(model, &span))
+		report_task(model, task, &span);
+	drop_holds(task);
 }
 
 void spans__preview_cpu(struct model *model, const struct cpu *cpu)
@@ -220,6 +256,9 @@ static inline void close_mode(struct model *model, const struct task *task, cons
 	if (mode->kind == MODE_SYSCALL)
 		span->subject = task->subject;
 	span->began = mode->entered && mode->start_ns >= model->from_ns;
+	/* A light recording has no whole syscalls. */
+	if (mode->kind == MODE_SYSCALL && model__has(model, FAMILY_LIGHT))
+		return;
 	if (span->began || span->end_ns > span->start_ns)
 		model__notify(model, mode_span, task, span);
 }

@@ -4,6 +4,12 @@
  */
 #include "model/internal.h"
 
+/* At the start a stack may be taken twice, the second time with its runtime's frames. */
+static bool is_news(const struct model *model, const struct task *task)
+{
+	return !task->stack || model->now_ns == model->info->start_ns;
+}
+
 struct task *stacks__note(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__find(model, event->task);
@@ -11,9 +17,13 @@ struct task *stacks__note(struct model *model, const struct event *event)
 
 	if (!task)
 		return NULL;
-	if (taken.reason == STACK_BLOCK || taken.reason == STACK_WAKE)
+	if (taken.reason == STACK_PREEMPT)
+		task->noted = (struct noted_stack){ model->now_ns, taken.stack, STACK_BLOCK };
+	else if (taken.reason == STACK_BLOCK || taken.reason == STACK_WAKE ||
+		 taken.reason == STACK_GOROUTINE)
 		task->noted = (struct noted_stack){ model->now_ns, taken.stack, taken.reason };
-	else if (taken.reason == STACK_ASLEEP && state__is_wait(task->state) && !task->stack)
+	else if (taken.reason == STACK_ASLEEP && state__is_wait(task->state) &&
+		 is_news(model, task))
 		task->stack = taken.stack;
 	return task;
 }

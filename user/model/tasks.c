@@ -19,6 +19,7 @@ void task__destroy(struct model *model, struct task *task)
 {
 	process__leave(model, task);
 	vec__free(&task->names);
+	vec__free(&task->holds);
 	calls__free(task);
 }
 
@@ -61,13 +62,13 @@ static struct task *find_or_create(struct model *model, task_id_t id, enum scope
 
 struct task *tasks__add(struct model *model, task_id_t id)
 {
-	return find_or_create(model, id, SCOPE_STRANGER);
+	return find_or_create(model, id, SCOPE_NON_TARGET);
 }
 
 struct task *tasks__meet(struct model *model, task_id_t id)
 {
 	return find_or_create(model, id,
-			      model->info->whole_machine ? SCOPE_MACHINE : SCOPE_STRANGER);
+			      model->info->whole_machine ? SCOPE_MACHINE : SCOPE_NON_TARGET);
 }
 
 void tasks__release(struct model *model, struct task *task)

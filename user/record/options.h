@@ -8,16 +8,19 @@
 
 #include "base/util.h"
 #include "base/vec.h"
+#include "record/usdt/pattern.h"
 #include "wire.h"
-
-#define FAMILIES_ALL (FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP | FAMILY_SYSCALL | FAMILY_BLOCK)
 
 typedef VEC(pid_t) id_list_t;
 
 struct stack_opts {
 	bool wanted;
+	bool at_every_wait; /* which a light recording otherwise does not */
 	bool on_faults;
 	bool lines;
+	bool native; /* without the frames of managed runtimes */
+	bool libunwind;
+	struct fetcher *fetcher; /* for the seal at the end; or NULL */
 	VEC(const char *) on_syscalls;
 	uint64_t hertz; /* 0 for no samples */
 	uint64_t bytes;
@@ -37,9 +40,25 @@ struct call_pattern {
 
 struct call_opts {
 	VEC(struct call_pattern) patterns;
+	VEC(struct usdt_pattern) usdt;
+	bool goroutines;
+	const char *go_program; /* whose goroutines; NULL for those of the targets */
 	bool fast_returns;
 	bool no_follow; /* leave the target's children, and so all other processes, without probes */
 };
+
+static inline bool call_opts__sets_probes(const struct call_opts *opts)
+{
+	return opts->patterns.count || opts->usdt.count || opts->goroutines;
+}
+
+/* For a message about the probes as a whole. */
+static inline const char *call_opts__option(const struct call_opts *opts)
+{
+	if (opts->patterns.count)
+		return "--calls";
+	return opts->usdt.count ? "--usdt" : "--goroutines";
+}
 
 enum trigger_kind {
 	TRIGGER_RUNQ,
@@ -48,6 +67,13 @@ enum trigger_kind {
 	TRIGGER_IO,
 	TRIGGER_CALL,
 	TRIGGER_SIGNAL,
+	TRIGGER_THROTTLED,
+	TRIGGER_RECLAIM,
+	TRIGGER_KERNEL_LOCK,
+	TRIGGER_IO_LIMIT,
+	TRIGGER_DIRTY_PAGES,
+	TRIGGER_FROZEN,
+	TRIGGER_REQUEST,
 	TRIGGER_KINDS,
 };
 
@@ -91,6 +117,16 @@ struct record_opts {
 	bool drop_args;
 	bool raw;
 };
+
+static inline bool record_opts__is_light(const struct record_opts *opts)
+{
+	return opts->families & FAMILY_LIGHT;
+}
+
+static inline bool record_opts__rations_stacks(const struct record_opts *opts)
+{
+	return record_opts__is_light(opts) && opts->stacks.wanted && !opts->stacks.at_every_wait;
+}
 
 static inline bool record_opts__has_target(const struct record_opts *opts)
 {

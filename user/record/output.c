@@ -76,7 +76,8 @@ static int rescue(struct new_file *file, off_t size)
 		if (sendfile(copy.fd, file->fd, &offset, (size_t)(size - offset)) <= 0)
 			err = log_error(-errno, "cannot write %s: %m", copy.path);
 	}
-	err = err ?: new_file__publish(&copy, EARLIER_KEEP);
+	if (!err)
+		err = new_file__publish(&copy, EARLIER_KEEP);
 	if (err) {
 		new_file__close(&copy);
 		return err;

@@ -2,7 +2,7 @@
 #ifndef WEFT_RECORD_OUTPUT_H
 #define WEFT_RECORD_OUTPUT_H
 
-#include "capture/file.h"
+#include "capture/files/file.h"
 
 /* Creates it, and makes sure that an earlier file can be kept. */
 int output__create(struct new_file *file, const char *path);

@@ -5,16 +5,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "capture/files/spool.h"
 #include "capture/writer.h"
-#include "record/command.h"
-#include "record/drain.h"
+#include "record/drain/drain.h"
+#include "record/flight/saver.h"
 #include "record/output.h"
 #include "record/run.h"
-#include "record/saver.h"
 #include "record/session.h"
-#include "record/status_line.h"
+#include "record/target/command.h"
 #include "seal/seal.h"
 
 /* After Ctrl-C, how long the command gets to end inside the capture. */
@@ -24,11 +25,11 @@ struct recorder {
 	const struct record_opts *opts;
 	struct command command;
 	struct new_file file;
+	struct spool spool; /* for -o - */
 	struct binaries *binaries;
 	struct session *session;
 	struct saver saver; /* of a flight recorder */
 	sigset_t signals;
-	struct status_line status;
 	uint64_t seal_start_ns;
 };
 
@@ -47,15 +48,29 @@ static bool wait_for_signal(struct recorder *recorder, uint64_t timeout_ns)
 	siginfo_t info;
 	const int number = sigtimedwait(&recorder->signals, &info, &timeout);
 
-	if (number == SIGUSR1)
+	if (number == SIGUSR1 && is_flight(recorder)) {
 		saver__request(&recorder->saver);
-	if (number < 0 || number == SIGCHLD || number == SIGUSR1)
+		return false;
+	}
+	if (number == SIGUSR1 || number == SIGUSR2) {
+		log_status_end();
+		explain_ignored_signal(number);
+	}
+	if (!ends_run(number))
 		return false;
 	/* The terminal's keys reach the command too, but its hang-up only the session's leader. */
-	if (recorder->command.pid &&
+	if (recorder->command.pid && is_for_command(number) &&
 	    (info.si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid())))
 		kill(recorder->command.pid, number);
 	return true;
+}
+
+static void show_status(const struct recorder *recorder, const struct session_progress *progress)
+{
+	log_status(recorder->opts->command ? STATUS_IN_TITLE : STATUS_IN_LINE,
+		   "recording for %s: %s, %s, %s lost", format_duration(progress->elapsed_ns).text,
+		   format_counted(progress->events, "event").text,
+		   format_size(progress->bytes).text, format_count(progress->lost).text);
 }
 
 static int run(struct recorder *recorder)
@@ -85,8 +100,25 @@ static int run(struct recorder *recorder)
 		if (err)
 			return MIN(err, 0);
 		progress = session__progress(recorder->session);
-		status_line__show(&recorder->status, &progress);
+		show_status(recorder, &progress);
 	}
+}
+
+static bool take_pending_request(void)
+{
+	sigset_t request;
+
+	sigemptyset(&request);
+	sigaddset(&request, SIGUSR1);
+	return sigtimedwait(&request, NULL, &(struct timespec){ 0 }) > 0;
+}
+
+/* It would give an empty capture, in place of the one that is saved at the end. */
+static void drop_early_request(struct recorder *recorder)
+{
+	if (take_pending_request() || recorder->saver.due_ns)
+		log_info("SIGUSR1 came before the recording began, and is ignored");
+	recorder->saver.due_ns = 0;
 }
 
 /* An earlier capture makes way only once this one is under way. */
@@ -101,6 +133,8 @@ static int start(struct recorder *recorder)
 		new_file__close(&recorder->file);
 	recorder->saver.session = recorder->session;
 	err = session__start(recorder->session, is_flight(recorder) ? -1 : recorder->file.fd);
+	if (!err && is_flight(recorder))
+		drop_early_request(recorder);
 	if (!err && recorder->opts->command)
 		err = command__release(&recorder->command);
 	return err || is_flight(recorder) ? err : new_file__publish(&recorder->file, EARLIER_KEEP);
@@ -126,12 +160,17 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 	int err;
 
 	err = features__probe(&features);
-	err = err ?: output__create(&recorder->file, recorder->opts->path);
-	err = err ?: binaries__new(&(struct binaries_opts){ 0 }, &recorder->binaries);
+	if (!err)
+		err = output__create(&recorder->file, recorder->spool.path ?: recorder->opts->path);
+	if (!err)
+		err = binaries__new(&(struct binaries_opts){ 0 }, &recorder->binaries);
 	if (!err)
 		err = session__new(recorder->opts, features, recorder->binaries,
 				   recorder->command.pid, &recorder->session);
-	err = err ?: start(recorder);
+	if (err)
+		goto out;
+	features__drop_types(features);
+	err = start(recorder);
 	if (err)
 		goto out;
 
@@ -141,8 +180,13 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 				 " in memory, until SIGUSR1 or a trigger asks for a capture" :
 				 "");
 	err = run(recorder);
-	status_line__clear(&recorder->status);
-	err = err ?: session__finish(recorder->session);
+	log_status_end();
+	/* A command may ask for a capture and end while the last one is still being saved. */
+	if (is_flight(recorder) && !saver__has_saved_all(&recorder->saver) &&
+	    take_pending_request())
+		saver__request(&recorder->saver);
+	if (!err)
+		err = session__finish(recorder->session);
 	if (!err && is_flight(recorder))
 		err = saver__finish(&recorder->saver);
 	err = explain_early_end(recorder, err);
@@ -171,10 +215,13 @@ static int seal(struct recorder *recorder, struct session_progress *result)
 		.path = recorder->file.path,
 		.binaries = recorder->binaries,
 		.lines = recorder->opts->stacks.lines,
+		.libunwind = recorder->opts->stacks.libunwind,
 		.written = &recorder->file,
 		.max_bytes = recorder->opts->max_bytes,
 		.check = check_interrupt,
 		.check_ctx = recorder,
+		.fetcher = recorder->opts->stacks.fetcher,
+		.is_temporary = recorder->spool.path,
 	};
 	struct capture_totals totals;
 	int err;
@@ -197,8 +244,12 @@ static int seal(struct recorder *recorder, struct session_progress *result)
 static int seal_and_sum_up(struct recorder *recorder, struct session_progress *result)
 {
 	const char *path = recorder->file.path;
-	const int err = recorder->opts->raw ? 0 : seal(recorder, result);
+	int err = recorder->opts->raw ? 0 : seal(recorder, result);
 
+	if (!err && recorder->spool.path) {
+		err = spool__send(&recorder->spool, path);
+		path = "the standard output";
+	}
 	if (err)
 		return err;
 	log_info("recorded %s in %s to %s (%s)", format_counted(result->events, "event").text,
@@ -206,39 +257,47 @@ static int seal_and_sum_up(struct recorder *recorder, struct session_progress *r
 	if (result->lost_stacks)
 		log_warning("lost %s. Try a larger --buffer, or a smaller --stack-size",
 			    format_counted(result->lost_stacks, "stack").text);
-	if (result->lost > result->lost_stacks)
+	if (result->lost_ends)
+		log_warning(
+			"the kernel hid the end of %s from tracing; the length of each is unknown",
+			format_counted(result->lost_ends, "disk request").text);
+	if (result->lost > result->lost_stacks + result->lost_ends)
 		log_warning(
 			"lost %s, and the time that is in doubt is unknown. Try a larger --buffer, or fewer families with -e",
-			format_counted(result->lost - result->lost_stacks, "event").text);
-	if (result->lost && !has_capability(CAP_SYS_NICE))
+			format_counted(result->lost - result->lost_stacks - result->lost_ends,
+				       "event")
+				.text);
+	if (result->lost > result->lost_ends && !has_capability(CAP_SYS_NICE))
 		log_info("with CAP_SYS_NICE, weft would empty its buffers ahead of other work");
 	return 0;
 }
 
 int record(const struct record_opts *opts, int *status)
 {
-	struct recorder recorder = { .opts = opts,
-				     .saver.opts = opts,
-				     .status.in_title = opts->command };
+	struct recorder recorder = { .opts = opts, .saver.opts = opts };
 	struct session_progress result;
 	int err;
 
 	*status = EXIT_RECORDER_FAILED;
-	if (opts->command) {
+	err = is_standard_stream(opts->path) ? spool__begin(&recorder.spool) : 0;
+	if (!err && opts->command)
 		err = command__fork(&recorder.command, opts->command, opts->user);
-		if (err)
-			return err;
+	if (err) {
+		spool__close(&recorder.spool);
+		return err;
 	}
 	sigemptyset(&recorder.signals);
-	if (is_flight(&recorder))
-		sigaddset(&recorder.signals, SIGUSR1);
 	take_over_process(&recorder.signals);
 
 	err = record_raw(&recorder, &result);
 	command__cancel(&recorder.command);
-	if (!err && !is_flight(&recorder))
-		err = output__locate(&recorder.file) ?: seal_and_sum_up(&recorder, &result);
+	if (!err && !is_flight(&recorder)) {
+		err = output__locate(&recorder.file);
+		if (!err)
+			err = seal_and_sum_up(&recorder, &result);
+	}
 	new_file__close(&recorder.file);
+	spool__close(&recorder.spool);
 	binaries__delete(recorder.binaries);
 
 	if (command__is_running(&recorder.command))

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "record/features.h"
-#include "record/flight.h"
+#include "record/flight/window_file.h"
+#include "record/load/features.h"
 #include "record/options.h"
 #include "symbols/binaries.h"
 
@@ -18,6 +18,7 @@ struct session_progress {
 	uint64_t events;
 	uint64_t lost;
 	uint64_t lost_stacks; /* among those */
+	uint64_t lost_ends;   /* likewise: of requests, which the kernel hid */
 	uint64_t bytes;
 };
 
@@ -48,18 +49,19 @@ bool session__is_full(const struct session *session);
 
 const struct capture_info *session__info(const struct session *session);
 
+/*
+ * Until the end, the info has room for all possible CPUs. Those from this one on have been absent.
+ */
+unsigned int session__used_cpus(const struct session *session);
+
 /* The rest is for a flight recorder. Its user trims the flight after each tick. */
 struct flight *session__flight(const struct session *session);
 
-/* When a trigger fired, and which of the options' it was; or 0. No other does until the rearming. */
+/*
+ * When a trigger fired, and which of the options' it was; or 0. No other does until the rearming.
+ */
 uint64_t session__triggered(const struct session *session, unsigned int *index);
 void session__rearm(struct session *session);
-
-struct saved_window {
-	struct capture_totals totals;
-	uint64_t duration_ns;
-	bool shortened;
-};
 
 /* Writes and seals the window up to end_ns, which is not past its watermark. Recording goes on. */
 int session__save(struct session *session, uint64_t end_ns, const char *path,

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "unwind/space.h"
+#include "symbols/mappings.h"
 
 struct place {
 	uint32_t function;
@@ -15,10 +15,10 @@ bool branch__needs_names(const struct event *event)
 	       !event->branch.from_function && !event->branch.to_function;
 }
 
-static int name_address(struct branch_namer *namer, const struct unwind_space *space,
-			uint64_t address, struct place *place)
+static int name_address(struct branch_namer *namer, const struct mappings *space, uint64_t address,
+			struct place *place)
 {
-	const struct mapping *mapping = unwind_space__find(space, address);
+	const struct mapping *mapping = mappings__find(space, address);
 	struct binary *binary = mapping && mapping->binary != BINARY_NONE ?
 					binaries__get(namer->binaries, mapping->binary) :
 					NULL;
@@ -55,8 +55,9 @@ int branch_namer__name(struct branch_namer *namer, const struct task *task,
 
 	if (!task || !task->space)
 		return 0;
-	err = name_address(namer, &task->space->unwind, branch->from, &from);
-	err = err ?: name_address(namer, &task->space->unwind, branch->to, &to);
+	err = name_address(namer, &task->space->mappings, branch->from, &from);
+	if (!err)
+		err = name_address(namer, &task->space->mappings, branch->to, &to);
 	branch->from_function = from.function;
 	branch->to_function = to.function;
 	if (to.at_start)

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "model/checkpoint.h"
+#include "model/persistence/checkpoint.h"
 #include "seal/branch_namer.h"
 #include "seal/lock_namer.h"
 #include "seal/long_waits.h"
@@ -20,8 +20,8 @@ struct copier {
 	struct strbuf checkpoint;
 	uint64_t copied; /* events of the input, without loss events */
 
-	struct binaries *own_binaries;
-	struct stack_table *stacks;
+	struct sealed_stacks *stacks;
+	file_addresses_t addresses; /* of one stack */
 	struct namer *namer;
 	struct branch_namer branch_namer;
 	struct lock_namer lock_namer;
@@ -34,11 +34,13 @@ struct copier {
 static int add_checkpoint(struct copier *copier)
 {
 	struct strbuf *checkpoint = &copier->checkpoint;
+	int err;
 
 	checkpoint->size = 0;
-	return model__save(copier->model, checkpoint) ?:
-		       capture_writer__add_checkpoint(copier->writer, checkpoint->data,
-						      checkpoint->size);
+	err = model__save(copier->model, checkpoint);
+	if (err)
+		return err;
+	return capture_writer__add_checkpoint(copier->writer, checkpoint->data, checkpoint->size);
 }
 
 static int copy_run(struct copier *copier, const struct event *events, size_t count)
@@ -84,6 +86,21 @@ static int reopen_callers(struct copier *copier, const struct event *after)
 	return err;
 }
 
+/* The open calls that a stack gains have no addresses, so its own stay as they are. */
+static int complete_stack(struct copier *copier, const struct task *task, struct ev_stack *stack)
+{
+	struct sealed_stacks *stacks = copier->stacks;
+	const struct ev_stack before = *stack;
+	int err = traced_stacks__complete(&copier->traced, task, &stack->stack);
+
+	if (err || stack->stack == before.stack)
+		return err;
+	err = address_table__find(&stacks->addresses, stacks->table, before, &copier->addresses);
+	if (err)
+		return err;
+	return address_table__add(&stacks->addresses, stacks->table, &copier->addresses, stack);
+}
+
 static int copy_raw_stack(struct copier *copier, const struct event *raw)
 {
 	const struct task *task = model__task(copier->model, raw->task);
@@ -95,16 +112,21 @@ static int copy_raw_stack(struct copier *copier, const struct event *raw)
 		copier->dropped = named;
 		return 0;
 	}
-	err = namer__name(copier->namer, raw, task, &named.stack.stack);
+	err = namer__name(copier->namer, raw, task, &named.stack);
 	if (err)
 		return err;
-	copier->result->stacks[stack_table__stack(copier->stacks, named.stack.stack)->ended]++;
+	copier->result
+		->stacks[stack_table__stack(copier->stacks->table, named.stack.stack)->ended]++;
 	if (!copier->has_probes)
 		return copy_run(copier, &named, 1);
 	err = traced_stacks__learn(&copier->traced, task, named.stack);
-	err = err ?: traced_stacks__complete(&copier->traced, task, &named.stack.stack);
-	err = err ?: copy_run(copier, &named, 1);
-	return err ?: reopen_callers(copier, &named);
+	if (!err)
+		err = complete_stack(copier, task, &named.stack);
+	if (!err)
+		err = copy_run(copier, &named, 1);
+	if (err)
+		return err;
+	return reopen_callers(copier, &named);
 }
 
 static int copy_branch(struct copier *copier, struct event event)
@@ -114,8 +136,11 @@ static int copy_branch(struct copier *copier, struct event event)
 
 	if (branch__needs_names(&event))
 		err = branch_namer__name(&copier->branch_namer, task, &event.branch);
-	err = err ?: copy_run(copier, &event, 1);
-	return err ?: reopen_callers(copier, &event);
+	if (!err)
+		err = copy_run(copier, &event, 1);
+	if (err)
+		return err;
+	return reopen_callers(copier, &event);
 }
 
 static int copy_subject(struct copier *copier, struct event event)
@@ -123,7 +148,9 @@ static int copy_subject(struct copier *copier, struct event event)
 	const struct task *task = model__task(copier->model, event.task);
 	const int err = lock_namer__name(&copier->lock_namer, task, &event.subject);
 
-	return err ?: copy_run(copier, &event, 1);
+	if (err)
+		return err;
+	return copy_run(copier, &event, 1);
 }
 
 static bool begins_or_ends_wait(const struct event *event)
@@ -153,12 +180,25 @@ static int copy_with_stack(struct copier *copier, const struct event *event)
 		err = traced_stacks__complete(&copier->traced, task, &stand_in.stack.stack);
 	if (!err && stand_in.stack.stack)
 		err = add_event(copier, &stand_in);
-	return err ?: copy_run(copier, event, 1);
+	if (err)
+		return err;
+	return copy_run(copier, event, 1);
 }
 
-/* Whether the model must have caught up before the event is copied. */
+static int copy_renamed(struct copier *copier, struct event event)
+{
+	const int err = renamer__rename(copier->stacks->renamer, &event.stack);
+
+	if (err)
+		return err;
+	return copy_run(copier, &event, 1);
+}
+
+/* Whether the event may change, so that the model must have caught up before it is copied. */
 static bool needs_model(const struct copier *copier, const struct event *event)
 {
+	if (copier->stacks->renamer)
+		return event->type == EV_STACK;
 	if (event->type == EV_BRANCH)
 		return copier->traced.repairs.count || branch__needs_names(event);
 	return event->type == EV_RAW_STACK || subject__needs_name(event) ||
@@ -167,6 +207,8 @@ static bool needs_model(const struct copier *copier, const struct event *event)
 
 static int copy_with_model(struct copier *copier, const struct event *event)
 {
+	if (event->type == EV_STACK)
+		return copy_renamed(copier, *event);
 	if (event->type == EV_BRANCH)
 		return copy_branch(copier, *event);
 	if (event->type == EV_RAW_STACK)
@@ -186,10 +228,13 @@ static int copy_batch(struct copier *copier, const struct event *events, size_t 
 		if (!needs_model(copier, &events[i]))
 			continue;
 		err = copy_run(copier, events + start, i - start);
-		err = err ?: copy_with_model(copier, &events[i]);
+		if (!err)
+			err = copy_with_model(copier, &events[i]);
 		start = i + 1;
 	}
-	return err ?: copy_run(copier, events + start, count - start);
+	if (err)
+		return err;
+	return copy_run(copier, events + start, count - start);
 }
 
 static int copy_events(struct copier *copier, const char *path)
@@ -206,7 +251,7 @@ static int copy_events(struct copier *copier, const char *path)
 		count = capture_reader__read(copier->reader, &events);
 		err = count > 0 ? copy_batch(copier, events, (size_t)count) : (int)count;
 	} while (!err && count);
-	progress__clear(&progress);
+	log_status_end();
 	if (!err && copier->copied != total)
 		return log_error(
 			-ENOTSUP,
@@ -215,32 +260,32 @@ static int copy_events(struct copier *copier, const char *path)
 	return err;
 }
 
-/* The kernel's addresses are a secret of the recorded machine, and the vDSO has served. */
+/* The kernel's addresses are a secret of the recorded machine, and the others have served. */
 static int copy_names(const struct copier *copier)
 {
 	struct names borrowed = *capture_reader__names(copier->reader);
 
 	borrowed.by_kind[NAME_KERNEL] = (struct hashmap){ 0 };
+	borrowed.by_kind[NAME_CODE] = (struct hashmap){ 0 };
 	borrowed.by_kind[NAME_IMAGE] = (struct hashmap){ 0 };
 	return capture_writer__add_names(copier->writer, &borrowed);
 }
 
 static int start_namer(struct copier *copier, const struct seal_opts *opts)
 {
-	const struct binaries_opts search = { opts->sysroot, opts->debug_dirs };
-	const int err = opts->binaries ? 0 : binaries__new(&search, &copier->own_binaries);
 	const struct namer_opts namer = {
 		.info = capture_reader__info(copier->reader),
 		.names = capture_reader__names(copier->reader),
-		.binaries = opts->binaries ?: copier->own_binaries,
-		.table = copier->stacks,
+		.model = copier->model,
+		.binaries = copier->stacks->binaries,
+		.table = copier->stacks->table,
+		.addresses = &copier->stacks->addresses,
+		.sources = &copier->stacks->sources,
 		.sysroot = opts->sysroot,
 		.lines = opts->lines,
+		.libunwind = opts->libunwind,
 	};
 
-	if (err)
-		return err;
-	binaries__use_names(namer.binaries, namer.names);
 	copier->branch_namer.binaries = namer.binaries;
 	copier->lock_namer.binaries = namer.binaries;
 	return namer__new(&namer, &copier->namer);
@@ -253,47 +298,57 @@ static int start_traced_stacks(struct copier *copier)
 
 	copier->has_probes = names->by_kind[NAME_FUNCTION].count &&
 			     !capture_reader__totals(copier->reader)->sealed;
-	return copier->has_probes ? traced_stacks__init(&copier->traced, names, copier->stacks) : 0;
+	return copier->has_probes ?
+		       traced_stacks__init(&copier->traced, names, copier->stacks->table) :
+		       0;
 }
 
 static int add_stacks(const struct copier *copier)
 {
-	const struct names *sources = namer__sources(copier->namer);
-	const int err = capture_writer__add_stacks(copier->writer, copier->stacks);
+	const struct names *sources = &copier->stacks->sources;
+	int err = capture_writer__add_stacks(copier->writer, copier->stacks->table);
 
+	if (!err)
+		err = capture_writer__add_addresses(copier->writer, &copier->stacks->addresses);
 	if (err || !sources->by_kind[NAME_SYMBOLS].count)
 		return err;
 	return capture_writer__add_names(copier->writer, sources);
 }
 
 int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
-		 const struct seal_opts *opts, struct copy_result *result)
+		 const struct seal_opts *opts, struct sealed_stacks *stacks,
+		 struct copy_result *result)
 {
 	const struct model_opts model = { .info = capture_reader__info(reader) };
-	struct copier copier = { reader, writer, result };
-	/* A sealed file that was cut short may have its table already. */
-	int err = capture_reader__load_stacks(reader, &copier.stacks);
+	struct copier copier = { reader, writer, result, .stacks = stacks };
+	int err = stacks->renamer ? 0 : long_waits__find(&copier.long_waits, reader);
 
-	err = err ?: long_waits__find(&copier.long_waits, reader);
-	err = err ?: start_namer(&copier, opts);
-	err = err ?: start_traced_stacks(&copier);
-	err = err ?: model__new(&model, &copier.model);
-	err = err ?: copy_names(&copier);
-	err = err ?: copy_events(&copier, opts->path);
-	err = err ?: add_stacks(&copier);
+	if (!err)
+		err = model__new(&model, &copier.model);
+	if (!err)
+		err = start_namer(&copier, opts);
+	if (!err)
+		err = start_traced_stacks(&copier);
+	if (!err)
+		err = copy_names(&copier);
+	if (!err)
+		err = copy_events(&copier, opts->path);
+	if (!err)
+		err = add_stacks(&copier);
 	if (!err && copier.branch_namer.names.by_kind[NAME_FUNCTION].count)
 		err = capture_writer__add_names(writer, &copier.branch_namer.names);
 	if (!err && copier.lock_namer.count)
 		err = capture_writer__add_names(writer, &copier.lock_namer.names);
+	if (!err)
+		result->files_over_limit = binaries__count_over_limit(copier.branch_namer.binaries);
 
 	model__delete(copier.model);
 	lock_namer__clear(&copier.lock_namer);
 	namer__delete(copier.namer);
 	branch_namer__clear(&copier.branch_namer);
-	binaries__delete(copier.own_binaries);
 	traced_stacks__clear(&copier.traced);
 	long_waits__clear(&copier.long_waits);
-	stack_table__delete(copier.stacks);
+	vec__free(&copier.addresses);
 	strbuf__free(&copier.checkpoint);
 	return err;
 }

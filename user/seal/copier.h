@@ -4,16 +4,18 @@
 
 #include "capture/reader.h"
 #include "capture/writer.h"
-#include "seal/seal.h"
+#include "seal/sealed_stacks.h"
 
 struct copy_result {
-	uint64_t dropped;	     /* the stacks of short waits */
-	uint64_t stacks[STACK_ENDS]; /* the others that were named, by why they ended */
-	uint64_t added;		     /* stacks from open calls, and open calls from stacks */
+	uint64_t dropped;	       /* the stacks of short waits */
+	uint64_t stacks[STACK_ENDS];   /* the others that were named, by why they ended */
+	uint64_t added;		       /* stacks from open calls, and open calls from stacks */
+	unsigned int files_over_limit; /* that the limit on open files left unread */
 };
 
 /* Writes all but the info and the end. The result starts as all zeros. */
 int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
-		 const struct seal_opts *opts, struct copy_result *result);
+		 const struct seal_opts *opts, struct sealed_stacks *stacks,
+		 struct copy_result *result);
 
 #endif

@@ -4,22 +4,19 @@
 #include <inttypes.h>
 
 #include "base/strbuf.h"
-#include "unwind/space.h"
+#include "symbols/mappings.h"
 
 /* The recorder numbers files upwards from 1, so locks take theirs from the other end. */
 #define LAST_NUMBER UINT32_MAX
 
 /* Only code is known to be mapped, but a binary's data lies behind its code. */
-static const struct mapping *code_before(const struct unwind_space *space, uint64_t address)
+static const struct mapping *code_before(const struct mappings *space, uint64_t address)
 {
-	const struct mapping *found = NULL;
+	const struct mapping *found = mappings__find(space, address) ?:
+					      mappings__previous(space, address);
 
-	vec__for_each(&space->mappings, mapping) {
-		if (mapping->start > address)
-			break;
-		if (mapping->binary != BINARY_NONE)
-			found = mapping;
-	}
+	while (found && found->binary == BINARY_NONE)
+		found = mappings__previous(space, found->start);
 	return found;
 }
 
@@ -40,10 +37,21 @@ static int number_name(struct lock_namer *namer, struct strbuf *name, uint32_t *
 	return 0;
 }
 
+/* CPython's other locks are on the heap, or park each waiter on its own stack. */
+static void add_name(struct strbuf *name, const char *variable, uint64_t offset)
+{
+	if (!strcmp(variable, "_PyRuntime"))
+		strbuf__puts(name, GIL_NAME);
+	else if (offset)
+		strbuf__printf(name, "%s+%#" PRIx64, variable, offset);
+	else
+		strbuf__puts(name, variable);
+}
+
 int lock_namer__name(struct lock_namer *namer, const struct task *task, struct ev_subject *subject)
 {
 	const struct mapping *code = task && task->space ?
-					     code_before(&task->space->unwind, subject->futex) :
+					     code_before(&task->space->mappings, subject->futex) :
 					     NULL;
 	struct binary *binary = code ? binaries__get(namer->binaries, code->binary) : NULL;
 	struct strbuf name = { 0 };
@@ -58,9 +66,7 @@ int lock_namer__name(struct lock_namer *namer, const struct task *task, struct e
 	err = binary__find_variable(binary, address, &variable);
 	if (err || !variable.name)
 		return err;
-	strbuf__puts(&name, variable.name);
-	if (address != variable.start)
-		strbuf__printf(&name, "+%#" PRIx64, address - variable.start);
+	add_name(&name, variable.name, address - variable.start);
 	err = number_name(namer, &name, &subject->file);
 	strbuf__free(&name);
 	return err;

@@ -9,8 +9,8 @@ static bool is_about_a_wait(const struct event *event)
 {
 	const enum stack_reason reason = event->raw_stack.reason;
 
-	return event->type == EV_RAW_STACK &&
-	       (reason == STACK_BLOCK || reason == STACK_WAKE || reason == STACK_ASLEEP);
+	return event->type == EV_RAW_STACK && (reason == STACK_BLOCK || reason == STACK_WAKE ||
+					       reason == STACK_ASLEEP || reason == STACK_PREEMPT);
 }
 
 static void keep(struct long_waits *waits, uint32_t stack)
@@ -23,7 +23,8 @@ static int on_span(void *ctx, const struct task *task UNUSED, const struct span 
 {
 	struct long_waits *waits = ctx;
 
-	if (state__is_wait(span->state) && span->end_ns - span->start_ns >= waits->min_ns) {
+	if ((state__is_wait(span->state) || span->state == STATE_RUNNABLE) &&
+	    span->end_ns - span->start_ns >= waits->min_ns) {
 		keep(waits, span->stack);
 		keep(waits, span->waker ? span->waker->stack : 0);
 	}
@@ -73,9 +74,13 @@ int long_waits__find(struct long_waits *waits, struct capture_reader *reader)
 	err = model__new(&opts, &model);
 	if (err)
 		return err;
-	err = model__observe(model, &observer, waits) ?: replay_all(waits, model, reader);
+	err = model__observe(model, &observer, waits);
+	if (!err)
+		err = replay_all(waits, model, reader);
 	model__delete(model);
-	return err ?: capture_reader__rewind(reader);
+	if (err)
+		return err;
+	return capture_reader__rewind(reader);
 }
 
 bool long_waits__keeps(struct long_waits *waits, const struct event *event)

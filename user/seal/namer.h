@@ -2,9 +2,9 @@
 #ifndef WEFT_SEAL_NAMER_H
 #define WEFT_SEAL_NAMER_H
 
+#include "capture/addresses.h"
 #include "capture/info.h"
-#include "capture/stacks.h"
-#include "model/task.h"
+#include "model/model.h"
 #include "symbols/binaries.h"
 
 struct namer;
@@ -13,20 +13,21 @@ struct namer;
 struct namer_opts {
 	const struct capture_info *info;
 	const struct names *names;
+	const struct model *model;
 	struct binaries *binaries;
 	struct stack_table *table;
+	struct address_table *addresses;
+	struct names *sources; /* gets where each binary's symbols came from, or why it had none */
 	const char *sysroot;
 	bool lines;
+	bool libunwind;
 };
 
 int namer__new(const struct namer_opts *opts, struct namer **namer);
 void namer__delete(struct namer *namer);
 
-/* The task is as it was at the event's time, or NULL. Gives the stack's number in the table. */
+/* The task is as it was at the event's time, or NULL. Sets the stack's number and its variant. */
 int namer__name(struct namer *namer, const struct event *event, const struct task *task,
-		uint32_t *number);
-
-/* For each binary that a frame was in: where its symbols came from, or why there were none. */
-const struct names *namer__sources(const struct namer *namer);
+		struct ev_stack *stack);
 
 #endif

@@ -1,8 +1,5 @@
 #include "seal/progress.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
@@ -10,7 +7,6 @@
 
 #define QUIET_NS   (500 * NSEC_PER_MSEC)
 #define REFRESH_NS (100 * NSEC_PER_MSEC)
-#define ERASE_LINE "\r\033[K"
 
 void progress__show(struct progress *progress, uint64_t done, uint64_t total)
 {
@@ -21,34 +17,34 @@ void progress__show(struct progress *progress, uint64_t done, uint64_t total)
 	if (now_ns < progress->due_ns)
 		return;
 	progress->due_ns = now_ns + REFRESH_NS;
-	if (!total || tcgetpgrp(STDERR_FILENO) != getpgrp())
-		return;
-	fprintf(stderr, ERASE_LINE "weft: sealing %s: %u%%", format_counted(total, "event").text,
-		(unsigned int)(done * 100 / total));
-	progress->shown = true;
+	if (total)
+		log_status(STATUS_IN_LINE, "sealing %s: %u%%", format_counted(total, "event").text,
+			   (unsigned int)(done * 100 / total));
 }
 
-void progress__clear(struct progress *progress)
+void sum_up_stacks(const uint64_t counts[STACK_ENDS], unsigned int files_over_limit)
 {
-	if (progress->shown)
-		fputs(ERASE_LINE, stderr);
-	progress->shown = false;
-}
-
-void sum_up_stacks(const uint64_t counts[STACK_ENDS])
-{
-	static const char *const advice[STACK_ENDS] = {
+	const char *const advice[STACK_ENDS] = {
 		[END_TRUNCATED] =
 			"beyond what was copied. For deep stacks, record with a larger --stack-size",
 		[END_NO_CFI] =
 			"in code without unwind tables. Build it with them, or with frame pointers",
-		[END_NO_FILE] = "in a file that is missing or has changed. See 'weft info --maps'",
+		[END_NO_FILE] =
+			files_over_limit ?
+				"in a file that weft could not open. See 'weft info --maps'" :
+				"in a file that is missing or has changed. See 'weft info --maps'",
 		[END_BAD_FRAME] = "at a frame that its unwind table does not describe",
+		[END_BAD_RUNTIME] =
+			"where a runtime was changing its frames, or had them in memory that could not be read",
 	};
 	uint64_t total = 0, permille;
 
 	for (enum stack_end end = 0; end < STACK_ENDS; end++)
 		total += counts[end];
+	if (files_over_limit)
+		log_warning(
+			"the limit on open files left %s unread, and their code has no names. Raise it with ulimit -n",
+			format_counted(files_over_limit, "file").text);
 	if (!total)
 		return;
 	/* Rounded down, so that 100% means every one. */

@@ -10,14 +10,12 @@
 /* All zeros is one that has just begun. */
 struct progress {
 	uint64_t due_ns;
-	bool shown;
 };
 
-/* Shows a line, if sealing takes a while and stderr is a terminal with weft in its foreground. */
+/* Logs a status, if sealing takes a while. */
 void progress__show(struct progress *progress, uint64_t done, uint64_t total);
-void progress__clear(struct progress *progress);
 
 /* Gives the share of whole stacks, and for the others the cause and the remedy. */
-void sum_up_stacks(const uint64_t counts[STACK_ENDS]);
+void sum_up_stacks(const uint64_t counts[STACK_ENDS], unsigned int files_over_limit);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -9,8 +10,8 @@
 
 #include "base/descriptor.h"
 #include "base/log.h"
-#include "capture/chunk.h"
-#include "capture/file.h"
+#include "capture/files/file.h"
+#include "capture/format/chunk.h"
 #include "seal/copier.h"
 #include "seal/progress.h"
 
@@ -59,6 +60,7 @@ struct sealer {
 	const struct seal_opts *opts;
 	struct capture_reader *reader;
 	struct capture_totals *totals;
+	struct sealed_stacks stacks;
 	struct copy_result result;
 };
 
@@ -78,8 +80,10 @@ static int write_sealed(struct sealer *sealer, const struct new_file *file)
 
 	if (err)
 		return err;
-	err = capture_writer__add_info(writer, &info) ?:
-		      copy_capture(sealer->reader, writer, sealer->opts, &sealer->result);
+	err = capture_writer__add_info(writer, &info);
+	if (!err)
+		err = copy_capture(sealer->reader, writer, sealer->opts, &sealer->stacks,
+				   &sealer->result);
 	/* The stacks of short waits were never wanted, so they are neither events nor lost. */
 	sealer->totals->events -= sealer->result.dropped;
 	if (info.attempted != INFO_UNKNOWN)
@@ -103,15 +107,20 @@ static int replace_with_sealed(struct sealer *sealer)
 	struct new_file file;
 	int err = new_file__create(&file, path);
 
-	err = err ?: copy_owner_and_mode(&file, raw_fd);
-	err = err ?: write_sealed(sealer, &file);
-	err = err ?: check_in_place(&file, raw_fd);
-	err = err ?: new_file__publish(&file, EARLIER_REPLACE);
+	if (!err)
+		err = copy_owner_and_mode(&file, raw_fd);
+	if (!err)
+		err = write_sealed(sealer, &file);
+	if (!err)
+		err = check_in_place(&file, raw_fd);
+	if (!err)
+		err = new_file__publish(&file, EARLIER_REPLACE);
 	new_file__close(&file);
 	if (err && err != -ESTALE)
-		log_info("%s stays as it was, and every command reads it unsealed", path);
+		log_info("%s stays as it was%s", path,
+			 sealer->stacks.renamer ? "" : ", and every command reads it unsealed");
 	if (!err)
-		sum_up_stacks(sealer->result.stacks);
+		sum_up_stacks(sealer->result.stacks, sealer->result.files_over_limit);
 	return err;
 }
 
@@ -124,7 +133,8 @@ static int open_raw(const struct seal_opts *opts, struct capture_reader **reader
 	/* If the file cannot be opened, the reader says why. */
 	if (fd >= 0)
 		close(fd);
-	err = err ?: capture_reader__open(opts->path, reader);
+	if (!err)
+		err = capture_reader__open(opts->path, reader);
 	if (err)
 		return err;
 	if (opts->written && !same_file(opts->written->fd, capture_reader__fd(*reader))) {
@@ -135,22 +145,44 @@ static int open_raw(const struct seal_opts *opts, struct capture_reader **reader
 	return 0;
 }
 
+static int seal_if_needed(struct sealer *sealer)
+{
+	const struct renamer *renamer = sealer->stacks.renamer;
+	struct capture_totals *totals = sealer->totals;
+	const char *path = sealer->opts->path;
+	int err;
+
+	if (renamer && !gains__any(renamer__gains(renamer))) {
+		log_info("%s is already sealed, and is left as it is", path);
+		return 0;
+	}
+	if (totals->trailing_bytes)
+		return log_error(
+			-EEXIST,
+			"%s is left as it is, since sealing would drop what follows the capture. "
+			"Seal a copy of its first part: head -c %" PRIu64 " FILE >first.data",
+			path, totals->bytes - totals->trailing_bytes);
+	err = replace_with_sealed(sealer);
+	totals->version = FORMAT_VERSION;
+	totals->sealed = true;
+	totals->truncated = false;
+	return err;
+}
+
 int seal_capture(const struct seal_opts *opts, struct capture_totals *totals)
 {
-	struct capture_reader *reader;
-	int err = open_raw(opts, &reader);
+	struct sealer sealer = { opts, .totals = totals };
+	int err = open_raw(opts, &sealer.reader);
 
 	if (err)
 		return err;
-	*totals = *capture_reader__totals(reader);
-	if (totals->sealed && !totals->truncated) {
-		log_info("%s is already sealed, and is left as it is", opts->path);
-	} else {
-		err = replace_with_sealed(&(struct sealer){ opts, reader, totals });
-		totals->version = FORMAT_VERSION;
-		totals->sealed = true;
-		totals->truncated = false;
-	}
-	capture_reader__close(reader);
+	*totals = *capture_reader__totals(sealer.reader);
+	err = sealed_stacks__begin(&sealer.stacks, sealer.reader, opts);
+	if (!err)
+		err = seal_if_needed(&sealer);
+	if (!err)
+		sealed_stacks__sum_up(&sealer.stacks, sealer.reader, opts);
+	sealed_stacks__clear(&sealer.stacks);
+	capture_reader__close(sealer.reader);
 	return err;
 }

@@ -103,9 +103,20 @@ static int add_calls(struct traced_stacks *traced, const struct thread_stack *op
 		uint32_t number;
 
 		err = stack_table__add_frame(traced->table, &frame, &number);
-		err = err ?: stack_table__add_path(traced->table, *path, number, path);
+		if (!err)
+			err = stack_table__add_path(traced->table, *path, number, path);
 	}
 	return err;
+}
+
+/* A span of static probes has no frame to match. */
+static bool has_span(const struct thread_stack *open)
+{
+	vec__for_each(&open->calls, call) {
+		if (call->flags & CALL_SPAN)
+			return true;
+	}
+	return false;
 }
 
 int traced_stacks__complete(struct traced_stacks *traced, const struct task *task, uint32_t *stack)
@@ -115,16 +126,21 @@ int traced_stacks__complete(struct traced_stacks *traced, const struct task *tas
 	size_t missing;
 	int err;
 
-	if (!task || !task->calls || (own && own->ended == END_ROOT))
+	if (!task || !task->calls || (own && own->ended == END_ROOT) ||
+	    thread_stack__is_in_doubt(task->calls) || has_span(task->calls))
 		return 0;
 	err = stack_table__unfold(traced->table, own ? own->path : 0, &traced->frames);
 	missing = err ? 0 : find_overlap(traced, task->calls).calls;
 	if (!missing)
 		return err;
 	err = add_calls(traced, task->calls, missing, &made.path);
-	vec__for_each(&traced->frames.numbers, frame)
-		err = err ?: stack_table__add_path(traced->table, made.path, *frame, &made.path);
-	return err ?: stack_table__add_stack(traced->table, &made, stack);
+	vec__for_each(&traced->frames.numbers, frame) {
+		if (!err)
+			err = stack_table__add_path(traced->table, made.path, *frame, &made.path);
+	}
+	if (err)
+		return err;
+	return stack_table__add_stack(traced->table, &made, stack);
 }
 
 /* Lists the traced functions among the outermost frames, innermost first. */

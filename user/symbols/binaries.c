@@ -19,7 +19,9 @@
 
 struct entry {
 	struct binary *binary;
+	struct binary *first; /* others may still point to one that has been overwritten */
 	const char *why_not;
+	int err;
 	bool tried_names;
 };
 
@@ -31,9 +33,11 @@ struct root {
 struct binaries {
 	struct search_path search;
 	const struct names *names;
-	struct hashmap entries;	   /* by number */
-	VEC(struct binary *) open; /* each once, whatever numbers it has */
-	VEC(struct root) roots;	   /* of traced processes that do not share ours; newest last */
+	struct hashmap entries;	    /* by number */
+	VEC(struct binary *) open;  /* each once, whatever numbers it has */
+	VEC(struct root) roots;	    /* of traced processes that do not share ours; newest last */
+	VEC(struct binary *) named; /* by the user; they stay open */
+	struct jits jits;
 	uint32_t own_mount_ns;
 };
 
@@ -79,7 +83,9 @@ void binaries__delete(struct binaries *binaries)
 		close(root->fd);
 	close(binaries->search.sysroot);
 	vec__free(&binaries->open);
+	vec__free(&binaries->named);
 	vec__free(&binaries->roots);
+	jits__clear(&binaries->jits);
 	hashmap__clear(&binaries->entries, free);
 	free(binaries);
 }
@@ -99,6 +105,12 @@ static const char *explain(int err)
 	default:
 		return strerrordesc_np(-err) ?: "cannot be read";
 	}
+}
+
+static void give_up(struct entry *entry, int err)
+{
+	entry->why_not = explain(err);
+	entry->err = err;
 }
 
 static struct binary *find_open(const struct binaries *binaries, const struct elf_file *file)
@@ -122,13 +134,14 @@ static int adopt(struct binaries *binaries, struct entry *entry, struct elf_file
 	int err = vec__reserve(&binaries->open, 1);
 
 	entry->binary = find_open(binaries, file);
-	if (entry->binary || err) {
-		elf_file__close(file);
-		return err;
-	}
 	search.process_root = root;
-	err = binary__new(file, path, &search, &entry->binary);
-	return err ?: vec__push(&binaries->open, entry->binary);
+	if (entry->binary || err)
+		elf_file__close(file);
+	else
+		err = binary__new(file, path, &search, &entry->binary) ?:
+			      vec__push(&binaries->open, entry->binary);
+	entry->first = entry->first ?: entry->binary;
+	return err;
 }
 
 static int find_root(const struct binaries *binaries, uint32_t mount_ns)
@@ -179,7 +192,10 @@ int binaries__open(struct binaries *binaries, int fd, const char *path, uint32_t
 	}
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	err = elf_file__open(&file, fd < 0 ? -errno : fd);
-	err = err ?: adopt(binaries, &entry, &file, path, root.fd);
+	if (!err)
+		err = adopt(binaries, &entry, &file, path, root.fd);
+	if (!err)
+		err = vec__push(&binaries->named, entry.binary);
 	*binary = entry.binary;
 	return err;
 }
@@ -212,7 +228,7 @@ static int open_mapped(const struct binaries *binaries, const struct mapped_file
 	if (fd < 0)
 		fd = open_located(locate_file(binaries->search.sysroot, 0, "%s", file->path),
 				  &stamp);
-	if (fd >= 0)
+	if (fd >= 0 || fd == -EMFILE)
 		return fd;
 	renamed = open_located(locate_mapping(file), &stamp);
 	return renamed < 0 ? fd : renamed;
@@ -231,13 +247,78 @@ int binaries__hold(struct binaries *binaries, const struct mapped_file *file, st
 	root = find_root(binaries, file->mount_ns);
 	err = elf_file__open(&elf, open_mapped(binaries, file, root));
 	if (err) {
-		entry->why_not = explain(err);
+		give_up(entry, err);
 		return 0;
 	}
 	err = adopt(binaries, entry, &elf, file->path, root);
 	if (err || !binary__build_id(entry->binary))
 		return err;
 	return names__set(names, NAME_BUILD_ID, file->number, binary__build_id(entry->binary));
+}
+
+static int close_unused_binaries(struct binaries *binaries)
+{
+	struct hashmap used = { 0 };
+	size_t kept = 0;
+	int err = 0;
+
+	hashmap__for_each(&binaries->entries, slot) {
+		const struct entry *entry = slot->value;
+
+		if (!err)
+			err = hashmap__set(&used, (uintptr_t)entry->first, binaries);
+		if (!err)
+			err = hashmap__set(&used, (uintptr_t)entry->binary, binaries);
+	}
+	vec__for_each(&binaries->named, binary) {
+		if (!err)
+			err = hashmap__set(&used, (uintptr_t)*binary, binaries);
+	}
+	vec__for_each(&binaries->open, binary) {
+		if (err || hashmap__find(&used, (uintptr_t)*binary))
+			binaries->open.items[kept++] = *binary;
+		else
+			binary__delete(*binary);
+	}
+	binaries->open.count = kept;
+	hashmap__clear(&used, NULL);
+	return err;
+}
+
+static bool is_root_in_use(const struct binaries *binaries, int fd)
+{
+	vec__for_each(&binaries->open, binary) {
+		if (binary__process_root(*binary) == fd)
+			return true;
+	}
+	return false;
+}
+
+/* A container that is still there is found again with its next file. */
+static void close_unused_roots(struct binaries *binaries)
+{
+	size_t kept = 0;
+
+	vec__for_each(&binaries->roots, root) {
+		if (is_root_in_use(binaries, root->fd))
+			binaries->roots.items[kept++] = *root;
+		else
+			close(root->fd);
+	}
+	binaries->roots.count = kept;
+}
+
+int binaries__release(struct binaries *binaries, const struct holdings *holdings)
+{
+	int err;
+
+	hashmap__for_each(&holdings->dropped, slot)
+		free(hashmap__remove(&binaries->entries, slot->key));
+	err = close_unused_binaries(binaries);
+	close_unused_roots(binaries);
+	if (err)
+		return err;
+	return jits__release(&binaries->jits, holdings);
 }
 
 /* Returns -ENOEXEC if the text is no ELF file in hex. */
@@ -267,9 +348,13 @@ static int name_own_vdso(const Elf64_Ehdr *header, struct names *names)
 	for (size_t i = 0; i < size; i++)
 		strbuf__printf(&hex, "%02x", ((const unsigned char *)header)[i]);
 	text = strbuf__text(&hex);
-	err = hex.err ?: names__set(names, NAME_IMAGE, BINARY_VDSO, text);
+	err = hex.err;
+	if (!err)
+		err = names__set(names, NAME_IMAGE, BINARY_VDSO, text);
 	strbuf__free(&hex);
-	return err ?: names__set(names, NAME_BINARY, BINARY_VDSO, VDSO_PATH);
+	if (err)
+		return err;
+	return names__set(names, NAME_BINARY, BINARY_VDSO, VDSO_PATH);
 }
 
 int binaries__hold_vdso(struct binaries *binaries, struct names *names)
@@ -299,6 +384,13 @@ void binaries__use_names(struct binaries *binaries, const struct names *names)
 	binaries->names = names;
 	hashmap__for_each(&binaries->entries, slot)
 		((struct entry *)slot->value)->tried_names = false;
+}
+
+void binaries__use_fetcher(struct binaries *binaries, struct fetcher *fetcher)
+{
+	binaries->search.fetcher = fetcher;
+	vec__for_each(&binaries->open, binary)
+		binary__use_fetcher(*binary, fetcher);
 }
 
 static bool parse_stamp(const char *text, struct stamp *stamp)
@@ -355,7 +447,9 @@ static int open_by_names(struct binaries *binaries, uint32_t number, struct entr
 		err = open_by_build_id(binaries, path, id, &file);
 	else if (path)
 		err = open_by_stamp(binaries, path, stamp, &file);
-	return err ?: adopt(binaries, entry, &file, path ?: VDSO_PATH, -1);
+	if (err)
+		return err;
+	return adopt(binaries, entry, &file, path ?: VDSO_PATH, -1);
 }
 
 struct binary *binaries__get(struct binaries *binaries, uint32_t number)
@@ -364,7 +458,7 @@ struct binary *binaries__get(struct binaries *binaries, uint32_t number)
 
 	if (!entry)
 		return NULL;
-	if (entry->binary && !elf_file__is_intact(binary__file(entry->binary))) {
+	if (entry->binary && !binary__is_intact(entry->binary)) {
 		entry->binary = NULL;
 		entry->why_not = "file was overwritten";
 	}
@@ -373,9 +467,28 @@ struct binary *binaries__get(struct binaries *binaries, uint32_t number)
 
 		entry->tried_names = true;
 		if (err && !entry->why_not)
-			entry->why_not = explain(err);
+			give_up(entry, err);
 	}
 	return entry->binary;
+}
+
+bool binaries__is_generated(struct binaries *binaries, uint32_t number)
+{
+	const struct entry *entry;
+
+	if (number == BINARY_NONE)
+		return true;
+	entry = hashmap__find(&binaries->entries, number);
+	if (!entry || (!entry->binary && !entry->why_not)) {
+		binaries__get(binaries, number);
+		entry = hashmap__find(&binaries->entries, number);
+	}
+	return entry && !entry->binary && entry->err == -ENOEXEC;
+}
+
+struct jits *binaries__jits(struct binaries *binaries)
+{
+	return &binaries->jits;
 }
 
 const char *binaries__why_not(const struct binaries *binaries, uint32_t number)
@@ -383,4 +496,16 @@ const char *binaries__why_not(const struct binaries *binaries, uint32_t number)
 	const struct entry *entry = hashmap__find(&binaries->entries, number);
 
 	return entry && entry->why_not ? entry->why_not : explain(-ENOENT);
+}
+
+unsigned int binaries__count_over_limit(const struct binaries *binaries)
+{
+	unsigned int count = 0;
+
+	hashmap__for_each(&binaries->entries, slot) {
+		const struct entry *entry = slot->value;
+
+		count += !entry->binary && entry->err == -EMFILE;
+	}
+	return count;
 }

@@ -7,6 +7,9 @@
 
 #include "capture/names.h"
 #include "symbols/binary.h"
+#include "symbols/fetcher.h"
+#include "symbols/holdings.h"
+#include "symbols/jits.h"
 
 struct binaries;
 
@@ -28,6 +31,8 @@ struct mapped_file {
 	uint32_t pid; /* that had it mapped, and where; it may be gone */
 	uint32_t mount_ns;
 	uint64_t start, end;
+	uint32_t process; /* these two only without a number, for memory that is no file's */
+	uint64_t born_ns;
 };
 
 /*
@@ -36,6 +41,9 @@ struct mapped_file {
  * error.
  */
 int binaries__hold(struct binaries *binaries, const struct mapped_file *file, struct names *names);
+
+/* For the recorder: closes what only the dropped numbers needed. */
+int binaries__release(struct binaries *binaries, const struct holdings *holdings);
 
 /* For the recorder: holds this process's vDSO as BINARY_VDSO, and adds its path and image. */
 int binaries__hold_vdso(struct binaries *binaries, struct names *names);
@@ -50,10 +58,21 @@ int binaries__open(struct binaries *binaries, int fd, const char *path, uint32_t
 /* For seal: lets those that are not held be found by a capture's names, which outlive the set. */
 void binaries__use_names(struct binaries *binaries, const struct names *names);
 
+/* For seal: lets it ask for what is not at hand from now on. The fetcher outlives the set. */
+void binaries__use_fetcher(struct binaries *binaries, struct fetcher *fetcher);
+
 /* Returns NULL if the file is missing, is another one by now, or is no ELF. It stays the set's. */
 struct binary *binaries__get(struct binaries *binaries, uint32_t number);
 
+/* Whether the number stands for a JIT's code: for memory, or for a file that is no ELF. */
+bool binaries__is_generated(struct binaries *binaries, uint32_t number);
+
+struct jits *binaries__jits(struct binaries *binaries);
+
 /* For people: why there is no such binary. */
 const char *binaries__why_not(const struct binaries *binaries, uint32_t number);
+
+/* How many files are missing only because of the limit on open files. */
+unsigned int binaries__count_over_limit(const struct binaries *binaries);
 
 #endif

@@ -4,10 +4,15 @@
 #include <string.h>
 
 #include "base/hashmap.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "capture/event.h"
 #include "symbols/demangle.h"
+#include "symbols/go/module.h"
 #include "symbols/internal.h"
 #include "symbols/lines.h"
 #include "symbols/plt.h"
+#include "symbols/runtime.h"
 
 struct segment {
 	uint64_t offset, size;
@@ -22,12 +27,13 @@ struct binary {
 	VEC(struct segment) segments;
 
 	/* The rest is read when it is first needed. */
-	bool tried_debug, tried_symbols, tried_lines;
+	bool tried_debug, tried_symbols, tried_lines, tried_go;
 	struct found_file debug;
 	struct elf_file mini;
 	struct symtab symtab, variables;
 	const char *symbol_source;
 	struct lines *lines;
+	struct pclntab *go;
 	struct hashmap demangled; /* by the address of the mangled name */
 };
 
@@ -75,6 +81,7 @@ void binary__delete(struct binary *binary)
 {
 	hashmap__clear(&binary->demangled, free);
 	lines__delete(binary->lines);
+	pclntab__delete(binary->go);
 	symtab__clear(&binary->symtab);
 	symtab__clear(&binary->variables);
 	elf_file__close(&binary->mini);
@@ -90,6 +97,19 @@ const struct elf_file *binary__file(const struct binary *binary)
 	return &binary->file;
 }
 
+int binary__process_root(const struct binary *binary)
+{
+	return binary->search.process_root;
+}
+
+void binary__use_fetcher(struct binary *binary, struct fetcher *fetcher)
+{
+	binary->search.fetcher = fetcher;
+	/* The unwinder may have looked in vain while recording. */
+	if (!binary->debug.file.elf)
+		binary->tried_debug = false;
+}
+
 const char *binary__path(const struct binary *binary)
 {
 	return binary->path;
@@ -100,10 +120,27 @@ const char *binary__build_id(const struct binary *binary)
 	return binary->file.build_id.hex[0] ? binary->file.build_id.hex : NULL;
 }
 
+/* For an offset that is counted from OFFSET_FROM_CODE. */
+static bool address_from_code(const struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	uint64_t code = UINT64_MAX;
+
+	vec__for_each(&binary->segments, segment) {
+		if (segment->executable)
+			code = MIN(code, segment->address);
+	}
+	if (code == UINT64_MAX)
+		return false;
+	*address = code - code % CODE_PAGE_SIZE + offset - OFFSET_FROM_CODE;
+	return true;
+}
+
 bool binary__address(const struct binary *binary, uint64_t offset, uint64_t *address)
 {
 	const struct segment *found = NULL;
 
+	if (offset >= OFFSET_FROM_CODE)
+		return address_from_code(binary, offset, address);
 	/* Segments may share bytes of the file, and the offsets that are asked for are of code. */
 	vec__for_each(&binary->segments, segment) {
 		if (offset >= segment->offset && offset - segment->offset < segment->size &&
@@ -132,6 +169,8 @@ bool binary__code_offset(const struct binary *binary, uint64_t address, uint64_t
 bool binary__mapped_address(const struct binary *binary, uint64_t offset, uint64_t size,
 			    uint64_t *address)
 {
+	if (offset >= OFFSET_FROM_CODE)
+		return address_from_code(binary, offset, address);
 	vec__for_each(&binary->segments, segment) {
 		if (segment->executable && segment->offset < offset + size &&
 		    offset < segment->offset + segment->size) {
@@ -142,9 +181,19 @@ bool binary__mapped_address(const struct binary *binary, uint64_t offset, uint64
 	return false;
 }
 
+bool binary__is_intact(const struct binary *binary)
+{
+	return elf_file__is_intact(&binary->file);
+}
+
 Elf *binary__elf(struct binary *binary)
 {
 	return binary->file.elf;
+}
+
+Dwarf *binary__open_dwarf(struct binary *binary, const Elf *elf)
+{
+	return elf_file__open_dwarf(elf == binary->file.elf ? &binary->file : &binary->debug.file);
 }
 
 static bool has_dwarf(const struct elf_file *file)
@@ -186,6 +235,35 @@ static int add_stripped_tables(struct binary *binary)
 	return ret;
 }
 
+struct pclntab *binary__go_table(struct binary *binary)
+{
+	int err;
+
+	if (binary->tried_go)
+		return binary->go;
+	binary->tried_go = true;
+	if (!binary__is_go(binary) || !elf_file__is_intact(&binary->file))
+		return NULL;
+	err = go_module__open(binary, &binary->go);
+	if (err == -ENOTSUP)
+		log_warning("%s is not from Go 1.%d to 1.%d for 64 bits, so it gets native frames",
+			    binary->path, GO_RELEASE_MIN, GO_RELEASE_MAX);
+	else if (err)
+		log_warning(
+			"Go's table of functions in %s cannot be read, so it gets native frames",
+			binary->path);
+	return binary->go;
+}
+
+static int add_go_table(struct binary *binary)
+{
+	if (!binary__go_table(binary))
+		return 0;
+	if (!strcmp(binary->symbol_source, "none") || !strcmp(binary->symbol_source, "dynsym"))
+		binary->symbol_source = "pclntab";
+	return symtab__add_go(&binary->symtab, binary->go);
+}
+
 static int load_symbols(struct binary *binary)
 {
 	int ret = 0;
@@ -202,13 +280,15 @@ static int load_symbols(struct binary *binary)
 			ret = add_stripped_tables(binary);
 		if (ret >= 0)
 			ret = symtab__add_plt(&binary->symtab, &binary->file);
+		if (ret >= 0)
+			ret = add_go_table(binary);
 	}
 	return ret < 0 ? ret : symtab__finish(&binary->symtab);
 }
 
 static int load_lines(struct binary *binary)
 {
-	const struct found_file *debug = &binary->debug;
+	struct found_file *debug = &binary->debug;
 
 	if (binary->tried_lines)
 		return 0;
@@ -260,7 +340,9 @@ int binary__find_lines(struct binary *binary, uint64_t address, struct location 
 
 	if (!room)
 		return -EINVAL;
-	err = binary__find_function(binary, address, &holder) ?: load_lines(binary);
+	err = binary__find_function(binary, address, &holder);
+	if (!err)
+		err = load_lines(binary);
 	if (err)
 		return err;
 	if (!binary->lines) {
@@ -276,7 +358,24 @@ int binary__find_lines(struct binary *binary, uint64_t address, struct location 
 		else
 			err = demangle_name(binary, &locations[i].function);
 	}
-	return err ?: count;
+	if (err)
+		return err;
+	return count;
+}
+
+int binary__find_frames(struct binary *binary, struct frame_query query, struct location *locations,
+			unsigned int room)
+{
+	struct pclntab *go = binary__go_table(binary);
+	struct go_function function;
+
+	if (go && pclntab__find(go, query.address, &function))
+		return (int)pclntab__frames(go, &function,
+					    (struct go_place){ query.address, query.is_call },
+					    locations, room);
+	if (query.lines || !room)
+		return binary__find_lines(binary, query.address, locations, room);
+	return binary__find_function(binary, query.address, locations) ?: 1;
 }
 
 static int load_variables(struct binary *binary)
@@ -302,7 +401,9 @@ int binary__find_variable(struct binary *binary, uint64_t address, struct variab
 
 	*variable = symbol ? (struct variable){ symbol->name, symbol->start } :
 			     (struct variable){ 0 };
-	return err ?: demangle_name(binary, &variable->name);
+	if (err)
+		return err;
+	return demangle_name(binary, &variable->name);
 }
 
 int binary__symtab(struct binary *binary, const struct symtab **symtab)

@@ -5,11 +5,13 @@
 #ifndef WEFT_SYMBOLS_BINARY_H
 #define WEFT_SYMBOLS_BINARY_H
 
+#include <elfutils/libdw.h>
 #include <libelf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 struct binary;
+struct pclntab;
 struct symtab;
 
 const char *binary__path(const struct binary *binary);
@@ -30,8 +32,14 @@ bool binary__mapped_address(const struct binary *binary, uint64_t offset, uint64
 
 Elf *binary__elf(struct binary *binary);
 
+/* Returns false if the file has been written to since it was opened. */
+bool binary__is_intact(const struct binary *binary);
+
 /* The separate debug file, found on the first call; or NULL. */
 Elf *binary__debug_elf(struct binary *binary);
+
+/* That of either, or NULL. The caller ends it. */
+Dwarf *binary__open_dwarf(struct binary *binary, const Elf *elf);
 
 /* The strings stay the binary's. */
 struct location {
@@ -39,6 +47,8 @@ struct location {
 	uint64_t start;	      /* of that function */
 	const char *source;   /* NULL unless lines were asked for, and are known */
 	uint32_t line;
+	bool managed; /* it is from Go's own table */
+	bool wrapper; /* that Go's compiler has made, and Go does not show */
 };
 
 /* The symbol that covers an address. */
@@ -50,6 +60,19 @@ int binary__find_function(struct binary *binary, uint64_t address, struct locati
  */
 int binary__find_lines(struct binary *binary, uint64_t address, struct location *locations,
 		       unsigned int room);
+
+/* Go's table of functions, which stays the binary's; or NULL. Warns once of one that is of no use. */
+struct pclntab *binary__go_table(struct binary *binary);
+
+struct frame_query {
+	uint64_t address;
+	bool is_call; /* the frame is a caller of others */
+	bool lines;   /* are wanted even if that takes DWARF */
+};
+
+/* Whichever of those a frame is to be named by. Go's always have lines. */
+int binary__find_frames(struct binary *binary, struct frame_query query, struct location *locations,
+			unsigned int room);
 
 struct variable {
 	const char *name; /* demangled, and the binary's; NULL if no symbol covers the address */

@@ -170,6 +170,28 @@ static bool look_everywhere(const struct search_path *search, const struct query
 	return false;
 }
 
+/* What a server gives must pass the same test as any other file. */
+static bool try_fetcher(struct fetcher *fetcher, const struct query *query)
+{
+	const enum fetched_kind kind = query->needs_code ? FETCH_BINARY : FETCH_DEBUG_FILE;
+	const char *id = query->build_id;
+	struct found_file *found = query->found;
+	int fd;
+
+	/* The id may be a capture's word, and the vDSO is in no package. */
+	if (!fetcher || !*id || id[strspn(id, "0123456789abcdef")] || query->path[0] == '[')
+		return false;
+	fd = fetcher->fetch(fetcher, kind, id, query->path);
+	if (fd < 0)
+		return false;
+	snprintf(found->path, sizeof(found->path), FETCHED_PREFIX "%s", id);
+	if (!elf_file__open(&found->file, fd) && is_wanted(query, &found->file))
+		return true;
+	log_warning("debuginfod's file for build id %s is not the right one, and is not used", id);
+	elf_file__close(&found->file);
+	return false;
+}
+
 bool find_debug_file(const struct search_path *search, const struct elf_file *binary,
 		     const char *path, struct found_file *found)
 {
@@ -181,7 +203,12 @@ bool find_debug_file(const struct search_path *search, const struct elf_file *bi
 	if (query.link && strchr(query.link, '/'))
 		query.link = NULL;
 	query.has_crc = query.link != NULL;
-	return look_everywhere(search, &query, look_for_debug_file);
+	if (look_everywhere(search, &query, look_for_debug_file))
+		return true;
+	if (search->fetcher && !search->fetcher->for_lines &&
+	    elf_file__section_of_type(binary, SHT_SYMTAB))
+		return false;
+	return try_fetcher(search->fetcher, &query);
 }
 
 bool find_shared_debug_file(const struct search_path *search, const char *build_id,
@@ -189,7 +216,8 @@ bool find_shared_debug_file(const struct search_path *search, const char *build_
 {
 	const struct query query = { .build_id = build_id, .path = path, .found = found };
 
-	return look_everywhere(search, &query, look_for_shared_file);
+	return look_everywhere(search, &query, look_for_shared_file) ||
+	       try_fetcher(search->fetcher, &query);
 }
 
 bool find_binary(const struct search_path *search, const char *build_id, const char *path,
@@ -199,7 +227,8 @@ bool find_binary(const struct search_path *search, const char *build_id, const c
 		.build_id = build_id, .needs_code = true, .path = path, .found = found
 	};
 
-	return look_everywhere(search, &query, look_for_binary);
+	return look_everywhere(search, &query, look_for_binary) ||
+	       try_fetcher(search->fetcher, &query);
 }
 
 int open_mini_debug_info(const struct elf_file *binary, struct elf_file *mini)

@@ -1,10 +1,11 @@
-/* Finds what belongs to a binary and is kept elsewhere. Looks only in the file system. */
+/* Finds what belongs to a binary and is kept elsewhere. */
 #ifndef WEFT_SYMBOLS_DEBUG_FILE_H
 #define WEFT_SYMBOLS_DEBUG_FILE_H
 
 #include <limits.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/fetcher.h"
 
 /* Where to look, in this order. All of it is borrowed. */
 struct search_path {
@@ -12,6 +13,7 @@ struct search_path {
 	int process_root;	       /* of a traced process that has its own; or negative */
 	int sysroot;		       /* or negative */
 	const char *sysroot_path;      /* for people; NULL if there is none */
+	struct fetcher *fetcher;       /* or NULL */
 };
 
 struct found_file {

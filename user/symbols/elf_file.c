@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/util.h"
 
 /* A sparse file can claim a section of any size at no cost. */
 #define SECTION_MAX (2 * GIB)
+
+#define COMPRESSED_BY_ZSTD 2
 
 struct build_id build_id__from_bytes(const void *bytes, ssize_t size)
 {
@@ -34,6 +37,9 @@ static struct build_id read_build_id(Elf *elf)
 static void release(struct elf_file *file)
 {
 	elf_end(file->elf);
+	vec__for_each(&file->inflated, bytes)
+		free(*bytes);
+	vec__free(&file->inflated);
 	if (file->image)
 		free(file->image);
 	else
@@ -132,4 +138,39 @@ Elf_Data *section_data(Elf_Scn *section)
 		return NULL;
 	data = elf_getdata(section, NULL);
 	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+/* libelf knows zstd only from 0.189 on. A section that is damaged stays as it is. */
+static void inflate_section(struct elf_file *file, Elf_Scn *section)
+{
+	const size_t skip = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	GElf_Shdr header;
+	GElf_Chdr packed;
+	Elf_Data *data;
+	char *bytes;
+
+	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
+	    !(data = section_data(section)) || !gelf_getchdr(section, &packed) ||
+	    packed.ch_type != COMPRESSED_BY_ZSTD || elf_compress(section, 0, 0) >= 0 ||
+	    packed.ch_size > SECTION_MAX)
+		return;
+	bytes = malloc(packed.ch_size);
+	if (!bytes ||
+	    ZSTD_decompress(bytes, packed.ch_size, (char *)data->d_buf + skip,
+			    data->d_size - skip) != packed.ch_size ||
+	    vec__push(&file->inflated, bytes)) {
+		free(bytes);
+		return;
+	}
+	*data = (Elf_Data){ bytes, ELF_T_BYTE, EV_CURRENT, packed.ch_size, 0, 1 };
+	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+	header.sh_size = packed.ch_size;
+	gelf_update_shdr(section, &header);
+}
+
+Dwarf *elf_file__open_dwarf(struct elf_file *file)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		inflate_section(file, section);
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }

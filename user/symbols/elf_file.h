@@ -2,8 +2,10 @@
 #ifndef WEFT_SYMBOLS_ELF_FILE_H
 #define WEFT_SYMBOLS_ELF_FILE_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "base/vec.h"
 #include "symbols/files.h"
 
 #define BUILD_ID_MAX 64 /* bytes */
@@ -22,6 +24,7 @@ struct elf_file {
 	char *image; /* the whole file, in memory */
 	struct stamp stamp;
 	struct build_id build_id;
+	VEC(void *) inflated; /* the contents of sections */
 };
 
 /* Takes a descriptor, or passes on the error in its place. Returns -ENOEXEC if it is no ELF. */
@@ -38,6 +41,9 @@ bool elf_file__is_intact(const struct elf_file *file);
 /* The first section of a name or type that has contents; or NULL. */
 Elf_Scn *elf_file__section(const struct elf_file *file, const char *name);
 Elf_Scn *elf_file__section_of_type(const struct elf_file *file, GElf_Word type);
+
+/* Returns NULL if it has no DWARF that can be read. The caller ends it before the file closes. */
+Dwarf *elf_file__open_dwarf(struct elf_file *file);
 
 /* Reads a section, which may be NULL. Returns NULL if it is missing, empty or damaged. */
 Elf_Data *section_data(Elf_Scn *section);

@@ -46,6 +46,17 @@ int open_process_root(uint32_t pid)
 	return locate_file(AT_FDCWD, 0, "/proc/%u/root", pid);
 }
 
+int open_tmp(int root)
+{
+	int tmp;
+
+	if (root < 0)
+		return root;
+	tmp = locate_file(root, 0, "/tmp");
+	close(root);
+	return tmp;
+}
+
 static int locate_in_root(int root, int flags, const char *path)
 {
 	const struct open_how how = {

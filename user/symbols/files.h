@@ -21,6 +21,8 @@ bool stamp__matches(const struct stamp *stamp, int fd);
 /* A directory to give as a root below, or a negative errno. */
 int open_root(const char *path);
 int open_process_root(uint32_t pid);
+/* Takes what one of those returned, and gives the /tmp of that root in its place. */
+int open_tmp(int root);
 
 /*
  * Finds a file without opening it: returns an O_PATH descriptor or a negative errno. No link leads

@@ -12,4 +12,9 @@ void binary__delete(struct binary *binary);
 
 const struct elf_file *binary__file(const struct binary *binary);
 
+/* The descriptor of the root that it was made with. */
+int binary__process_root(const struct binary *binary);
+
+void binary__use_fetcher(struct binary *binary, struct fetcher *fetcher);
+
 #endif

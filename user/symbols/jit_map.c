@@ -2,15 +2,18 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/util.h"
 #include "symbols/files.h"
+#include "symbols/jits.h"
 #include "symbols/ranges.h"
 
-#define BLANKS	    " \t"
-#define JIT_MAP_MAX GIB
+#define BLANKS		" \t"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define JIT_MAP_MAX	GIB
 
 /* A file's time is that of the last tick, so it lags the clock. */
 #define MTIME_SLACK_NS (20 * NSEC_PER_MSEC)
@@ -20,14 +23,14 @@ struct jit_map {
 	struct ranges functions; /* to the offsets of their names in the text */
 };
 
-static int open_map(int root, uint32_t pid, uint64_t since_ns)
+static int open_map(int tmp, uint32_t pid, uint64_t since_ns)
 {
 	struct stamp stamp;
 	int fd;
 
-	if (root < 0 || !pid)
-		return -ENOENT;
-	fd = open_located(locate_file(root, O_NOFOLLOW, "/tmp/perf-%u.map", pid), NULL);
+	if (tmp < 0 || !pid)
+		return tmp == -EMFILE ? tmp : -ENOENT;
+	fd = open_located(locate_file(tmp, O_NOFOLLOW, "perf-%u.map", pid), NULL);
 	if (fd >= 0 && (!stamp__read(&stamp, fd) || stamp.mtime_ns + MTIME_SLACK_NS < since_ns)) {
 		close(fd);
 		return -ESTALE;
@@ -35,21 +38,34 @@ static int open_map(int root, uint32_t pid, uint64_t since_ns)
 	return fd;
 }
 
+static bool is_absent(int fd)
+{
+	return fd == -ENOENT || fd == -ESTALE;
+}
+
+/* With a sysroot, the pid is that of another machine. */
+static int open_own_tmp(const struct jit_map_opts *opts)
+{
+	if (opts->known && opts->known->tmp >= 0)
+		return fcntl(opts->known->tmp, F_DUPFD_CLOEXEC, 0);
+	return opts->sysroot ? -1 : open_tmp(open_process_root(opts->pid));
+}
+
+/* In our /tmp, its inner pid may be another process's. That is the last resort. */
 static int find_map(const struct jit_map_opts *opts)
 {
-	/* With a sysroot, the pid is that of another machine. */
-	const int process_root = opts->sysroot ? -1 : open_process_root(opts->pid);
-	const int root = open_root(opts->sysroot ?: "/");
-	int fd = open_map(process_root, opts->ns_pid, opts->since_ns);
+	const uint64_t since_ns = MAX(opts->since_ns, opts->known ? opts->known->born_ns : 0);
+	const int own = open_own_tmp(opts), ours = open_tmp(open_root(opts->sysroot ?: "/"));
+	int fd = open_map(own, opts->ns_pid, since_ns);
 
-	if (fd < 0)
-		fd = open_map(root, opts->pid, opts->since_ns);
-	if (fd < 0)
-		fd = open_map(root, opts->ns_pid, opts->since_ns);
-	if (process_root >= 0)
-		close(process_root);
-	if (root >= 0)
-		close(root);
+	if (is_absent(fd))
+		fd = open_map(ours, opts->pid, since_ns);
+	if (is_absent(fd) && own < 0)
+		fd = open_map(ours, opts->ns_pid, since_ns);
+	if (own >= 0)
+		close(own);
+	if (ours >= 0)
+		close(ours);
 	return fd;
 }
 
@@ -77,23 +93,38 @@ static int add_line(struct jit_map *map, char *line)
 	return ranges__add(&map->functions, start, start + size, (uint64_t)(line - map->text));
 }
 
-static int read_map(struct jit_map *map, int fd)
+/* Takes the descriptor. Returns the size of the text, which a newline follows, or an error. */
+static ssize_t read_text(struct jit_map *map, int fd)
 {
+	FILE *file = fdopen(fd, "r");
 	struct stamp stamp;
-	char *line, *end;
-	ssize_t size;
+	ssize_t size = -ENOMEM;
+
+	if (!file) {
+		close(fd);
+		return -ENOMEM;
+	}
+	if (!stamp__read(&stamp, fd) || stamp.size > JIT_MAP_MAX) {
+		size = -EFBIG;
+	} else if ((map->text = malloc(stamp.size + 1))) {
+		size = (ssize_t)fread(map->text, 1, stamp.size, file);
+		map->text[size] = '\n';
+	}
+	if (ferror(file))
+		size = errno ? -errno : -EIO;
+	fclose(file);
+	return size;
+}
+
+static int add_lines(struct jit_map *map, size_t size)
+{
+	char *line = map->text, *end;
 	int err = 0;
 
-	if (!stamp__read(&stamp, fd))
-		return 0;
-	stamp.size = MIN(stamp.size, JIT_MAP_MAX);
-	map->text = malloc(stamp.size + 1);
-	if (!map->text)
-		return -ENOMEM;
-	size = read(fd, map->text, stamp.size);
-	size = MAX(size, 0);
-	map->text[size] = '\n';
-	for (line = map->text; !err && line < map->text + size; line = end + 1) {
+	if (size >= strlen(BYTE_ORDER_MARK) &&
+	    !memcmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		line += strlen(BYTE_ORDER_MARK);
+	for (; !err && line < map->text + size; line = end + 1) {
 		end = rawmemchr(line, '\n');
 		*end = '\0';
 		err = add_line(map, line);
@@ -105,15 +136,21 @@ static int read_map(struct jit_map *map, int fd)
 int jit_map__load(const struct jit_map_opts *opts, struct jit_map **map)
 {
 	struct jit_map *made = calloc(1, sizeof(*made));
+	ssize_t size;
 	int fd, err = 0;
 
 	if (!made)
 		return -ENOMEM;
 	fd = find_map(opts);
-	if (fd >= 0) {
-		err = read_map(made, fd);
-		close(fd);
-	}
+	size = fd < 0 ? fd : read_text(made, fd);
+	if (size == -ENOMEM)
+		err = -ENOMEM;
+	else if (size >= 0 && made->text)
+		err = add_lines(made, (size_t)size);
+	else if (!is_absent((int)size))
+		log_warning(
+			"cannot read the perf map of process %u: %s. Its generated code has no names",
+			opts->pid, strerror((int)-size));
 	if (err)
 		jit_map__delete(made);
 	else

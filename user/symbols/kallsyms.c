@@ -73,7 +73,9 @@ static int add_line(struct kallsyms *kallsyms, char *line)
 	name[length] = '\0';
 	symbol.rank = rank_of(name, rest[1]);
 	strbuf__add(&kallsyms->names, name, length + 1);
-	return kallsyms->names.err ?: vec__push(&kallsyms->symbols, symbol);
+	if (kallsyms->names.err)
+		return kallsyms->names.err;
+	return vec__push(&kallsyms->symbols, symbol);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -130,7 +132,9 @@ int kallsyms__load(const char *path, struct kallsyms **kallsyms)
 
 	if (!made)
 		return -ENOMEM;
-	err = read_symbols(made, path) ?: index_functions(made);
+	err = read_symbols(made, path);
+	if (!err)
+		err = index_functions(made);
 	if (err)
 		kallsyms__delete(made);
 	else

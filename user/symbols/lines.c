@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/hashmap.h"
+#include "base/interner.h"
 #include "symbols/ranges.h"
 
 #define NESTING_MAX 256
@@ -21,6 +22,7 @@ struct lines {
 	Dwarf *shared;
 	struct ranges units;	  /* to the offsets of their entries */
 	struct hashmap functions; /* from such an offset to the ranges of the unit's functions */
+	struct interner sources;  /* the paths that had to be completed */
 };
 
 static bool holds_strings(const char *section)
@@ -33,9 +35,10 @@ static bool holds_strings(const char *section)
  * libdw reads a string that lacks its NUL past the end of its section, so end our copy of each with
  * one. In a sound file that byte is zero already, or part of a last unit that has no functions.
  */
-static Dwarf *open_dwarf(Elf *elf)
+static Dwarf *open_dwarf(struct elf_file *file)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = elf_file__open_dwarf(file);
+	Elf *elf = file->elf;
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	size_t names;
@@ -100,14 +103,14 @@ static bool attach_shared_file(struct lines *lines, const char *path,
 	if (!find_shared_debug_file(search, build_id__from_bytes(id, size).hex, shared_path,
 				    &lines->shared_file))
 		return false;
-	lines->shared = open_dwarf(lines->shared_file.file.elf);
+	lines->shared = open_dwarf(&lines->shared_file.file);
 	if (!lines->shared || dwelf_dwarf_gnu_debugaltlink(lines->shared, &name, &id) > 0)
 		return false;
 	dwarf_setalt(lines->dwarf, lines->shared);
 	return true;
 }
 
-int lines__new(const struct elf_file *file, const char *path, const struct search_path *search,
+int lines__new(struct elf_file *file, const char *path, const struct search_path *search,
 	       struct lines **lines)
 {
 	struct lines *made = calloc(1, sizeof(*made));
@@ -116,7 +119,7 @@ int lines__new(const struct elf_file *file, const char *path, const struct searc
 	*lines = NULL;
 	if (!made)
 		return -ENOMEM;
-	made->dwarf = open_dwarf(file->elf);
+	made->dwarf = open_dwarf(file);
 	if (made->dwarf && attach_shared_file(made, path, search))
 		err = index_units(made);
 	if (err || !made->units.all.count)
@@ -138,6 +141,7 @@ void lines__delete(struct lines *lines)
 		return;
 	hashmap__clear(&lines->functions, delete_ranges);
 	ranges__clear(&lines->units);
+	interner__clear(&lines->sources);
 	dwarf_end(lines->dwarf);
 	dwarf_end(lines->shared);
 	elf_file__close(&lines->shared_file.file);
@@ -259,6 +263,22 @@ static struct location location_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
 	return location_at(dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
+/* A relative path starts where the compiler ran, and only with that can the file be found. */
+static int complete_source(struct lines *lines, Dwarf_Die *unit, struct location *location)
+{
+	const char *directory = string_of(unit, DW_AT_comp_dir), *source = location->source;
+	char path[PATH_MAX];
+
+	if (!source || source[0] == '/' || !directory || directory[0] != '/')
+		return 0;
+	if (!strncmp(source, "./", strlen("./")))
+		source += strlen("./");
+	if (snprintf(path, sizeof(path), "%s/%s", directory, source) >= (int)sizeof(path))
+		return 0;
+	location->source = interner__string(&lines->sources, path);
+	return location->source ? 0 : -ENOMEM;
+}
+
 int lines__find(struct lines *lines, uint64_t address, struct location *locations,
 		unsigned int room)
 {
@@ -281,6 +301,10 @@ int lines__find(struct lines *lines, uint64_t address, struct location *location
 		here = location_of_call(&unit, &chain[i]);
 	}
 	here.function = depth ? name_of(&chain[0]) : NULL;
-	locations[count] = here;
-	return (int)count + 1;
+	locations[count++] = here;
+	for (unsigned int i = 0; i < count; i++) {
+		if (complete_source(lines, &unit, &locations[i]))
+			return -ENOMEM;
+	}
+	return (int)count;
 }

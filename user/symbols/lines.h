@@ -8,7 +8,7 @@
 struct lines;
 
 /* Borrows the file, whose path is given. Gives NULL if it has no DWARF that can be read. */
-int lines__new(const struct elf_file *file, const char *path, const struct search_path *search,
+int lines__new(struct elf_file *file, const char *path, const struct search_path *search,
 	       struct lines **lines);
 void lines__delete(struct lines *lines);
 

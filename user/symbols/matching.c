@@ -130,5 +130,7 @@ int symtab__suggest(const struct symtab *symtab, const char *glob, struct strbuf
 		free(best[i].name);
 	}
 	free(stem);
-	return err ?: text->err;
+	if (err)
+		return err;
+	return text->err;
 }

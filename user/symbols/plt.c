@@ -4,18 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "base/hashmap.h"
 #include "base/util.h"
 
-#define STUB_SIZE	16
-#define SHORT_STUB_SIZE 8
-
-#define ENDBR64	     "\xf3\x0f\x1e\xfa"
-#define BND	     "\xf2"
-#define JMP_INDIRECT "\xff\x25" /* jmp *OFFSET(%rip) */
-
 /* Maps the addresses of GOT slots to the names that the loader fills them by. */
-static int add_slots(struct hashmap *slots, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+static int add_slots(const struct arch_plt *plt, struct hashmap *slots, Elf *elf, Elf_Scn *section,
+		     const GElf_Shdr *header)
 {
 	Elf_Scn *table = elf_getscn(elf, header->sh_link);
 	Elf_Data *relocations, *symbols;
@@ -33,7 +28,7 @@ static int add_slots(struct hashmap *slots, Elf *elf, Elf_Scn *section, const GE
 		const uint64_t type = GELF_R_TYPE(rela.r_info);
 		char *name;
 
-		if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+		if ((type != plt->relocations[0] && type != plt->relocations[1]) ||
 		    !gelf_getsym(symbols, (int)GELF_R_SYM(rela.r_info), &sym))
 			continue;
 		name = elf_strptr(elf, table_header.sh_link, sym.st_name);
@@ -41,28 +36,6 @@ static int add_slots(struct hashmap *slots, Elf *elf, Elf_Scn *section, const GE
 			err = hashmap__set(slots, rela.r_offset, name);
 	}
 	return err;
-}
-
-static size_t length_of_prefix(const char *code, const char *prefix)
-{
-	return memcmp(code, prefix, strlen(prefix)) ? 0 : strlen(prefix);
-}
-
-/* Linkers lay stubs out in many ways, but each starts with a jump through its slot. */
-static const char *target_of(const struct hashmap *slots, const char *code, size_t size,
-			     uint64_t address)
-{
-	size_t at = length_of_prefix(code, ENDBR64);
-	int32_t offset;
-
-	at += length_of_prefix(code + at, BND);
-	if (!length_of_prefix(code + at, JMP_INDIRECT))
-		return NULL;
-	at += strlen(JMP_INDIRECT);
-	if (at + sizeof(offset) > size)
-		return NULL;
-	memcpy(&offset, code + at, sizeof(offset));
-	return hashmap__find(slots, address + at + sizeof(offset) + (uint64_t)offset);
 }
 
 static int add_stub(struct symtab *symtab, const char *target, uint64_t start, size_t size)
@@ -77,7 +50,8 @@ static int add_stub(struct symtab *symtab, const char *target, uint64_t start, s
 	return vec__push(&symtab->symbols, stub);
 }
 
-static int add_stubs(struct symtab *symtab, const struct hashmap *slots, Elf_Scn *section)
+static int add_stubs(const struct arch_plt *plt, struct symtab *symtab, const struct hashmap *slots,
+		     Elf_Scn *section)
 {
 	const Elf_Data *data = section_data(section);
 	GElf_Shdr header;
@@ -86,11 +60,15 @@ static int add_stubs(struct symtab *symtab, const struct hashmap *slots, Elf_Scn
 
 	if (!data || !gelf_getshdr(section, &header))
 		return 0;
-	size = header.sh_entsize == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE;
+	size = plt->stub_size(header.sh_entsize);
 	for (size_t at = 0; !err && at + size <= data->d_size; at += size) {
 		const uint64_t start = header.sh_addr + at;
-		const char *target = target_of(slots, (const char *)data->d_buf + at, size, start);
+		const char *target;
+		uint64_t slot;
 
+		if (!plt->find_slot((const char *)data->d_buf + at, size, start, &slot))
+			continue;
+		target = hashmap__find(slots, slot);
 		if (target)
 			err = add_stub(symtab, target, start, size);
 	}
@@ -103,17 +81,19 @@ int symtab__add_plt(struct symtab *symtab, const struct elf_file *file)
 	struct hashmap slots = {};
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
+	const struct arch *arch;
 	GElf_Ehdr ehdr;
 	int err = 0;
 
-	if (!gelf_getehdr(file->elf, &ehdr) || ehdr.e_machine != EM_X86_64)
+	arch = gelf_getehdr(file->elf, &ehdr) ? arch__of_elf(ehdr.e_machine) : NULL;
+	if (!arch)
 		return 0;
 	while (!err && (section = elf_nextscn(file->elf, section))) {
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
-			err = add_slots(&slots, file->elf, section, &header);
+			err = add_slots(&arch->plt, &slots, file->elf, section, &header);
 	}
 	for (size_t i = 0; !err && i < ARRAY_SIZE(sections); i++)
-		err = add_stubs(symtab, &slots, elf_file__section(file, sections[i]));
+		err = add_stubs(&arch->plt, symtab, &slots, elf_file__section(file, sections[i]));
 	hashmap__clear(&slots, NULL);
 	return err;
 }

@@ -1,4 +1,4 @@
-/* The stubs through which x86-64 code calls other libraries. No symbol table lists them. */
+/* The stubs through which code calls other libraries. No symbol table lists them. */
 #ifndef WEFT_SYMBOLS_PLT_H
 #define WEFT_SYMBOLS_PLT_H
 

@@ -38,11 +38,18 @@ static enum runtime runtime_by_symbols(const struct elf_file *file, GElf_Word ty
 	return RUNTIME_PLAIN;
 }
 
+bool binary__is_go(const struct binary *binary)
+{
+	const struct elf_file *file = binary__file(binary);
+
+	return elf_file__section(file, ".go.buildinfo") || elf_file__section(file, ".gopclntab");
+}
+
 enum runtime binary__runtime(const struct binary *binary)
 {
 	const struct elf_file *file = binary__file(binary);
 
-	if (elf_file__section(file, ".go.buildinfo") || elf_file__section(file, ".gopclntab"))
+	if (binary__is_go(binary))
 		return RUNTIME_GO;
 	if (elf_file__section(file, ".gcc_except_table"))
 		return RUNTIME_THROWS;

@@ -11,6 +11,7 @@ enum runtime {
 	RUNTIME_FIBERS,
 };
 
+bool binary__is_go(const struct binary *binary);
 enum runtime binary__runtime(const struct binary *binary);
 bool binary__is_library(const struct binary *binary);
 

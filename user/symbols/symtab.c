@@ -61,7 +61,9 @@ int symtab__add_table(struct symtab *symtab, const struct elf_file *file, GElf_W
 		if (read_symbol(symtab, file->elf, &table, &sym, &symbol))
 			err = vec__push(&symtab->symbols, symbol);
 	}
-	return err ?: symtab->symbols.count > count;
+	if (err)
+		return err;
+	return symtab->symbols.count > count;
 }
 
 /*

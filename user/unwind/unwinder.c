@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "unwind/remote.h"
-#include "unwind/rule_cache.h"
+#include "unwind/native/remote.h"
+#include "unwind/native/rule_cache.h"
+#include "unwind/runtimes/hooks.h"
+#include "unwind/weave.h"
 
 /* The steps below return an enum stack_end, this one if there is a caller, or an error. */
 #define GO_ON END_UNSEALED
@@ -17,7 +19,9 @@
 #define FRAME_SIZE_MAX (8 * MIB)
 
 struct unwinder {
+	const struct arch_frames *arch;
 	struct rule_cache *rules;
+	struct remote remote;
 };
 
 enum walk_mode {
@@ -28,10 +32,12 @@ enum walk_mode {
 
 struct walk {
 	enum walk_mode mode;
+	const struct arch_frames *arch;
 	struct rule_cache *rules;
-	const struct unwind_space *space;
-	struct remote_space **remote; /* the space's; NULL in a cached walk */
+	const struct mappings *space;
+	struct remote *remote; /* NULL in a cached walk */
 	const struct stack_copy *copy;
+	bool has_exits; /* among its managed frames */
 
 	/* The frame that the walk has come to. */
 	struct registers registers;
@@ -39,16 +45,19 @@ struct walk {
 	uint64_t address; /* a byte of the instruction that it is at */
 	const struct mapping *mapping;
 	bool at_first_call;
+	uint64_t move_memo;
 };
 
-int unwinder__new(struct binaries *binaries, struct unwinder **unwinder)
+int unwinder__new(const struct arch *arch, struct binaries *binaries, struct unwinder **unwinder)
 {
 	struct unwinder *new = malloc(sizeof(*new));
 
-	if (!new || rule_cache__new(binaries, &new->rules)) {
+	if (!new || rule_cache__new(arch, binaries, &new->rules)) {
 		free(new);
 		return -ENOMEM;
 	}
+	new->arch = arch->frames;
+	new->remote = (struct remote){ arch->frames->libunwind };
 	*unwinder = new;
 	return 0;
 }
@@ -57,13 +66,20 @@ void unwinder__delete(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
+	remote__clear(&unwinder->remote);
 	rule_cache__delete(unwinder->rules);
 	free(unwinder);
 }
 
-static bool is_known(const struct registers *registers, unsigned int number)
+int unwinder__forget(struct unwinder *unwinder, const struct hashmap *numbers)
 {
-	return registers->known >> number & 1;
+	const struct arch_libunwind *libunwind = unwinder->remote.libunwind;
+
+	if (!numbers->count)
+		return 0;
+	remote__clear(&unwinder->remote);
+	unwinder->remote = (struct remote){ libunwind };
+	return rule_cache__forget(unwinder->rules, numbers);
 }
 
 /* Returns false if the address is in no executable memory. */
@@ -71,7 +87,7 @@ static bool move_to(struct walk *walk, uint64_t address)
 {
 	walk->address = address;
 	if (!walk->mapping || address < walk->mapping->start || address >= walk->mapping->end)
-		walk->mapping = unwind_space__find(walk->space, address);
+		walk->mapping = mappings__find(walk->space, address);
 	return walk->mapping;
 }
 
@@ -85,7 +101,7 @@ static struct frame_place current_place(const struct walk *walk)
 {
 	return (struct frame_place){
 		.offset = walk->address - walk->mapping->start + walk->mapping->offset,
-		.started = walk->address != walk->registers.values[REGISTER_IP],
+		.started = walk->address != walk->registers.values[walk->arch->ip],
 	};
 }
 
@@ -107,7 +123,7 @@ static inline bool follow(const struct walk *walk, const struct recipe *recipe, 
 	uint64_t base = cfa;
 
 	if (recipe->base != BASE_CFA) {
-		if (!is_known(&walk->registers, recipe->base))
+		if (!registers__knows(&walk->registers, recipe->base))
 			return false;
 		base = walk->registers.values[recipe->base];
 	}
@@ -120,8 +136,8 @@ static void restore_each(struct walk *walk, const struct rule *rule, uint64_t cf
 {
 	struct registers caller = walk->registers;
 
-	caller.values[REGISTER_SP] = cfa;
-	caller.known = (caller.known & REGISTERS_PRESERVED) | 1U << REGISTER_SP;
+	caller.values[walk->arch->sp] = cfa;
+	caller.known = (caller.known & walk->arch->preserved) | 1U << walk->arch->sp;
 	for (unsigned int i = 0; i < rule->count; i++) {
 		const struct recipe *recipe = &rule->recipes[i];
 
@@ -138,15 +154,15 @@ static bool restore_saved_area(struct walk *walk, const struct rule *rule, uint6
 {
 	struct registers *registers = &walk->registers;
 	const struct stack_copy *copy = walk->copy;
-	const uint64_t at = cfa - copy->head.start;
+	const uint64_t at = cfa - copy->extent.start;
 	const struct recipe *const end = rule->recipes + rule->count;
 	const char *top;
 
 	if (!rule->saved || at < rule->saved_size || at > copy->size || stack_copy__has_holes(copy))
 		return false;
 	top = copy->bytes + at;
-	registers->values[REGISTER_SP] = cfa;
-	registers->known = (registers->known & REGISTERS_PRESERVED) | 1U << REGISTER_SP |
+	registers->values[walk->arch->sp] = cfa;
+	registers->known = (registers->known & walk->arch->preserved) | 1U << walk->arch->sp |
 			   rule->saved;
 	for (const struct recipe *recipe = rule->recipes; recipe < end; recipe++)
 		memcpy(&registers->values[recipe->target], top + recipe->offset, WORD);
@@ -166,11 +182,17 @@ static int step_by_recipes(struct walk *walk, const struct rule *rule)
 	return GO_ON;
 }
 
+static bool read_stack(const void *copy, uint64_t address, uint64_t *word)
+{
+	return stack_copy__read(copy, address, word);
+}
+
 /* Returns -ENOENT if .eh_frame does not cover the frame. */
 static int step_by_libunwind(struct walk *walk)
 {
 	struct remote_frame frame = {
-		.copy = walk->copy,
+		.read_stack = read_stack,
+		.stack = walk->copy,
 		.registers = &walk->registers,
 		.address = walk->address,
 	};
@@ -181,10 +203,8 @@ static int step_by_libunwind(struct walk *walk)
 		return -EAGAIN;
 	result = rule_cache__find_fde(walk->rules, walk->mapping->binary,
 				      current_place(walk).offset, &frame.fde);
-	if (!result && !*walk->remote)
-		result = remote_space__new(walk->remote);
 	if (!result)
-		result = remote_space__step(*walk->remote, &frame, &caller);
+		result = remote__step(walk->remote, &frame, &caller);
 	if (result == GO_ON)
 		walk->registers = caller;
 	return result;
@@ -193,7 +213,8 @@ static int step_by_libunwind(struct walk *walk)
 static int step_by_cfi(struct walk *walk, const struct rule *rule)
 {
 	const struct registers *registers = &walk->registers;
-	const uint64_t sp = registers->values[REGISTER_SP];
+	const uint64_t sp = registers->values[walk->arch->sp];
+	const bool exact = rule->signal || rule->injected;
 	int result = -ENOENT;
 
 	if (rule->kind == RULE_LIBUNWIND || walk->mode == WALK_REFERENCE)
@@ -202,13 +223,14 @@ static int step_by_cfi(struct walk *walk, const struct rule *rule)
 		result = rule->kind == RULE_LIBUNWIND ? END_NO_CFI : step_by_recipes(walk, rule);
 	if (result != GO_ON)
 		return result;
-	if (!is_known(registers, REGISTER_IP) || !is_known(registers, REGISTER_SP))
+	if (!registers__knows(registers, walk->arch->ip) ||
+	    !registers__knows(registers, walk->arch->sp))
 		return END_TRUNCATED;
 	/* A handler may have a stack of its own, and vfork has popped its return address. */
-	if (!rule->signal && registers->values[REGISTER_SP] < sp + !(walk->flags & FRAME_EXACT))
+	if (!rule->signal && registers->values[walk->arch->sp] < sp + !(walk->flags & FRAME_EXACT))
 		return END_BAD_FRAME;
-	walk->flags = rule->signal ? FRAME_EXACT : rule->guessed ? FRAME_BY_POINTER : 0;
-	if (!move_to(walk, registers->values[REGISTER_IP] - !rule->signal))
+	walk->flags = exact ? FRAME_EXACT : rule->guessed ? FRAME_BY_POINTER : 0;
+	if (!move_to(walk, registers->values[walk->arch->ip] - !exact))
 		return unmapped(walk, rule->guessed ? END_NO_CFI : END_BAD_FRAME);
 	return GO_ON;
 }
@@ -220,23 +242,23 @@ static bool move_by_guess(struct walk *walk, const struct frame_record *record, 
 
 	if (!move_to(walk, record->return_address - 1))
 		return false;
-	registers->values[REGISTER_IP] = record->return_address;
-	registers->values[REGISTER_FP] = record->fp;
-	registers->values[REGISTER_SP] = sp;
-	registers->known = 1U << REGISTER_IP | 1U << REGISTER_FP | 1U << REGISTER_SP;
+	registers->values[walk->arch->ip] = record->return_address;
+	registers->values[walk->arch->fp] = record->fp;
+	registers->values[walk->arch->sp] = sp;
+	registers->known = 1U << walk->arch->ip | 1U << walk->arch->fp | 1U << walk->arch->sp;
 	walk->flags = FRAME_BY_POINTER;
 	return true;
 }
 
 /*
- * The code that starts a program or a thread in ld.so and musl has no CFI, and never returns. But it
- * runs at the very top of the stack. If no word up there points at code, it has no caller. Else the
- * highest return address into such code is that of the stack's first call.
+ * The code that starts a program or a thread in ld.so and musl has no CFI, and never returns. But
+ * it runs at the very top of the stack. If no word up there points at code, it has no caller. Else
+ * the highest return address into such code is that of the stack's first call.
  */
 static int step_at_top(struct walk *walk)
 {
-	const uint64_t top = walk->copy->head.start + walk->copy->size;
-	const uint64_t sp = walk->registers.values[REGISTER_SP];
+	const uint64_t top = walk->copy->extent.start + walk->copy->size;
+	const uint64_t sp = walk->registers.values[walk->arch->sp];
 	enum stack_end end = END_ROOT;
 
 	if (walk->copy->cut || sp > top || top - sp > START_FRAME_MAX)
@@ -263,122 +285,161 @@ static int step_at_top(struct walk *walk)
 static int step_by_pointer(struct walk *walk, const struct rule *rule)
 {
 	const struct registers *registers = &walk->registers;
-	const uint64_t fp = registers->values[REGISTER_FP], sp = registers->values[REGISTER_SP];
+	const uint64_t fp = registers->values[walk->arch->fp],
+		       sp = registers->values[walk->arch->sp];
 	struct frame_record record;
 
-	if (!is_known(registers, REGISTER_FP))
+	if (!registers__knows(registers, walk->arch->fp))
 		return END_NO_CFI;
-	/* A goroutine's stack has no top that the kernel knows of. */
-	if (!fp && rule->kind == RULE_GO)
-		return END_ROOT;
-	/* The runtime's own work runs on another stack than the goroutine that it is for. */
-	if (rule->kind == RULE_GO && fp - walk->copy->head.start >= walk->copy->size)
-		return END_TRUNCATED;
+	if (rule->runtime) {
+		const enum stack_end end = rule->runtime->check_pointer(walk->copy, sp, fp);
+
+		if (end != GO_ON)
+			return end;
+	}
 	if (fp % sizeof(fp) || fp < sp || fp - sp > FRAME_SIZE_MAX)
 		return END_NO_CFI;
 	if (!stack_copy__read(walk->copy, fp + offsetof(struct frame_record, fp), &record.fp) ||
 	    !stack_copy__read(walk->copy, fp + offsetof(struct frame_record, return_address),
 			      &record.return_address)) {
-		const bool in_hole = fp + sizeof(record) - walk->copy->head.start <=
+		const bool in_hole = fp + sizeof(record) - walk->copy->extent.start <=
 				     walk->copy->size;
 
-		return walk->copy->cut || in_hole ? END_TRUNCATED : END_NO_CFI;
+		return walk->copy->cut || in_hole || stack_copy__in_second(walk->copy, sp) ?
+			       END_TRUNCATED :
+			       END_NO_CFI;
 	}
 	return move_by_guess(walk, &record, fp + sizeof(record)) ? GO_ON :
 								   unmapped(walk, END_NO_CFI);
+}
+
+/* Generated code that keeps no frame pointers is passed as a whole, where its runtime says how. */
+static int step_over_managed(struct walk *walk, const struct rule *rule, uint64_t record)
+{
+	int result;
+
+	walk->registers.values[walk->arch->fp] = record;
+	walk->registers.known |= 1U << walk->arch->fp;
+	result = step_by_pointer(walk, rule);
+	walk->flags = 0;
+	return result;
 }
 
 /* Moves on to the caller of the frame that has just been written. */
 static int step(struct walk *walk, uint64_t *frame)
 {
 	const struct rule *rule;
+	uint64_t record = 0;
 	int result = walk->at_first_call ? END_ROOT : find_rule(walk, &rule);
 
 	if (result)
 		return result;
+	/* A handler returns to the first instruction of this code, with no call before it. */
+	if (rule->signal)
+		*frame |= FRAME_EXACT;
 	switch (rule->kind) {
 	case RULE_END:
 		return rule->end;
 	case RULE_POINTER:
-	case RULE_GO:
 	case RULE_NO_RETURN:
+		if (walk->has_exits && walk->mapping->binary == BINARY_NONE)
+			record = find_managed_exit(walk->copy,
+						   walk->registers.values[walk->arch->sp]);
+		if (record)
+			return step_over_managed(walk, rule, record);
 		result = step_by_pointer(walk, rule);
 		return result == END_NO_CFI ? step_at_top(walk) : result;
+	case RULE_MOVED:
+		result = rule->runtime->move_back(&(struct move){ walk->arch, walk->copy,
+								  &walk->registers,
+								  &walk->move_memo },
+						  rule);
+		if (result != GO_ON)
+			return result;
+		break;
 	case RULE_CLONE:
-		if (!walk->registers.values[REGISTER_RESULT])
+		if (!walk->registers.values[walk->arch->result])
 			return END_ROOT;
 		break;
 	default:
 		break;
 	}
-	/* A handler returns to the first instruction of this code, with no call before it. */
-	if (rule->signal)
-		*frame |= FRAME_EXACT;
 	return step_by_cfi(walk, rule);
 }
 
 static int walk_frames(struct walk *walk, struct user_stack *stack)
 {
-	const struct user_regs *user = &walk->copy->head.regs;
+	const struct user_state *state = &walk->copy->state;
+	const uint64_t ip = state->registers.values[walk->arch->ip];
+	uint64_t sps[USER_FRAMES_MAX];
 	int result = GO_ON;
 
-	registers__from_user(&walk->registers, user);
+	walk->registers = state->registers;
+	walk->has_exits = find_managed_exit(walk->copy, 0);
+	sps[0] = walk->registers.values[walk->arch->sp];
 	walk->flags = FRAME_EXACT;
-	stack->frames[0] = FRAME_ADDRESS(user->ip) | FRAME_EXACT;
+	stack->frames[0] = FRAME_ADDRESS(ip) | FRAME_EXACT;
 	stack->count = 1;
 	/* A syscall can be the last instruction of its function. */
-	if (!move_to(walk, user->ip - user_regs__follow_syscall(user)))
+	if (!move_to(walk, ip - state->follow_syscall))
 		result = unmapped(walk, END_NO_FILE);
-	else if (!user_regs__are_native(user))
+	else if (!state->native)
 		result = END_NO_CFI;
 
 	while (result == GO_ON) {
 		result = step(walk, &stack->frames[stack->count - 1]);
 		if (result != GO_ON)
 			break;
-		if (stack->count == USER_FRAMES_MAX)
+		if (stack->count == USER_FRAMES_MAX) {
 			result = END_TRUNCATED;
-		else
-			stack->frames[stack->count++] =
-				FRAME_ADDRESS(walk->registers.values[REGISTER_IP]) | walk->flags;
+			break;
+		}
+		sps[stack->count] = walk->registers.values[walk->arch->sp];
+		stack->frames[stack->count++] =
+			FRAME_ADDRESS(walk->registers.values[walk->arch->ip]) | walk->flags;
 	}
 	if (result < 0)
 		return result;
 	stack->ended = result;
+	if (walk->copy->managed_ended)
+		weave_frames(stack, sps, walk->copy);
 	return 0;
 }
 
-static int walk_and_load(struct unwinder *unwinder, enum walk_mode mode, struct unwind_space *space,
-			 const struct stack_copy *copy, struct user_stack *stack)
+static int walk_and_load(struct unwinder *unwinder, enum walk_mode mode,
+			 const struct mappings *space, const struct stack_copy *copy,
+			 struct user_stack *stack)
 {
 	struct walk walk = {
 		.mode = mode,
+		.arch = unwinder->arch,
 		.rules = unwinder->rules,
 		.space = space,
-		.remote = &space->remote,
+		.remote = &unwinder->remote,
 		.copy = copy,
 	};
 
 	return walk_frames(&walk, stack);
 }
 
-int unwinder__walk(struct unwinder *unwinder, struct unwind_space *space,
+int unwinder__walk(struct unwinder *unwinder, const struct mappings *space,
 		   const struct stack_copy *copy, struct user_stack *stack)
 {
 	return walk_and_load(unwinder, WALK_LOADING, space, copy, stack);
 }
 
-int unwinder__walk_reference(struct unwinder *unwinder, struct unwind_space *space,
+int unwinder__walk_reference(struct unwinder *unwinder, const struct mappings *space,
 			     const struct stack_copy *copy, struct user_stack *stack)
 {
 	return walk_and_load(unwinder, WALK_REFERENCE, space, copy, stack);
 }
 
-bool unwinder__walk_cached(struct unwinder *unwinder, const struct unwind_space *space,
+bool unwinder__walk_cached(struct unwinder *unwinder, const struct mappings *space,
 			   const struct stack_copy *copy, struct user_stack *stack)
 {
 	struct walk walk = {
 		.mode = WALK_CACHED,
+		.arch = unwinder->arch,
 		.rules = unwinder->rules,
 		.space = space,
 		.copy = copy,

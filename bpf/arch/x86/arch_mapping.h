@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The syscalls of x86 that can make memory executable, or move such memory. */
+#ifndef WEFT_BPF_ARCH_X86_ARCH_MAPPING_H
+#define WEFT_BPF_ARCH_X86_ARCH_MAPPING_H
+
+#include "arch.h"
+
+#define X86_X32_SYSCALL 0x40000000 /* with this bit, the numbers below are those of 64 bits */
+
+#define X86_IPC_SHMAT	  21
+#define X86_MAP_VDSO_X32  0x2001
+#define X86_MAP_VDSO_64	  0x2003
+#define X86_IPC_CALL_MASK 0xffff
+
+enum mapping_call {
+	CALL_OTHER,
+	CALL_MMAP,
+	CALL_OLD_MMAP, /* has its arguments in memory */
+	CALL_MPROTECT,
+	CALL_MREMAP,
+	CALL_REMAP_FILE_PAGES,
+	CALL_SHMAT,
+	CALL_IPC, /* stands for shmat and others */
+	CALL_BRK,
+	CALL_ARCH_PRCTL,
+};
+
+static __always_inline enum mapping_call mapping_call_64(__u32 number)
+{
+	switch (number & ~X86_X32_SYSCALL) {
+	case 9:
+		return CALL_MMAP;
+	case 10:
+	case 329: /* pkey_mprotect */
+		return CALL_MPROTECT;
+	case 12:
+		return CALL_BRK;
+	case 25:
+		return CALL_MREMAP;
+	case 30:
+		return CALL_SHMAT;
+	case 158:
+		return CALL_ARCH_PRCTL;
+	case 216:
+		return CALL_REMAP_FILE_PAGES;
+	default:
+		return CALL_OTHER;
+	}
+}
+
+static __always_inline enum mapping_call mapping_call_32(__u32 number)
+{
+	switch (number) {
+	case 45:
+		return CALL_BRK;
+	case 90:
+		return CALL_OLD_MMAP;
+	case 117:
+		return CALL_IPC;
+	case 125:
+	case 380: /* pkey_mprotect */
+		return CALL_MPROTECT;
+	case 163:
+		return CALL_MREMAP;
+	case 192:
+		return CALL_MMAP;
+	case 257:
+		return CALL_REMAP_FILE_PAGES;
+	case 384:
+		return CALL_ARCH_PRCTL;
+	case 397:
+		return CALL_SHMAT;
+	default:
+		return CALL_OTHER;
+	}
+}
+
+static __always_inline bool in_32_bit_syscall(void)
+{
+	return bpf_get_current_task_btf()->thread_info.status & TS_COMPAT;
+}
+
+/* Which of them the current task's syscall of this number is. */
+static __always_inline enum mapping_call mapping_call_of(__u32 number)
+{
+	return in_32_bit_syscall() ? mapping_call_32(number) : mapping_call_64(number);
+}
+
+/* The same as a yes or no, for every syscall: most are told by their number alone. */
+static __always_inline bool syscall_maps(__u32 number)
+{
+	return (mapping_call_64(number) || mapping_call_32(number)) && mapping_call_of(number);
+}
+
+/* The same for registers that the verifier knows only as a number. */
+static __always_inline enum mapping_call mapping_call_in(const struct pt_regs *regs)
+{
+	return mapping_call_of(BPF_CORE_READ(regs, orig_ax));
+}
+
+/* Both take the first argument, of CALL_IPC and of CALL_ARCH_PRCTL. */
+static __always_inline bool ipc_is_shmat(__u64 call)
+{
+	return (call & X86_IPC_CALL_MASK) == X86_IPC_SHMAT;
+}
+
+static __always_inline bool prctl_maps_vdso(__u64 code)
+{
+	return code >= X86_MAP_VDSO_X32 && code <= X86_MAP_VDSO_64;
+}
+
+/* The current syscall's first four arguments, from 0. */
+static __always_inline __u64 syscall_argument(const struct pt_regs *regs, int index)
+{
+	const bool narrow = in_32_bit_syscall();
+
+	switch (index) {
+	case 0:
+		return narrow ? (__u32)BPF_CORE_READ(regs, bx) : BPF_CORE_READ(regs, di);
+	case 1:
+		return narrow ? (__u32)BPF_CORE_READ(regs, cx) : BPF_CORE_READ(regs, si);
+	case 2:
+		return narrow ? (__u32)BPF_CORE_READ(regs, dx) : BPF_CORE_READ(regs, dx);
+	default:
+		return narrow ? (__u32)BPF_CORE_READ(regs, si) : BPF_CORE_READ(regs, r10);
+	}
+}
+
+#endif

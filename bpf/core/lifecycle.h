@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef WEFT_BPF_CORE_LIFECYCLE_H
+#define WEFT_BPF_CORE_LIFECYCLE_H
+
+#include <linux/limits.h>
+
+#include "core/task.h"
+
+#define ARGS_MAX	 4096
+#define COMMAND_TEXT_MAX (COMM_SIZE + PATH_MAX + ARGS_MAX)
+
+/* Sends a lifecycle event that has no payload. */
+__hidden void lifecycle__send_bare(enum event_type type, task_id_t id, __u64 now);
+
+/* Returns the size of a string that it has put in the text, which is at least its NUL. */
+static __always_inline __u32 read_string(char *text, __u32 room, const void *string)
+{
+	const __u64 last = opaque(bpf_probe_read_kernel_str(text, room, string) - 1);
+
+	if (last < room)
+		return last + 1;
+	text[0] = '\0';
+	return 1;
+}
+
+enum args_of {
+	ARGS_OF_CURRENT,
+	ARGS_OF_OTHER, /* only for a program that may sleep */
+};
+
+/* Puts a task's arguments in the text, and returns their size. */
+static __always_inline __u32 read_args(char *text, struct task_struct *task, enum args_of whose,
+				       __u8 *cut)
+{
+	const void *args = (const void *)task->mm->arg_start;
+	__u64 size = task->mm->arg_end - (__u64)args;
+
+	*cut = size > ARGS_MAX;
+	size = opaque(size);
+	if (size > ARGS_MAX)
+		size = ARGS_MAX;
+	if (size < 1)
+		return 0;
+	if (whose == ARGS_OF_CURRENT ? bpf_probe_read_user(text, size, args) :
+				       bpf_copy_from_user_task(text, size, args, task, 0))
+		return 0;
+	text[(size - 1) & (ARGS_MAX - 1)] = '\0';
+	return size;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * A program on a syscall tracepoint sends every task on the machine down the kernel's slow path,
+ * so a light recording has none. It reads the syscall from the registers when a task blocks. Of the
+ * other calls it notes only what tells an idle thread from one that is held up.
+ */
+#ifndef WEFT_BPF_FAMILIES_LIGHT_GLIMPSE_H
+#define WEFT_BPF_FAMILIES_LIGHT_GLIMPSE_H
+
+#include "arch.h"
+#include "core/task.h"
+
+#define SOFTIRQ_NET_RX 3
+
+/* Both are for the task on this CPU. */
+int glimpse__emit(__u32 kind, __u32 syscall, __u64 now);
+int glimpse__count_io(__u64 now);
+
+static __always_inline bool counts_io(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->ioac.rchar);
+}
+
+/* The task has been made this CPU's. */
+static __always_inline void glimpse__start_count(struct cpu_state *cpu,
+						 const struct task_struct *task)
+{
+	cpu->last_glimpse = GLIMPSE_NONE;
+	if (!counts_io(task) || cpu->scope != SCOPE_TARGET)
+		return;
+	cpu->reads = (struct io_count){ .before = task->ioac.rchar };
+	cpu->writes = (struct io_count){ .before = task->ioac.wchar };
+	cpu->counts_io = true;
+}
+
+static __always_inline void glimpse__at_switch(struct cpu_state *cpu, enum sched_state state,
+					       __u64 now)
+{
+	if (!is_light() || cpu->scope != SCOPE_TARGET)
+		return;
+	glimpse__count_io(now);
+	cpu->syscall = state == SCHED_RUNNABLE ? SYSCALL_NONE : current_syscall_in_progress();
+	cpu->has_subject = 0;
+}
+
+static __always_inline bool has_signal_to_take(const struct task_struct *task)
+{
+	return (task->pending.signal.sig[0] | task->signal->shared_pending.signal.sig[0]) &
+	       ~task->blocked.sig[0];
+}
+
+/* Without the irq family, nothing else leads from a wakeup on loopback to the packet's sender. */
+static __always_inline void glimpse__at_waking(const struct cpu_state *cpu, enum context context,
+					       __u16 number, __u64 now)
+{
+	if (is_light() && !records(FAMILY_IRQ) && context == CONTEXT_SOFTIRQ &&
+	    number == SOFTIRQ_NET_RX && cpu->raised_receive)
+		glimpse__emit(GLIMPSE_LOOPBACK, SYSCALL_NONE, now);
+}
+
+#endif

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* What the syscalls do with sockets. No payload is read. */
+#include "arch.h"
+#include "core/preempt.h"
+#include "core/task.h"
+#include "families/net/transfer.h"
+
+#define MESSAGES_MAX 1024
+
+/* A struct mmsghdr ends in the length of its message. */
+#define MMSGHDR_WORDS 8
+
+static __always_inline const struct inode *inode_of(__u32 fd)
+{
+	return socket__inode(file_of(bpf_get_current_task_btf(), fd));
+}
+
+/* Returns NULL unless it is watched. */
+static __always_inline struct socket_slot *find_slot(const struct inode *inode,
+						     const struct sock *sock, __u64 now)
+{
+	const __u32 socket = BPF_CORE_READ(inode, i_ino);
+	struct socket_slot *slot = socket__slot(socket);
+
+	if (slot && unlikely(slot->socket != socket ||
+			     slot->process != (__u32)bpf_get_current_task_btf()->tgid))
+		socket__describe((__u64)sock, socket, now);
+	return slot && slot->kind ? slot : NULL;
+}
+
+__noinline int net__transfer(__u32 fd, __u32 type, __u32 bytes, __u64 now)
+{
+	return transfer__emit(fd, type, bytes, now, false);
+}
+
+struct message_sum {
+	const char *lengths;
+	__u32 stride, bytes;
+};
+
+static long add_length(__u32 index, struct message_sum *sum)
+{
+	__u32 length;
+
+	bpf_probe_read_user(&length, sizeof(length), sum->lengths + (__u64)index * sum->stride);
+	sum->bytes += length;
+	return 0;
+}
+
+__noinline __u32 net__bytes_of_messages(__u32 syscall, __u32 count)
+{
+	const __u64 word = SYSCALL_ABI(syscall) == ABI_32 ? sizeof(__u32) : sizeof(__u64);
+	struct message_sum sum = {
+		(const char *)syscall_second_argument(bpf_get_current_task_btf(), syscall) +
+			(MMSGHDR_WORDS - 1) * word,
+		.stride = MMSGHDR_WORDS * word,
+	};
+
+	bpf_loop(count < MESSAGES_MAX ? count : MESSAGES_MAX, add_length, &sum, 0);
+	return sum.bytes;
+}
+
+__noinline int net__accept(__u32 listening_fd, __u32 fd, __u64 now)
+{
+	const struct inode *inode = inode_of(fd), *listening = inode_of(listening_fd);
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	const struct sock *sock, *listener;
+	const struct socket_slot *slot;
+	RECORD(ev_accept) record;
+
+	if (!inode || !listening || !cpu)
+		return 0;
+	sock = socket__sock(inode);
+	slot = find_slot(inode, sock, now);
+	if (!slot)
+		return 0;
+	listener = socket__sock(listening);
+	record__init(&record, EV_ACCEPT, cpu->task, now);
+	record.payload.socket = slot->socket;
+	record.payload.listener = BPF_CORE_READ(listening, i_ino);
+	record.payload.backlog = slot->kind == SOCKET_TCP ?
+					 BPF_CORE_READ(listener, sk_ack_backlog) :
+					 BPF_CORE_READ(listener, sk_receive_queue.qlen);
+	record.payload.limit = BPF_CORE_READ(listener, sk_max_ack_backlog);
+	record.payload.drops = BPF_CORE_READ(listener, sk_drops.counter);
+	record.payload.behind = ticks_behind(slot, sock, false);
+	ring__emit(cpu, &record, LOSS_MODE);
+	return 0;
+}
+
+/* A socket that was looked at before it had a peer is looked at again. */
+__noinline int net__connect(__u32 fd, __u64 now)
+{
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	const struct inode *inode = inode_of(fd);
+	const struct socket_slot *slot;
+	RECORD(ev_socket_use) record;
+
+	if (!inode || !cpu)
+		return 0;
+	record__init(&record, EV_CONNECT, cpu->task, now);
+	record.payload.socket = BPF_CORE_READ(inode, i_ino);
+	socket__describe((__u64)socket__sock(inode), record.payload.socket, now);
+	slot = socket__slot(record.payload.socket);
+	if (slot && slot->kind)
+		ring__emit(cpu, &record, LOSS_MODE);
+	return 0;
+}
+
+/* A process that has passed a socket on to another closes only its own copy. */
+__noinline int net__enter_close(__u64 now)
+{
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct inode *inode = cpu ? inode_of(syscall_first_argument(task, cpu->syscall)) :
+					  NULL;
+	RECORD(ev_close) record;
+	struct socket_slot *slot;
+
+	if (!inode || !cpu)
+		return 0;
+	record__init(&record, EV_CLOSE, cpu->task, now);
+	record.payload.socket = BPF_CORE_READ(inode, i_ino);
+	slot = socket__slot(record.payload.socket);
+	if (!slot || slot->socket != record.payload.socket || slot->process != (__u32)task->tgid ||
+	    !slot->kind)
+		return 0;
+	record.payload.serial = slot->serial;
+	slot->process = 0;
+	ring__emit(cpu, &record, LOSS_MODE);
+	return 0;
+}
+
+static __always_inline __u64 flags_of(struct task_struct *task, __u16 syscall, enum socket_use use)
+{
+	if (use == USE_RECVMSG)
+		return syscall_third_argument(task, syscall);
+	return syscall_fourth_argument(task, syscall);
+}
+
+__noinline int net__leave_other(__u32 syscall, __s64 result, __u64 now)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const enum socket_use use = socket_use_of(syscall);
+	const __u32 fd = syscall_first_argument(task, syscall);
+
+	if (use == USE_CONNECT)
+		return !result || result == -EINPROGRESS ? net__connect(fd, now) : 0;
+	if (use == USE_ACCEPT)
+		return net__accept(fd, result, now);
+	if (use == USE_SENDMMSG || use == USE_RECVMMSG)
+		result = net__bytes_of_messages(syscall, result);
+	if (use == USE_SENDMMSG)
+		return result ? net__transfer(fd, EV_SEND, result, now) : 0;
+	if (use != USE_SPLICE && flags_of(task, syscall, use) & MSG_TAKES_NOTHING)
+		return 0;
+	net__transfer(fd, EV_RECEIVE, result, now);
+	if (use == USE_SPLICE && result)
+		net__transfer(syscall_third_argument(task, syscall), EV_SEND, result, now);
+	return 0;
+}
+
+PREEMPTIBLE_PROG(tcp_retransmit_skb, on_retransmit, const struct sock *sock)
+{
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	const __u32 socket = socket__number(sock);
+	const struct socket_slot *slot = socket__slot(socket);
+	RECORD(ev_socket_use) record;
+
+	if (!cpu || !socket || !slot || slot->socket != socket)
+		return 0;
+	record__init(&record, EV_RETRANSMIT, TASK_NONE, bpf_ktime_get_ns());
+	record.payload.socket = socket;
+	ring__send(cpu, &record.header, sizeof(record), LOSS_MODE);
+	return 0;
+}

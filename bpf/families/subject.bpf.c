@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "families/subject.h"
+#include "arch.h"
+#include "core/names.h"
+#include "families/net/net.h"
+
+#define SOCKET "socket:"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, PATH_USERS);
+	__type(key, __u32);
+	__type(value, name_record_t);
+} name_records SEC(".maps");
+
+/*
+ * Sockets, pipes and their like hang from nothing, and the kernel names them by their kind: TCP,
+ * [eventpoll], memfd:name.
+ */
+static bool has_path(const struct file *file, const struct dentry *dentry)
+{
+	return dentry != BPF_CORE_READ(dentry, d_parent) ||
+	       dentry == BPF_CORE_READ(file, f_path.mnt, mnt_root);
+}
+
+static __always_inline void make_key(const struct file *file, struct name_key *key)
+{
+	const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+	const struct inode *inode = BPF_CORE_READ(file, f_inode);
+
+	__builtin_memset(key, 0, sizeof(*key));
+	if (has_path(file, dentry)) {
+		key->dentry = (__u64)dentry;
+		key->name_hash = BPF_CORE_READ(dentry, d_name.hash_len);
+		key->inode = BPF_CORE_READ(inode, i_ino);
+		return;
+	}
+	key->type = BPF_CORE_READ(inode, i_mode) | ~S_IFMT;
+	if ((key->type & S_IFMT) == S_IFIFO)
+		__builtin_memcpy(key->kind, "pipe", 4);
+	else
+		bpf_probe_read_kernel_str(key->kind, KIND_SIZE, BPF_CORE_READ(dentry, d_name.name));
+}
+
+/* Returns the file's new number, or 0 if the recorder cannot be told of it. */
+static __noinline __u32 name_file(const struct file *file, const struct name_key *key, __u32 user)
+{
+	name_record_t *record = bpf_map_lookup_elem(&name_records, &user);
+	__u64 size;
+
+	if (!record)
+		return 0;
+	if (!key->type) {
+		size = bpf_probe_read_kernel_str(record->text, PATH_TEXT_MAX, path__of(file, user));
+	} else if ((key->type & S_IFMT) == S_IFSOCK) {
+		__builtin_memcpy(record->text, SOCKET, sizeof(SOCKET) - 1);
+		size = sizeof(SOCKET) - 1 +
+		       bpf_probe_read_kernel_str(record->text + sizeof(SOCKET) - 1, KIND_SIZE,
+						 key->kind);
+	} else {
+		size = bpf_probe_read_kernel_str(record->text, KIND_SIZE, key->kind);
+	}
+	return names__send(record, size, key);
+}
+
+static __always_inline enum subject_kind kind_of(__u16 syscall)
+{
+	return syscall_traits(syscall) & SUBJECT_MASK;
+}
+
+/* Global, so that the verifier goes through it once. Returns the file's number, or 0. */
+__noinline __u32 subject_file(__u64 address, __u32 user)
+{
+	const struct file *file = (const struct file *)address;
+	struct name_key key;
+	const __u32 *number;
+
+	if (!file)
+		return 0;
+	make_key(file, &key);
+	number = bpf_map_lookup_elem(&named_files, &key);
+	return number ? *number : name_file(file, &key, user);
+}
+
+/* A struct futex_waitv has the address after the value. Only the snapshot may wait for a page. */
+static __always_inline __u64 first_futex(struct task_struct *task, __u64 list, enum path_user user)
+{
+	const void *at = (const void *)(list + sizeof(__u64));
+	__u64 futex;
+
+	if (user == PATH_FOR_SNAPSHOT)
+		bpf_copy_from_user_task(&futex, sizeof(futex), at, task, 0);
+	else
+		bpf_probe_read_user(&futex, sizeof(futex), at);
+	return futex;
+}
+
+static __always_inline const struct file *named_by(struct task_struct *task, __u16 syscall,
+						   __u32 number)
+{
+	const struct file *file = NULL;
+
+	if (kind_of(syscall) == SUBJECT_FD ||
+	    !(syscall_fourth_argument(task, syscall) & IORING_ENTER_REGISTERED_RING))
+		return file_of(task, number);
+	if (bpf_core_field_exists(task->io_uring) && number < IO_RINGFD_REG_MAX)
+		bpf_probe_read_kernel(&file, sizeof(void *),
+				      BPF_CORE_READ(task, io_uring)->registered_rings + number);
+	return file;
+}
+
+static __always_inline bool find(struct task_struct *task, __u16 syscall, enum path_user user,
+				 struct ev_subject *subject)
+{
+	const __u64 argument = syscall_first_argument(task, syscall);
+	__u64 file = 0;
+
+	subject->sp = REG_SP((const struct pt_regs *)bpf_task_pt_regs(task));
+	if (kind_of(syscall) == SUBJECT_CALLER)
+		return true;
+	if (kind_of(syscall) == SUBJECT_FUTEX)
+		subject->futex = argument;
+	else if (kind_of(syscall) == SUBJECT_FUTEX_LIST)
+		subject->futex = first_futex(task, argument, user);
+	else
+		file = (__u64)named_by(task, syscall, argument);
+	if (file)
+		subject->file = subject_file(file, user);
+	if (file && names_endpoints() && syscall_traits(syscall) >> SOCKET_USE_SHIFT)
+		subject->endpoint = socket__endpoint(file);
+	return subject->futex || subject->file;
+}
+
+__hidden bool subject__find(struct task_struct *task, __u16 syscall, struct ev_subject *subject)
+{
+	return kind_of(syscall) != SUBJECT_NONE && find(task, syscall, PATH_FOR_SNAPSHOT, subject);
+}
+
+__hidden void subject__emit(struct cpu_state *cpu, __u64 now)
+{
+	RECORD(ev_subject) record;
+
+	if (cpu->has_subject || kind_of(cpu->syscall) == SUBJECT_NONE)
+		return;
+	cpu->has_subject = 1;
+	record__init(&record, EV_SUBJECT, cpu->task, now);
+	if (find(bpf_get_current_task_btf(), cpu->syscall, PATH_FOR_SWITCH, &record.payload))
+		ring__emit(cpu, &record, LOSS_MODE);
+}

@@ -1,0 +1,96 @@
+/* What the unwinder needs of a processor: its registers, and the code that comes without CFI. */
+#ifndef WEFT_ARCH_FRAMES_H
+#define WEFT_ARCH_FRAMES_H
+
+#include <stddef.h>
+
+#include "arch/rule.h"
+
+struct registers {
+	uint64_t values[REGISTERS];
+	uint32_t known; /* a bit for each */
+};
+
+static inline bool registers__knows(const struct registers *registers, unsigned int number)
+{
+	return registers->known >> number & 1;
+}
+
+/* A task, as it was when its stack was copied. */
+struct user_state {
+	struct registers registers;
+	uint64_t second_ip;  /* where the code on its second stack is to go on; or 0 */
+	bool native;	     /* false if it runs 32-bit code */
+	bool follow_syscall; /* the instruction before its address is the syscall that it is in */
+};
+
+/* What a frame pointer points at. The caller's stack pointer is just above it. */
+struct frame_record {
+	uint64_t fp;
+	uint64_t return_address;
+};
+
+/* A place in a section of code: a return address, or the next instruction to run. */
+struct code {
+	const unsigned char *image;
+	size_t size;
+	size_t at;
+	bool started; /* the place follows a call or a syscall that has not returned */
+};
+
+/* An entry of .eh_frame. The bytes stay the binary's; the addresses are the file's own. */
+struct fde {
+	const char *section;
+	uint64_t section_size, section_address;
+	uint64_t offset;  /* in the section */
+	uint64_t address; /* that was asked for */
+};
+
+/* A frame for libunwind, which is built once for each processor. */
+struct remote_frame {
+	const struct registers *registers;
+	uint64_t address; /* in the process, of what the FDE was found for */
+	struct fde fde;
+	bool (*read_stack)(const void *stack, uint64_t address, uint64_t *word);
+	const void *stack;
+};
+
+/* libunwind's state, which holds what it has learnt of each address. */
+struct remote_space;
+
+struct arch_libunwind {
+	int (*open)(struct remote_space **remote);
+	void (*close)(struct remote_space *remote);
+	void (*flush)(struct remote_space *remote);
+	/* Gives the caller's registers and returns END_UNSEALED, or says why not. Never guesses. */
+	enum stack_end (*step)(struct remote_space *remote, const struct remote_frame *frame,
+			       struct registers *caller);
+};
+
+/* Gives a rule, and returns true, if it knows the code. */
+typedef bool rule_finder(const struct code *code, struct rule *rule);
+
+struct arch_go;
+
+struct arch_frames {
+	/* Registers, as DWARF numbers them. */
+	uint8_t ip, sp, fp, result;
+	uint32_t preserved; /* a bit for each that a call leaves as it was */
+
+	size_t regs_size; /* of its struct user_regs */
+	void (*read_state)(const void *regs, struct user_state *state);
+
+	bool (*follows_call)(const struct code *code);
+	/*
+	 * The same for the commonest calls only, and also of a place that may be no return address.
+	 */
+	bool (*follows_plain_call)(const struct code *code);
+	rule_finder *signal_return_rule, *fiber_root_rule, *clone_rule, *plt_rule;
+	/* Works the rule out from the instructions between the place and a return. */
+	rule_finder *scanned_rule;
+
+	const struct arch_go *go;
+	const struct arch_libunwind *libunwind;
+};
+
+#endif

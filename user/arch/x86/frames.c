@@ -1,0 +1,173 @@
+/* The registers of x86-64, and the rules of the code that comes without CFI. */
+#include <string.h>
+#include <sys/ucontext.h>
+
+#include "arch/x86/arch_regs.h"
+#include "arch/x86/x86.h"
+#include "base/util.h"
+
+#define USER32_CS 0x23
+
+/* In a pattern: any byte. */
+#define ANY (-1)
+
+#define MATCHES(code, at, ...)                            \
+	matches(code, at, (const short[]){ __VA_ARGS__ }, \
+		ARRAY_SIZE(((const short[]){ __VA_ARGS__ })))
+
+#define SYSCALL	      0x0f, 0x05
+#define ENDBR64	      0xf3, 0x0f, 0x1e, 0xfa
+#define RET	      0xc3
+#define CALL	      0xe8
+#define CALL_REGISTER 0xd0 /* after 0xff, plus the register */
+#define JMP_INDIRECT  0xff, 0x25, ANY, ANY, ANY, ANY
+#define PUSH_INDIRECT 0xff, 0x35, ANY, ANY, ANY, ANY
+#define PUSH_CONSTANT 0x68, ANY, ANY, ANY, ANY
+#define JMP	      0xe9
+
+static void read_state(const void *regs, struct user_state *state)
+{
+	struct user_regs user;
+
+	memcpy(&user, regs, sizeof(user));
+	state->registers = (struct registers){
+		.values = { user.ax, user.dx, user.cx, user.bx, user.si, user.di, user.bp, user.sp,
+			    user.r8, user.r9, user.r10, user.r11, user.r12, user.r13, user.r14,
+			    user.r15, user.ip },
+		.known = (1U << (X86_RIP + 1)) - 1,
+	};
+	state->second_ip = user.ss > UINT16_MAX ? user.ss : 0;
+	state->native = (uint16_t)user.cs != USER32_CS;
+	/* A syscall leaves its return address in rcx. Exec, signals and restarts move ip off it. */
+	state->follow_syscall = (int64_t)user.orig_ax >= 0 && user.cx == user.ip;
+}
+
+static bool matches(const struct code *code, size_t at, const short *pattern, size_t size)
+{
+	if (at > code->size || code->size - at < size)
+		return false;
+	for (size_t i = 0; i < size; i++) {
+		if (pattern[i] != ANY && pattern[i] != code->image[at + i])
+			return false;
+	}
+	return true;
+}
+
+bool x86__follows_call(const struct code *code)
+{
+	return code->started && !MATCHES(code, code->at - 2, SYSCALL);
+}
+
+static bool follows_plain_call(const struct code *code)
+{
+	return code->started && (MATCHES(code, code->at - 5, CALL, ANY, ANY, ANY, ANY) ||
+				 (MATCHES(code, code->at - 2, 0xff, ANY) &&
+				  code->image[code->at - 1] >> 3 == CALL_REGISTER >> 3));
+}
+
+void x86__set_height(struct rule *rule, int32_t height)
+{
+	*rule = (struct rule){
+		.kind = RULE_RECIPES,
+		.cfa = { .base = X86_RSP, .offset = height + WORD },
+		.count = 1,
+		.recipes = { { .target = X86_RIP,
+			       .base = BASE_CFA,
+			       .load = true,
+			       .offset = -WORD } },
+	};
+}
+
+/* musl and Go have no CFI for their call of rt_sigreturn. Its stack starts with a ucontext. */
+static bool signal_return_rule(const struct code *code, struct rule *rule)
+{
+	static const int slots[REGISTERS] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+		REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+	};
+
+	if (!MATCHES(code, code->at, 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, SYSCALL) &&
+	    !MATCHES(code, code->at, 0xb8, 0x0f, 0, 0, 0, SYSCALL))
+		return false;
+	*rule = (struct rule){
+		.kind = RULE_RECIPES,
+		.signal = true,
+		.cfa = { .base = X86_RSP, .offset = offsetof(ucontext_t, uc_mcontext.gregs) },
+	};
+	for (unsigned int i = 0; i < REGISTERS; i++) {
+		rule->recipes[rule->count++] = (struct recipe){
+			.target = i, .base = BASE_CFA, .load = true, .offset = slots[i] * WORD
+		};
+	}
+	return true;
+}
+
+/*
+ * makecontext() has a function return to the first byte of __start_context, which goes on to the
+ * next context: mov %rbx, %rsp; load or pop %rdi; test %rdi, %rdi.
+ */
+static bool fiber_root_rule(const struct code *code, struct rule *rule)
+{
+	const size_t at = code->at + (MATCHES(code, code->at, ENDBR64) ? 4 : 0);
+
+	if (!MATCHES(code, at, 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff) &&
+	    !MATCHES(code, at, 0x48, 0x89, 0xdc, 0x5f, 0x48, 0x85, 0xff))
+		return false;
+	rule__set_end(rule, END_ROOT);
+	rule->signal = true;
+	return true;
+}
+
+/*
+ * glibc ends the CFI of clone and clone3 before the syscall, since what follows runs on two stacks:
+ * syscall; test %rax, %rax; jl error; jz child; ret.
+ */
+static bool clone_rule(const struct code *code, struct rule *rule)
+{
+	const size_t size = 10;
+
+	for (size_t back = 0; back < size; back++) {
+		if (!MATCHES(code, code->at - back, SYSCALL, 0x48, 0x85, 0xc0, 0x7c, ANY, 0x74, 1,
+			     RET))
+			continue;
+		x86__set_height(rule, 0);
+		rule->kind = RULE_CLONE;
+		return true;
+	}
+	return false;
+}
+
+/* lld writes no CFI for a PLT, nor does bfd for that of a static program. */
+static bool plt_rule(const struct code *code, struct rule *rule)
+{
+	const size_t at = code->at;
+
+	if (MATCHES(code, at - 6, PUSH_INDIRECT, JMP_INDIRECT))
+		x86__set_height(rule, 2 * WORD);
+	else if (MATCHES(code, at, PUSH_INDIRECT) || MATCHES(code, at - 5, PUSH_CONSTANT, JMP))
+		x86__set_height(rule, WORD);
+	else if (MATCHES(code, at, JMP_INDIRECT) || MATCHES(code, at, PUSH_CONSTANT))
+		x86__set_height(rule, 0);
+	else
+		return false;
+	return true;
+}
+
+const struct arch_frames x86_frames = {
+	.ip = X86_RIP,
+	.sp = X86_RSP,
+	.fp = X86_RBP,
+	.result = X86_RAX,
+	.preserved = 1U << X86_RBX | 1U << X86_RBP | 0xfU << X86_R12,
+	.regs_size = sizeof(struct user_regs),
+	.read_state = read_state,
+	.follows_call = x86__follows_call,
+	.follows_plain_call = follows_plain_call,
+	.signal_return_rule = signal_return_rule,
+	.fiber_root_rule = fiber_root_rule,
+	.clone_rule = clone_rule,
+	.plt_rule = plt_rule,
+	.scanned_rule = x86__scanned_rule,
+	.go = &x86_go,
+	.libunwind = &x86_libunwind,
+};

@@ -1,0 +1,1 @@
+debuginfod_LIBS := -ldebuginfod

@@ -1,0 +1,1 @@
+view_LIBS := -lmicrohttpd

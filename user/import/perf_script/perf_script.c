@@ -1,0 +1,132 @@
+#include "import/perf_script/perf_script.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "import/perf_script/line.h"
+
+#define REPORTS_MAX 5
+#define REMEDY	    "Make the text with: " PERF_SCRIPT_COMMAND
+
+/* So many branches without flags, and none with, are no accident. The rest may take minutes. */
+#define FLAGLESS_MAX 1000
+
+struct report {
+	uint64_t number;
+	const char *problem;
+};
+
+struct reading {
+	const char *name;
+	struct trace *trace;
+	struct perf_script_totals *totals;
+	uint64_t flagless;
+	bool in_other_event;
+
+	/* Held back, so that input of the wrong kind gets one error and not one for each line. */
+	struct report reports[REPORTS_MAX];
+};
+
+static int check_first_line(const char *name, struct slice text)
+{
+	if (slice__starts_with(text, "PERFILE2") || slice__starts_with(text, "2ELIFREP"))
+		return log_error(-EBADMSG, "%s is a binary perf.data. " REMEDY, name);
+	if (slice__starts_with(text, "\xff\xfe") || slice__starts_with(text, "\xfe\xff"))
+		return log_error(-EBADMSG,
+				 "%s is in UTF-16. Convert it with: iconv -f UTF-16 -t UTF-8",
+				 name);
+	return 0;
+}
+
+static int add_gap(struct reading *reading, const struct perf_line *line)
+{
+	return trace__add_gap(reading->trace, line->has_thread ? &line->branch.thread : NULL);
+}
+
+static int add_bad_line(struct reading *reading, const struct perf_line *line, uint64_t number)
+{
+	const uint64_t earlier = reading->totals->bad_lines++;
+
+	if (earlier < REPORTS_MAX)
+		reading->reports[earlier] = (struct report){ number, line->problem };
+	reading->flagless += line->kind == PERF_LINE_NO_FLAGS;
+	return add_gap(reading, line);
+}
+
+static int add_line(struct reading *reading, const struct input_line *input)
+{
+	struct perf_line line = { PERF_LINE_BAD, "it is too long" };
+
+	if (!input->too_long)
+		perf_line__parse(&line, input->text);
+	if (line.kind == PERF_LINE_NOTHING)
+		return 0;
+	reading->in_other_event = line.kind == PERF_LINE_OTHER_EVENT ||
+				  (line.kind == PERF_LINE_FRAME && reading->in_other_event);
+	if (reading->in_other_event) {
+		reading->totals->other_lines++;
+		return 0;
+	}
+	if (line.kind == PERF_LINE_BRANCH)
+		return trace__add_branch(reading->trace, &line.branch);
+	if (line.kind != PERF_LINE_ERROR)
+		return add_bad_line(reading, &line, input->number);
+	reading->totals->decoder_errors++;
+	return add_gap(reading, &line);
+}
+
+static int refuse(const struct reading *reading)
+{
+	const struct report *first = &reading->reports[0];
+
+	if (reading->flagless)
+		return log_error(
+			-EBADMSG,
+			"%s lacks the flags column, which tells calls from returns. " REMEDY,
+			reading->name);
+	if (reading->totals->bad_lines)
+		return log_error(-EBADMSG, "%s holds no branches (line %" PRIu64 ": %s). " REMEDY,
+				 reading->name, first->number, first->problem);
+	return log_error(-ENODATA,
+			 "%s holds no branches. Record with 'perf record -e intel_pt//u'. " REMEDY,
+			 reading->name);
+}
+
+static void report_bad_lines(const struct reading *reading)
+{
+	const uint64_t count = reading->totals->bad_lines;
+
+	for (size_t i = 0; i < MIN(count, REPORTS_MAX); i++)
+		log_warning("%s: cannot read line %" PRIu64 ": %s", reading->name,
+			    reading->reports[i].number, reading->reports[i].problem);
+	if (count > REPORTS_MAX)
+		log_warning("%s: cannot read %s more", reading->name,
+			    format_count(count - REPORTS_MAX).text);
+}
+
+int perf_script__read(struct lines *lines, struct trace *trace, struct perf_script_totals *totals)
+{
+	const struct trace_totals *traced = trace__totals(trace);
+	struct reading reading = { lines__name(lines), trace, totals };
+	struct input_line line;
+	int err = 0;
+
+	*totals = (struct perf_script_totals){ 0 };
+	while (!err && (traced->branches || reading.flagless < FLAGLESS_MAX)) {
+		err = lines__next(lines, &line);
+		if (err <= 0)
+			break;
+		err = line.number == 1 ? check_first_line(reading.name, line.text) : 0;
+		if (!err)
+			err = add_line(&reading, &line);
+	}
+	if (err)
+		return err;
+	if (!traced->branches)
+		return refuse(&reading);
+	report_bad_lines(&reading);
+	return 0;
+}

@@ -1,0 +1,201 @@
+#include "record/drain/pacer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "base/vec.h"
+#include "record/load/features.h"
+#include "record/threads.h"
+
+#define WAKEUPS_MAX	64
+#define OVERDUE_POLL_MS 50
+
+/* A ring begins with a page for each of its two positions. */
+struct ring_positions {
+	_Alignas(4096) _Atomic uint64_t consumer;
+	_Alignas(4096) _Atomic uint64_t producer;
+};
+
+struct gauge {
+	const struct ring_positions *positions;
+	uint64_t backlog_max;
+};
+
+struct pacer {
+	VEC(struct gauge) gauges;
+	VEC(const struct paced_thread *) threads;
+	int epoll_fd;
+	int stop_fd;
+	atomic_bool active; /* its thread is there to raise the others */
+	atomic_bool stopping;
+	pthread_t thread;
+	bool running;
+};
+
+bool raise_priority(void)
+{
+	return !setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
+}
+
+int pacer__new(struct pacer **pacer)
+{
+	struct pacer *made = calloc(1, sizeof(*made));
+
+	if (!made)
+		return -ENOMEM;
+	*pacer = made;
+	made->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	made->stop_fd = eventfd(0, EFD_CLOEXEC);
+	return watch_wakeups(made->epoll_fd, made->stop_fd);
+}
+
+void pacer__stop(struct pacer *pacer)
+{
+	pacer->stopping = true;
+	eventfd_write(pacer->stop_fd, 1);
+	if (pacer->running)
+		pthread_join(pacer->thread, NULL);
+	pacer->running = false;
+}
+
+void pacer__delete(struct pacer *pacer)
+{
+	if (!pacer)
+		return;
+	vec__for_each(&pacer->gauges, gauge)
+		munmap((void *)gauge->positions, sizeof(*gauge->positions));
+	vec__free(&pacer->gauges);
+	vec__free(&pacer->threads);
+	close(pacer->stop_fd);
+	close(pacer->epoll_fd);
+	free(pacer);
+}
+
+int pacer__watch(struct pacer *pacer, struct ring_desc ring, uint64_t backlog_max)
+{
+	struct gauge gauge = { .backlog_max = backlog_max };
+	int err;
+
+	if (vec__reserve(&pacer->gauges, 1))
+		return -ENOMEM;
+	gauge.positions = mmap(NULL, sizeof(*gauge.positions), PROT_READ, MAP_SHARED, ring.fd, 0);
+	if (gauge.positions == MAP_FAILED)
+		return log_error(-errno, "cannot map a ring buffer: %m");
+	err = vec__push(&pacer->gauges, gauge);
+	if (err)
+		return err;
+	return watch_wakeups(pacer->epoll_fd, ring.fd);
+}
+
+int pacer__add(struct pacer *pacer, const struct paced_thread *thread)
+{
+	return vec__push(&pacer->threads, thread);
+}
+
+static bool has_backlog(const struct pacer *pacer)
+{
+	vec__for_each(&pacer->gauges, gauge) {
+		const uint64_t consumed = gauge->positions->consumer;
+
+		if (gauge->positions->producer - consumed > gauge->backlog_max)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t next_deadline(const struct pacer *pacer)
+{
+	uint64_t next_ns = UINT64_MAX;
+
+	vec__for_each(&pacer->threads, paced)
+		next_ns = MIN(next_ns, (*paced)->deadline_ns);
+	return next_ns;
+}
+
+static bool is_behind(const struct pacer *pacer)
+{
+	return clock_ns(CLOCK_MONOTONIC) >= next_deadline(pacer) || has_backlog(pacer);
+}
+
+static void set_policy(pid_t tid, int policy)
+{
+	if (tid)
+		sched_setscheduler(tid, policy, &(struct sched_param){ 0 });
+}
+
+static bool may_give_way(const struct pacer *pacer)
+{
+	return pacer->active && !is_behind(pacer);
+}
+
+void pacer__give_way(const struct pacer *pacer, struct paced_thread *self)
+{
+	if (!may_give_way(pacer))
+		return;
+	self->tid = gettid();
+	set_policy(self->tid, SCHED_IDLE);
+	/* That may have undone a raise. */
+	if (may_give_way(pacer))
+		sched_yield();
+	else
+		paced_thread__rest(self);
+}
+
+/*
+ * A thread that slept as SCHED_IDLE would stay queued on its CPU until it had paid off its lag, and
+ * so wake up there again however idle the others are.
+ */
+void paced_thread__rest(struct paced_thread *self)
+{
+	set_policy(self->tid, SCHED_OTHER);
+	self->tid = 0;
+}
+
+/* All at once, because the one that is behind may be waiting for another's lock. */
+static void raise_all(const struct pacer *pacer)
+{
+	vec__for_each(&pacer->threads, paced)
+		set_policy((*paced)->tid, SCHED_OTHER);
+}
+
+static void *pace(void *arg)
+{
+	struct pacer *pacer = arg;
+
+	/* Without the privilege there is no way back from idle time. A user's own policy stays. */
+	if (!has_capability(CAP_SYS_NICE) || !raise_priority() ||
+	    sched_getscheduler(0) != SCHED_OTHER)
+		return NULL;
+	pthread_setname_np(pthread_self(), "weft-pacer");
+	pacer->active = true;
+
+	while (!pacer->stopping) {
+		const uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline_ns = next_deadline(pacer);
+		struct epoll_event ready[WAKEUPS_MAX];
+
+		epoll_wait(pacer->epoll_fd, ready, WAKEUPS_MAX,
+			   now < deadline_ns ? (int)((deadline_ns - now) / NSEC_PER_MSEC) + 1 :
+					       OVERDUE_POLL_MS);
+		if (is_behind(pacer))
+			raise_all(pacer);
+	}
+	pacer->active = false;
+	raise_all(pacer);
+	return NULL;
+}
+
+int pacer__start(struct pacer *pacer)
+{
+	const int err = start_thread(&pacer->thread, pace, pacer);
+
+	pacer->running = !err;
+	return err;
+}
