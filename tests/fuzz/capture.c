@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "base/vec.h"
-#include "capture/chunk.h"
+#include "capture/format/chunk.h"
 #include "cmd/cmd.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/plain.h"
@@ -35,6 +35,7 @@ static const struct fuzz_command commands[] = {
 	{ cmd_calls, { "calls", "--tree", LATE } },
 	{ cmd_calls, { "calls", "--trace" } },
 	{ cmd_ps, { "ps" } },
+	{ cmd_steps, { "steps" } },
 	{ cmd_dump, { "dump" } },
 	{ cmd_info, { "info" } },
 	{ cmd_diff, { "diff", DEFAULT_CAPTURE } },
@@ -45,6 +46,8 @@ static const struct fuzz_command commands[] = {
 	{ cmd_export, { "export", "--format", "pprof", "-o", "-" } },
 	{ cmd_export, { "export", "--format", "folded", "--calls", "-o", "-" } },
 	{ cmd_export, { "export", "--format", "svg", "-o", "-" } },
+	{ cmd_export, { "export", "--format", "speedscope", "-o", "-" } },
+	{ cmd_export, { "export", "--format", "firefox", "-o", "-" } },
 	{ cmd_export, { "export", "--format", "html", "-o", "-" } },
 	{ cmd_export, { "export", "--format", "sqlite", "-o", "out.db" } },
 	/* The paths in a capture then lead nowhere outside the target's directory. */

@@ -2,10 +2,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "arch/x86/arch_regs.h"
+#include "arch/x86/x86.h"
 #include "base/util.h"
 #include "fuzz/fuzz.h"
 #include "symbols/matching.h"
 #include "symbols/runtime.h"
+#include "unwind/runtimes/managed.h"
 #include "unwind/unwinder.h"
 
 #define NUMBER	    2
@@ -30,6 +33,9 @@ static void look_up(struct binary *binary, uint64_t address, struct places *plac
 	REQUIRE(count >= 1 && count <= INLINED_MAX);
 	for (int i = 0; i < count; i++)
 		printf("%s %s\n", locations[i].function ?: "", locations[i].source ?: "");
+	REQUIRE((unsigned int)binary__find_frames(binary,
+						  (struct frame_query){ address, address % 2 },
+						  locations, INLINED_MAX) <= INLINED_MAX);
 	REQUIRE(!binary__find_variable(binary, address, &variable));
 	if (places->count < PLACES_MAX)
 		places->count += binary__code_offset(binary, address, 1,
@@ -41,8 +47,11 @@ static void look_up_all(struct binary *binary, size_t size, struct places *place
 	struct hashmap matches = { 0 };
 	struct strbuf near = { 0 };
 	const struct symtab *symtab;
+	struct runtime_build build;
 	uint64_t address;
 
+	runtime_build__recognize(&build, binary);
+	free(build.facts);
 	binary__runtime(binary);
 	binary__is_library(binary);
 	binary__symbol_source(binary);
@@ -72,29 +81,34 @@ static void unwind(struct binaries *binaries, size_t size, const struct places *
 	static struct user_stack stack;
 	const struct mapping mapping = { MAPPED_AT, MAPPED_AT + size, 0, NUMBER };
 	uint64_t words[STACK_WORDS];
-	struct stack_copy copy = { { .start = STACK_AT }, (char *)words, sizeof(words) };
-	struct unwind_space space = { 0 };
+	struct stack_copy copy = { .extent.start = STACK_AT,
+				   .bytes = (char *)words,
+				   .size = sizeof(words) };
+	struct mappings space = { 0 };
 	struct unwinder *unwinder;
 
 	for (size_t i = 0; i < STACK_WORDS; i++)
 		words[i] = i % 2 ? MAPPED_AT + places->offsets[i / 2 % places->count] :
 				   STACK_AT + (i + 4) * sizeof(*words);
-	REQUIRE(!unwinder__new(binaries, &unwinder) && unwind_space__map(&space, &mapping) >= 0);
+	REQUIRE(!unwinder__new(arch__native(), binaries, &unwinder) &&
+		mappings__map(&space, &mapping) >= 0);
 	for (size_t i = 0; i < places->count; i++) {
-		copy.head.regs = (struct user_regs){
+		const struct user_regs regs = {
 			.ip = MAPPED_AT + places->offsets[i],
 			.sp = STACK_AT + (1 + i % 2) * sizeof(*words),
 			.bp = STACK_AT + 4 * sizeof(*words),
 			.cs = USER_CS,
 			.orig_ax = UINT64_MAX,
 		};
+
+		x86_frames.read_state(&regs, &copy.state);
 		REQUIRE(!unwinder__walk(unwinder, &space, &copy, &stack));
 		REQUIRE(stack.count <= USER_FRAMES_MAX);
 		unwinder__walk_cached(unwinder, &space, &copy, &stack);
 		if (i % 8 == 1)
 			REQUIRE(!unwinder__walk_reference(unwinder, &space, &copy, &stack));
 	}
-	unwind_space__clear(&space);
+	mappings__clear(&space);
 	unwinder__delete(unwinder);
 }
 

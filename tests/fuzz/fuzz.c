@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "ui/messages.h"
 
 /* libFuzzer gives a target no context. */
 static char *directory;
@@ -27,6 +28,7 @@ int LLVMFuzzerInitialize(int *argc UNUSED, char ***argv UNUSED)
 {
 	REQUIRE(asprintf(&directory, "%s/weft-fuzz.XXXXXX", getenv("TMPDIR") ?: "/tmp") > 0);
 	REQUIRE(mkdtemp(directory));
+	log__use(&messages_on_stderr);
 	setlocale(LC_CTYPE, "C.UTF-8");
 	return atexit(remove_directory);
 }

@@ -1,8 +1,8 @@
 /* Fuzzes weft import perf-script. Whatever it accepts must then be a capture that reads. */
-#include "capture/chunk.h"
+#include "capture/format/chunk.h"
 #include "cmd/cmd.h"
 #include "fuzz/fuzz.h"
-#include "import/perf_line.h"
+#include "import/perf_script/line.h"
 
 /* A whole import takes as long as thousands of lines, so only one input in so many gets one. */
 #define IMPORT_EVERY 32

@@ -20,7 +20,7 @@ struct plain_head {
 	uint8_t streams;
 };
 
-#define PLAIN_COMMANDS 32
+#define PLAIN_COMMANDS 35
 
 /* A seed has its checkpoint just before this time, and some commands seek to it. */
 #define PLAIN_CHECKPOINT_NS 1000000000000

@@ -6,13 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "capture/metadata.h"
-#include "capture/packer.h"
+#include "capture/format/metadata.h"
+#include "capture/format/packer.h"
+#include "capture/format/stack_chunks.h"
 #include "capture/reader.h"
-#include "capture/stack_chunks.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/plain.h"
-#include "model/checkpoint.h"
+#include "model/persistence/checkpoint.h"
+#include "ui/messages.h"
 
 #define OPENING_EVENTS 24 /* of the capture, which introduce its tasks */
 #define STRETCH_EVENTS 160
@@ -162,6 +163,7 @@ int main(int argc, char **argv)
 {
 	struct source source = { 0 };
 
+	log__use(&messages_on_stderr);
 	REQUIRE(argc == 3);
 	load(&source, argv[1]);
 	for (unsigned int i = 0; i < PLAIN_COMMANDS; i++) {

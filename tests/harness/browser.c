@@ -12,6 +12,7 @@
 
 #define COMMAND_FD 3
 #define REPLY_FD   4
+#define SHIFT_KEY  8
 /* Nothing here waits for a time, so this only has to outlast a start on a crowded machine. */
 #define TIMEOUT_S 180
 
@@ -23,6 +24,7 @@ struct browser {
 	const char *session; /* of the tab, once attached */
 	const char *url;
 	bool loaded;
+	int modifiers; /* the keys that are held */
 };
 
 static json_t *receive(struct browser *browser)
@@ -47,7 +49,8 @@ static bool is_complaint(const char *level)
 
 static bool is_foreign(const struct browser *browser, const char *url)
 {
-	return strcmp(url, browser->url) != 0 && strncmp(url, "data:", strlen("data:")) != 0;
+	return strncmp(url, browser->url, strcspn(browser->url, "#")) != 0 &&
+	       strncmp(url, "data:", strlen("data:")) != 0;
 }
 
 static void handle_event(struct browser *browser, const char *method, const json_t *params)
@@ -120,7 +123,8 @@ static void launch(struct browser *browser)
 		ARGV("chromium", "--headless", "--remote-debugging-pipe", "--disable-gpu",
 		     "--disable-quic", "--no-first-run", "--disable-background-networking",
 		     "--disable-component-update", "--disable-sync", "--no-proxy-server",
-		     "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-smooth-scrolling",
+		     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		     "--disable-smooth-scrolling",
 		     test__format("--user-data-dir=%s", test__path("chromium")),
 		     geteuid() ? NULL : "--no-sandbox");
 	posix_spawn_file_actions_t actions;
@@ -148,20 +152,40 @@ static void await_frame(struct browser *browser)
 			       "() => requestAnimationFrame(() => done())))");
 }
 
-void browser__load(struct browser *browser, const char *path)
+static void await_load(struct browser *browser)
 {
-	json_t *result;
-
-	browser->url = test__format("file://%s", path);
-	browser->loaded = false;
-	result = call(browser, "Page.navigate", json_pack("{ss}", "url", browser->url));
-	if (json_object_get(result, "errorText"))
-		FAIL("cannot open %s: %s", path, row__str(result, "errorText"));
 	/* A load event may be that of the page before, so ask which one is there. */
 	while (!browser->loaded)
 		pump(browser);
 	browser__eval(browser, "document.readyState == 'complete' ||"
 			       "new Promise(done => addEventListener('load', () => done()))");
+	await_frame(browser);
+}
+
+void browser__load(struct browser *browser, const char *path)
+{
+	json_t *result;
+
+	browser->url = test__format("%s%s", *path == '/' ? "file://" : "", path);
+	browser->loaded = false;
+	result = call(browser, "Page.navigate", json_pack("{ss}", "url", browser->url));
+	if (json_object_get(result, "errorText"))
+		FAIL("cannot open %s: %s", path, row__str(result, "errorText"));
+	await_load(browser);
+}
+
+void browser__reload(struct browser *browser)
+{
+	browser->loaded = false;
+	call(browser, "Page.reload", NULL);
+	await_load(browser);
+}
+
+void browser__prefer_dark(struct browser *browser, bool dark)
+{
+	call(browser, "Emulation.setEmulatedMedia",
+	     json_pack("{s[{ss ss}]}", "features", "name", "prefers-color-scheme", "value",
+		       dark ? "dark" : "light"));
 	await_frame(browser);
 }
 
@@ -246,8 +270,8 @@ struct point browser__locate(struct browser *browser, const char *expression)
 static void mouse(struct browser *browser, const char *type, const char *button, struct point at)
 {
 	call(browser, "Input.dispatchMouseEvent",
-	     json_pack("{ss ss sf sf si}", "type", type, "button", button, "x", at.x, "y", at.y,
-		       "clickCount", 1));
+	     json_pack("{ss ss sf sf si si}", "type", type, "button", button, "x", at.x, "y", at.y,
+		       "clickCount", 1, "modifiers", browser->modifiers));
 	await_frame(browser);
 }
 
@@ -271,6 +295,13 @@ void browser__drag(struct browser *browser, struct point from, struct point to)
 	mouse(browser, "mouseReleased", "left", to);
 }
 
+void browser__shift_drag(struct browser *browser, struct point from, struct point to)
+{
+	browser->modifiers = SHIFT_KEY;
+	browser__drag(browser, from, to);
+	browser->modifiers = 0;
+}
+
 void browser__wheel(struct browser *browser, struct point at, double delta)
 {
 	/* The reply to a wheel event does not wait for the page. */
@@ -289,5 +320,11 @@ void browser__press(struct browser *browser, const char *key)
 	call(browser, "Input.dispatchKeyEvent",
 	     json_pack("{ss ss ss*}", "type", "keyDown", "key", key, "text", key[1] ? NULL : key));
 	call(browser, "Input.dispatchKeyEvent", json_pack("{ss ss}", "type", "keyUp", "key", key));
+	await_frame(browser);
+}
+
+void browser__type(struct browser *browser, const char *text)
+{
+	call(browser, "Input.insertText", json_pack("{ss}", "text", text));
 	await_frame(browser);
 }

@@ -1,6 +1,7 @@
 /*
- * A file open in headless Chromium, which is found on PATH. An error or a warning on the console,
- * an uncaught exception, or a request for anything but the file itself fails the test.
+ * A file or an address open in headless Chromium, which is found on PATH. An error or a warning on the
+ * console, an uncaught exception, or a request for anything but what is at or under that address
+ * fails the test.
  */
 #ifndef WEFT_TESTS_BROWSER_H
 #define WEFT_TESTS_BROWSER_H
@@ -8,7 +9,7 @@
 #include "harness/rows.h"
 
 #define BROWSER_WIDTH  1280
-#define BROWSER_HEIGHT 900
+#define BROWSER_HEIGHT 720
 
 struct browser;
 
@@ -17,11 +18,14 @@ struct point {
 	double x, y;
 };
 
-/* Returns once the file has loaded. The path is absolute. */
+/* Returns once the file has loaded. The path is absolute, or is an http address. */
 struct browser *browser__open(const char *path);
 /* Loads another file in place of the first, which is cheaper than another browser. */
 void browser__load(struct browser *browser, const char *path);
+void browser__reload(struct browser *browser);
 void browser__close(struct browser *browser);
+
+void browser__prefer_dark(struct browser *browser, bool dark);
 
 /* The value of a JavaScript expression, or of the promise that it yields. Undefined is null. */
 json_t *browser__eval(struct browser *browser, const char *expression);
@@ -35,9 +39,11 @@ struct point browser__locate(struct browser *browser, const char *expression);
 void browser__hover(struct browser *browser, struct point at);
 void browser__click(struct browser *browser, struct point at);
 void browser__drag(struct browser *browser, struct point from, struct point to);
+void browser__shift_drag(struct browser *browser, struct point from, struct point to);
 /* A negative delta is away from the user. */
 void browser__wheel(struct browser *browser, struct point at, double delta);
 /* A key as KeyboardEvent.key names it. One of a single character also types it. */
 void browser__press(struct browser *browser, const char *key);
+void browser__type(struct browser *browser, const char *text);
 
 #endif

@@ -80,16 +80,27 @@ static bool has_ended(const struct command *command)
 	return info.si_pid;
 }
 
-void command__await_output(const struct command *command, const char *text)
+static char *await_text(const struct command *command, int fd, const char *text)
 {
 	for (;;) {
 		bool ended = has_ended(command);
+		char *output = read_output(fd, NULL);
 
-		if (strstr(read_output(command->out_fd, NULL), text))
-			return;
+		if (strstr(output, text))
+			return output;
 		if (ended)
 			FAIL("the command ended without printing \"%s\":\n%s", text,
 			     read_output(command->err_fd, NULL));
 		usleep(POLL_US);
 	}
+}
+
+char *command__await_output(const struct command *command, const char *text)
+{
+	return await_text(command, command->out_fd, text);
+}
+
+void command__await_message(const struct command *command, const char *text)
+{
+	await_text(command, command->err_fd, text);
 }

@@ -26,10 +26,16 @@ struct command {
 #define RUN_OK(...)  command__require_success(RUN(__VA_ARGS__))
 #define WEFT_OK(...) command__require_success(WEFT(__VA_ARGS__))
 
+/* Runs a line of bash, in which "weft" is the built one. */
+#define SHELL_LINE(line) \
+	RUN("bash", "-c", test__format("weft() { '%s' \"$@\"; }; %s", test__built("weft"), line))
+
 struct command *command__start(const char *const argv[]);
 struct command *command__wait(struct command *command);
 struct command *command__require_success(struct command *command);
-/* Waits until the running command has printed @text on its stdout. */
-void command__await_output(const struct command *command, const char *text);
+/* Waits until the running command has printed @text on its stdout. Returns all of that so far. */
+char *command__await_output(const struct command *command, const char *text);
+/* The same for its stderr. */
+void command__await_message(const struct command *command, const char *text);
 
 #endif

@@ -15,6 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "ui/messages.h"
+
 #define EXIT_SKIPPED	4
 #define TIMEOUT_SECONDS 120
 #define SLOW_SECONDS	5
@@ -89,7 +91,10 @@ const char *test__dir(void)
 const char *test__built(const char *name)
 {
 	const int length = strrchr(runner.tests_dir, '/') - runner.tests_dir;
+	const char *other = getenv("WEFT_UNDER_TEST");
 
+	if (other && !strcmp(name, "weft"))
+		return other;
 	return test__format("%.*s/%s", length, runner.tests_dir, name);
 }
 
@@ -233,6 +238,7 @@ int main(int argc, char **argv)
 	int counts[NR_OUTCOMES] = { 0 };
 	int planned = 0, number = 0;
 
+	log__use(&messages_on_stderr);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	runner.verdict = mmap(NULL, sizeof(*runner.verdict), PROT_READ | PROT_WRITE,
 			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -243,6 +249,8 @@ int main(int argc, char **argv)
 	*strrchr(runner.tests_dir, '/') = '\0';
 	signal(SIGINT, interrupt);
 	signal(SIGTERM, interrupt);
+	/* No test may reach a server that it has not started. */
+	unsetenv("DEBUGINFOD_URLS");
 
 	for (const struct test *test = runner.first; test; test = test->next)
 		planned += is_selected(test, argv + 1);

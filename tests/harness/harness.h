@@ -40,7 +40,9 @@ struct test {
 	static void test_##id(void)
 
 #define TEST(name) TEST_AT(name, TEST_ANYWHERE)
-/* Needs more than busybox, or is the same on every kernel. Not run, and not counted, in the guest. */
+/*
+ * Needs more than busybox, or is the same on every kernel. Not run, and not counted, in the guest.
+ */
 #define TEST_HOST(name) TEST_AT(name, TEST_ON_HOST)
 /* Watches or changes the whole machine. Not run, and not counted, on the host. */
 #define TEST_VM(name) TEST_AT(name, TEST_IN_VM)

@@ -9,8 +9,10 @@
 #include <zlib.h>
 
 #include "harness/command.h"
-#include "model/checkpoint.h"
+#include "model/families/block_state.h"
+#include "model/families/net.h"
 #include "model/internal.h"
+#include "model/persistence/checkpoint.h"
 
 #if __has_builtin(__builtin_clear_padding)
 #define CLEAR_PADDING(object) __builtin_clear_padding(&(object))
@@ -56,10 +58,15 @@ static void same_spaces(struct hashmap *twins, struct address_space *a, struct a
 		return;
 	space = *a;
 	twin = *b;
-	ASSERT_EQ(space.unwind.mappings.count, twin.unwind.mappings.count);
-	for (size_t i = 0; i < space.unwind.mappings.count; i++)
-		SAME(space.unwind.mappings.items[i], twin.unwind.mappings.items[i]);
-	IGNORE(space, twin, unwind.mappings);
+	ASSERT_EQ(mappings__count(&space.mappings), mappings__count(&twin.mappings));
+	mappings__for_each(&space.mappings, item) {
+		struct mapping mapping = *item, other;
+
+		ASSERT_TRUE(mappings__find(&twin.mappings, item->start));
+		other = *mappings__find(&twin.mappings, item->start);
+		SAME(mapping, other);
+	}
+	IGNORE(space, twin, mappings.blocks);
 	SAME(space, twin);
 }
 
@@ -79,11 +86,20 @@ static void same_processes(struct hashmap *twins, struct process *a, struct proc
 	same_spaces(twins, a->space, b->space);
 }
 
+static void same_open_calls(struct open_call call, struct open_call twin)
+{
+	ASSERT_EQ(!call.arguments, !twin.arguments);
+	if (call.arguments)
+		ASSERT_STREQ(call.arguments, twin.arguments);
+	IGNORE(call, twin, arguments);
+	SAME(call, twin);
+}
+
 static void same_calls(struct thread_stack stack, struct thread_stack twin)
 {
 	ASSERT_EQ(stack.calls.count, twin.calls.count);
 	for (size_t i = 0; i < stack.calls.count; i++)
-		SAME(stack.calls.items[i], twin.calls.items[i]);
+		same_open_calls(stack.calls.items[i], twin.calls.items[i]);
 	IGNORE(stack, twin, calls);
 	SAME(stack, twin);
 }
@@ -99,6 +115,8 @@ static void same_tasks(struct hashmap *twins, struct task task, struct task twin
 	if (task.calls && twin.calls)
 		same_calls(*task.calls, *twin.calls);
 	IGNORE(task, twin, calls);
+	IGNORE(task, twin, queue_place);
+	IGNORE(task, twin, holds);
 	IGNORE(task, twin, names);
 	IGNORE(task, twin, process);
 	IGNORE(task, twin, space);
@@ -110,11 +128,11 @@ static void same_tasks(struct hashmap *twins, struct task task, struct task twin
 static void same_cpus(struct hashmap *twins, struct cpu cpu, struct cpu twin)
 {
 	ASSERT_EQ(cpu.current ? cpu.current->id : 0, twin.current ? twin.current->id : 0);
-	ASSERT_EQ(cpu.waiters.count, twin.waiters.count);
+	ASSERT_EQ(cpu.queue.waiters.count, twin.queue.waiters.count);
 	same_tasks(twins, cpu.idle, twin.idle);
 	IGNORE(cpu, twin, current);
 	IGNORE(cpu, twin, idle);
-	IGNORE(cpu, twin, waiters);
+	IGNORE(cpu, twin, queue);
 	SAME(cpu, twin);
 }
 
@@ -129,6 +147,55 @@ static void *twin_of(const struct hashmap_entry *entry, const struct hashmap *ma
 
 #define TWIN(type, map) ((type *)twin_of(entry, &model.map, &twin.map))
 
+#define IGNORE_STATE(name) IGNORE(model, twin, name);
+#define IGNORE_SLOTS(map)  (IGNORE(model, twin, map.slots), IGNORE(model, twin, map.capacity))
+
+static void same_disks(struct block_state model, struct block_state twin)
+{
+	hashmap__for_each(&model.devices, entry)
+		SAME(*(struct device *)entry->value, *TWIN(struct device, devices));
+	hashmap__for_each(&model.requests, entry)
+		SAME(*(struct disk_request *)entry->value, *TWIN(struct disk_request, requests));
+	IGNORE_SLOTS(devices);
+	IGNORE_SLOTS(requests);
+	SAME(model, twin);
+}
+
+static void same_sockets(struct net_state model, struct net_state twin)
+{
+	hashmap__for_each(&model.sockets, entry)
+		SAME(*(struct socket *)entry->value, *TWIN(struct socket, sockets));
+	IGNORE_SLOTS(sockets);
+	SAME(model, twin);
+}
+
+static void same_goroutine(struct goroutine goroutine, struct goroutine twin)
+{
+	ASSERT_EQ(!goroutine.calls, !twin.calls);
+	if (goroutine.calls && twin.calls)
+		same_calls(*goroutine.calls, *twin.calls);
+	IGNORE(goroutine, twin, calls);
+	SAME(goroutine, twin);
+}
+
+static void same_go_process(struct go_process model, struct go_process twin)
+{
+	ASSERT_EQ(model.goroutines.count, twin.goroutines.count);
+	hashmap__for_each(&model.goroutines, entry)
+		same_goroutine(*(struct goroutine *)entry->value,
+			       *TWIN(struct goroutine, goroutines));
+}
+
+static void same_goroutines(struct goroutines_state model, struct goroutines_state twin)
+{
+	hashmap__for_each(&model.processes, entry)
+		same_go_process(*(struct go_process *)entry->value,
+				*TWIN(struct go_process, processes));
+	IGNORE_SLOTS(processes);
+	IGNORE_SLOTS(running);
+	SAME(model, twin);
+}
+
 static void same_models(struct model model, struct model twin)
 {
 	struct hashmap twins = { 0 };
@@ -139,17 +206,14 @@ static void same_models(struct model model, struct model twin)
 		same_tasks(&twins, *(struct task *)entry->value, *TWIN(struct task, tasks));
 	hashmap__for_each(&model.processes, entry)
 		same_processes(&twins, entry->value, TWIN(struct process, processes));
-	hashmap__for_each(&model.devices, entry)
-		SAME(*(struct device *)entry->value, *TWIN(struct device, devices));
-	hashmap__for_each(&model.requests, entry)
-		SAME(*(struct request *)entry->value, *TWIN(struct request, requests));
 	hashmap__clear(&twins, NULL);
+	same_disks(*model.block, *twin.block);
+	same_sockets(*model.net, *twin.net);
+	same_goroutines(*model.goroutines, *twin.goroutines);
 
-#define IGNORE_SLOTS(map) (IGNORE(model, twin, map.slots), IGNORE(model, twin, map.capacity))
 	IGNORE_SLOTS(tasks);
 	IGNORE_SLOTS(processes);
-	IGNORE_SLOTS(devices);
-	IGNORE_SLOTS(requests);
+	MODEL_FAMILIES(IGNORE_STATE)
 	IGNORE(model, twin, cpus);
 	IGNORE(model, twin, listeners);
 	SAME(model, twin);
@@ -180,13 +244,25 @@ static int on_cpu_span(void *ctx, unsigned int cpu, const struct span *span)
 	struct span copy = *span;
 
 	copy.waker = NULL;
+	copy.holds = NULL;
 	MIX(digest->calls, copy);
 	MIX(digest->calls, waker);
 	return note(ctx, cpu);
 }
 
+static void take_hold(void *ctx, const struct task *waiter, const struct hold *hold)
+{
+	uint64_t facts[] = { waiter->id, hold->holder.id, hold->start_ns, hold->end_ns, hold->cpu };
+	uint64_t sum = 0;
+
+	MIX(sum, facts);
+	((struct digest *)ctx)->holds += sum;
+}
+
 static int on_task_span(void *ctx, const struct task *task, const struct span *span)
 {
+	span__for_each_hold(span, hold)
+		take_hold(ctx, task, hold);
 	return on_cpu_span(ctx, task->id, span);
 }
 
@@ -202,28 +278,27 @@ static int on_call_span(void *ctx, const struct task *task, const struct call_sp
 {
 	struct call_span copy = *span;
 
+	for (const char *at = span->arguments; at && *at; at++)
+		note(ctx, (uint8_t)*at);
+	copy.arguments = NULL;
 	MIX(((struct digest *)ctx)->calls, copy);
 	return note(ctx, task->id);
 }
 
-static int on_request_span(void *ctx, const struct request *request,
-			   const struct request_span *span)
+static int on_disk_span(void *ctx, const struct disk_request *request, const struct disk_span *span)
 {
-	struct request_span copy = *span;
+	struct disk_span copy = *span;
 
 	MIX(((struct digest *)ctx)->calls, copy);
 	return note(ctx, request->id);
 }
 
-static int on_held(void *ctx, const struct task *waiter, const struct hold *hold)
+static int on_restraint_span(void *ctx, const struct task *task, const struct restraint_span *span)
 {
-	uint64_t facts[] = { waiter->id, hold->holder->id, hold->start_ns, hold->end_ns,
-			     hold->cpu };
-	uint64_t sum = 0;
+	struct restraint_span copy = *span;
 
-	MIX(sum, facts);
-	((struct digest *)ctx)->holds += sum;
-	return 0;
+	MIX(((struct digest *)ctx)->calls, copy);
+	return note(ctx, task->id);
 }
 
 static int on_task_done(void *ctx, const struct task *task)
@@ -241,9 +316,10 @@ static const struct model_observer digester = {
 	.task_span = on_task_span,
 	.cpu_span = on_cpu_span,
 	.mode_span = on_mode_span,
+	.restraint_span = on_restraint_span,
 	.call_span = on_call_span,
-	.request_span = on_request_span,
-	.held = on_held,
+	.disk_span = on_disk_span,
+	.wants_holds = true,
 	.task_done = on_task_done,
 };
 

@@ -135,7 +135,7 @@ static void expect_interrupt_counts(const struct counters span[2])
 	for (int number = 0; softirqs[number]; number++)
 		expect_count(&seen, "softirq", number, softirqs[number]);
 	for (int number = 0; number < 256; number++) {
-		const char *label = test__format("\n%3d:", number);
+		const char *label = test__format(" %d:", number);
 
 		if (strstr(span[0].irqs, label) || count_of(seen.outer, "irq", number))
 			expect_count(&seen, "irq", number, label);
@@ -189,8 +189,10 @@ TEST_VM(under_heavy_io_each_request_has_its_task_and_an_end_or_a_loss)
 {
 	static const char reader[] =
 		"while :; do dd if=$0 of=/dev/null bs=512 count=20 iflag=direct; sleep 0.2; done";
-	json_t *events, *issues, *io, *threads;
-	int64_t unfinished;
+	static const char lock_waits[] =
+		"SELECT duration_ns FROM thread_states WHERE state = 'blocked' AND NOT iowait";
+	json_t *events, *issues, *io;
+	int64_t unfinished, waited_ns;
 
 	command__start(ARGV("sh", "-c", reader, VM_DISK));
 	RECORD("--", live__workload("disk_io"), VM_DISK, attach__id(ROUNDS));
@@ -213,10 +215,12 @@ TEST_VM(under_heavy_io_each_request_has_its_task_and_an_end_or_a_loss)
 	EXPECT_GE(unfinished, 0);
 	EXPECT_LE(unfinished, rows__sum(rows__with_str(events, "class", "block"), "count"));
 
-	threads = WEFT_ROWS("report", "--by", "thread", "--comm", "io");
-	EXPECT_GT(rows__sum(threads, "blocked_ns"), 0);
-	EXPECT_NEAR(rows__sum(threads, "blocked_ns"), io_sum(io, "read", "device_iowait_ns"),
-		    rows__sum(threads, "blocked_ns") * 0.2);
+	waited_ns = rows__sum(WEFT_ROWS("report", "--by", "thread", "--comm", "io"), "blocked_ns");
+	/* There the lock of the disk's queue is one that sleeps, and that is no wait for the disk. */
+	if (live__is_preempt_rt())
+		waited_ns -= rows__sum(WEFT_ROWS("sql", "--comm", "io", lock_waits), "duration_ns");
+	EXPECT_GT(waited_ns, 0);
+	EXPECT_NEAR(waited_ns, io_sum(io, "read", "device_iowait_ns"), waited_ns * 0.2);
 	EXPECT_CONTAINS("on " DISK_NAME, WEFT_OK("report")->out);
 	live__expect_states_add_up();
 }

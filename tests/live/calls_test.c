@@ -100,6 +100,33 @@ TEST(c_cxx_and_go_are_traced_and_undisturbed)
 	live__expect_whole_capture();
 }
 
+/* A nap follows each call, and is no part of it. */
+TEST(a_call_that_does_not_return_ends_when_it_is_left)
+{
+	static const char *const left_at_once[] = { "throws", "calls_what_throws", "jumps",
+						    "is_interrupted", "sets_context" };
+	const json_t *rows, *row, *naps;
+
+	RECORD("--calls", pattern("escapes", "traced::*"), "--", live__workload("escapes"));
+	rows = WEFT_ROWS("calls");
+	naps = WEFT_ROWS("sql",
+			 ("SELECT function, count(name) AS naps FROM calls c LEFT JOIN syscalls s"
+			  " ON name = 'clock_nanosleep'"
+			  " AND s.start_ns BETWEEN c.start_ns AND c.end_ns GROUP BY function"));
+	for (size_t i = 0; i < sizeof(left_at_once) / sizeof(*left_at_once); i++) {
+		const char *function = test__format("traced::%s", left_at_once[i]);
+
+		expect_calls(rows, function, 1, 1);
+		EXPECT_EQ(0, row__int(rows__find_str(naps, "function", function), "naps"));
+		EXPECT_FALSE(row__is_null(rows__find_str(rows, "function", function), "max_ns"));
+	}
+	EXPECT_EQ(1, row__int(rows__find_str(naps, "function", "traced::naps_and_throws"), "naps"));
+
+	row = rows__find_str(rows, "function", "traced::jumps_unseen");
+	EXPECT_EQ(row__int(row, "total_ns"), row__int(row, "unknown_ns"));
+	EXPECT_TRUE(row__is_null(row, "max_ns"));
+}
+
 TEST(fast_returns_count_the_same_and_leave_stacks_whole)
 {
 	int sleeps = 0;
@@ -110,13 +137,17 @@ TEST(fast_returns_count_the_same_and_leave_stacks_whole)
 	rows__for_each(stack, WEFT_ROWS("stacks")) {
 		const char *frames = json__text(row__get(stack, "frames"));
 
-		if (!strstr(frames, "t_sleeps"))
+		/* In the probe itself, the kernel has replaced the address and not yet noted it. */
+		if (!strstr(frames, "t_sleeps") || strstr(frames, "uprobe_notify_resume"))
 			continue;
 		sleeps++;
 		EXPECT_CONTAINS("\"main\",\"t_calls_sleeper\",\"t_sleeps\"", frames);
 		EXPECT_STREQ("root", row__str(stack, "ended"));
 	}
 	EXPECT_GT(sleeps, 0);
+	/* Since Linux 6.11 the probes return through a syscall that older headers lack. */
+	rows__for_each(syscall, REPORT("syscall"))
+		EXPECT_EQ(NULL, strstr(row__str(syscall, "name"), "syscall_"));
 }
 
 TEST_HOST(fast_returns_keep_tail_calls_and_waits_get_the_open_calls)
@@ -174,6 +205,18 @@ TEST_HOST(only_the_target_emits_and_no_follow_spares_the_rest)
 		expect_calls(WEFT_ROWS("calls"), "t_leaf", 100, 0);
 		ASSERT_EQ(0, remove("gate") ?: remove(CAPTURE));
 	}
+}
+
+TEST_HOST(record_says_when_its_probes_distort_the_times)
+{
+	const char *function = pattern("call_loop", "small_function");
+	const char *loop = live__workload("call_loop");
+
+	EXPECT_CONTAINS("the probes of 200,000 calls took about",
+			RECORD("--calls", function, "--", loop, "200000")->err);
+	EXPECT_FALSE(
+		strstr(RECORD("--calls", function, "--", "sh", "-c", "$0 10; sleep 0.2", loop)->err,
+		       "distorts"));
 }
 
 TEST_VM(a_library_is_found_by_its_name)
@@ -257,4 +300,22 @@ TEST_HOST(branch_records_are_refused_without_the_hardware)
 	if (row__bool(rows__find_str(WEFT_ROWS("check"), "feature", "branch-records"), "available"))
 		SKIP("needs hardware that keeps no branch records");
 	EXPECT_REFUSAL(125, "no hardware branch records", "-b");
+}
+
+TEST_HOST(a_path_through_proc_leads_into_the_processes_own_mounts)
+{
+	struct command *program;
+
+	live__require_root();
+	RUN_OK("sh", "-c", "mkdir inner outer; cp $0 inner/program; cp /bin/true outer/program",
+	       live__workload("mapper"));
+	program = command__start(
+		ARGV("unshare", "-m", "sh", "-c",
+		     "mount --bind inner outer && exec outer/program copy mmap wait"));
+	command__await_output(program, "ready");
+	for (const char *const *path = ARGV("exe", "cwd/outer/program"); *path; path++) {
+		RECORD("-d", "200ms", "-p", test__format("%d", program->pid), "--calls",
+		       test__format("/proc/%d/%s:nap", program->pid, *path));
+		EXPECT_GT(rows__count(branches("call")), 0);
+	}
 }

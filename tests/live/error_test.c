@@ -1,6 +1,7 @@
 /* Each failure gets one clear message, and never costs an earlier capture. */
 #include <fcntl.h>
 #include <grp.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -68,6 +69,29 @@ TEST_HOST(without_btf_weft_names_it)
 	expect_one_message(TRY_RECORD("--", "echo", "ran"), OWN_FAILURE, "BTF");
 	expect_earlier_capture_in_place();
 	EXPECT_EQ(1, WEFT("check")->status);
+}
+
+TEST_HOST(a_refusal_is_one_line_that_names_a_file_with_the_log_of_the_verifier)
+{
+	/* A call of bpf_ktime_get_ns() becomes one of a helper that no kernel has. */
+	static const unsigned char call[8] = { 0x85, [4] = 5 };
+	size_t size;
+	char *image = test__read_file(test__built("weft"), &size);
+	const struct command *weft;
+	char *path;
+
+	live__require_root();
+	for (char *at = image; (at = memmem(at, size - (size_t)(at - image), call, sizeof(call)));)
+		at[6] = 1;
+	test__write_file("weft", image, size);
+	ASSERT_EQ(0, chmod("weft", 0755) || setenv("TMPDIR", test__dir(), true));
+	write_earlier_capture();
+
+	weft = RUN("./weft", "record", "--", "echo", "ran");
+	expect_one_message(weft, OWN_FAILURE, test__path("weft-verifier-"));
+	expect_earlier_capture_in_place();
+	path = test__format("%s", strrchr(weft->err, ' ') + 1);
+	EXPECT_CONTAINS("invalid func unknown#65541", test__read_file(strtok(path, "\n"), NULL));
 }
 
 TEST_HOST(a_command_that_cannot_run_is_named)

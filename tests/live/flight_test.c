@@ -1,16 +1,15 @@
-/* The flight recorder. Noise may fire a trigger early, so a cause is planted until it is seen. */
+/* The flight recorder. */
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "live/attach.h"
+#include "live/chains.h"
 
 /* Shell text for a recorded command, which shares the recorder's stderr. */
 #define SAID(text)   "grep -q \"" text "\" /proc/self/fd/2"
 #define AWAIT(check) "until " check "; do sleep 0.02; done; "
-#define PLANT \
-	"plant() { t=$1; shift; until " SAID("'$t' has fired") "; do \"$@\"; sleep 0.2; done; }; "
 
 static const char *snapshot(unsigned int number)
 {
@@ -52,65 +51,66 @@ static const char *linger(void)
 	return test__format("%s:linger", live__workload("hiccup"));
 }
 
-static const struct {
-	const char *text;
-	int64_t limit_ns;
-	const char *state; /* halfway through what fired it; NULL if it may be any */
-} planted[] = {
-	{ "runq>100ms", 100 * MS, "runnable" },
-	{ "blocked>100ms", 100 * MS, "blocked" },
-	{ "syscall:ppoll>100ms", 100 * MS },
-	{ "call:linger>100ms", 100 * MS },
-	{ "signal:USR2" },
-	{ "io>1500ms", 1500 * MS },
-	{ "io>1us", 1000 },
-};
-
-/* Holds what the kernel measured against the model, which works it out from other events. */
-static void expect_true_trigger(const char *path, const json_t *fired)
+/* Returns the trigger that saved the capture. */
+static const json_t *expect_fired(const char *path, const char *trigger, int64_t limit_ns)
 {
-	const int64_t span_ns = row__int(fired, "span_ns"), time_ns = row__int(fired, "time_ns");
-	const size_t index = (size_t)row__int(fired, "trigger_id") - 1;
-	const char *state;
+	const json_t *fired = last_trigger(path);
 
 	printf("%s\n", json__text(fired));
-	ASSERT_LT(index, sizeof(planted) / sizeof(planted[0]));
-	EXPECT_STREQ(planted[index].text, row__str(fired, "trigger"));
-	EXPECT_GE(span_ns, planted[index].limit_ns);
-	if (!planted[index].state || span_ns > SECOND)
-		return;
-	state = row__str(rows__find_int(tasks_at(path, time_ns - span_ns / 2), "task",
-					row__int(fired, "task")),
-			 "state");
+	EXPECT_STREQ(trigger, row__str(fired, "trigger"));
+	EXPECT_GE(row__int(fired, "span_ns"), limit_ns);
+	EXPECT_CONTAINS(test__format("fired '%s'", trigger), WEFT_OK("why", path)->err);
+	return fired;
+}
+
+/* Holds what the kernel measured against the model, which works it out from other events. */
+static void expect_state_halfway(const json_t *fired, const char *expected)
+{
+	const int64_t time_ns = row__int(fired, "time_ns") - row__int(fired, "span_ns") / 2;
+	const char *state = row__str(rows__find_int(tasks_at(CAPTURE, time_ns), "task",
+						    row__int(fired, "task")),
+				     "state");
+
 	if (test__in_vm() || strcmp(state, "unknown") != 0)
-		EXPECT_STREQ(planted[index].state, state);
+		EXPECT_STREQ(expected, state);
+}
+
+/* A busy machine may cause these two waits before the workload does, which is as good. */
+TEST(a_wait_for_a_cpu_fires_runq)
+{
+	RECORD("--flight", "100s", "--trigger", "runq>100ms", "--", live__workload("starver"));
+	expect_state_halfway(expect_fired(CAPTURE, "runq>100ms", 100 * MS), "runnable");
+}
+
+TEST(an_uninterruptible_wait_fires_blocked)
+{
+	RECORD("--flight", "100s", "--trigger", "blocked>100ms", "--", live__workload("hiccup"),
+	       "blocked", "500");
+	expect_state_halfway(expect_fired(CAPTURE, "blocked>100ms", 100 * MS), "blocked");
 }
 
 /* Only the guest has a disk of its own. */
-TEST(each_trigger_fires_on_its_cause_and_saves_a_snapshot)
+TEST(each_of_several_triggers_fires_on_its_cause_and_saves_a_snapshot)
 {
-	const char *script = test__format(
-		PLANT "plant 'runq>100ms' \"$1\"; plant 'blocked>100ms' \"$2\" blocked 150; "
-		      "plant 'syscall:ppoll>100ms' \"$2\" syscall 150; "
-		      "plant 'call:linger>100ms' \"$2\" call 150; "
-		      "trap : USR2; plant signal:USR2 kill -USR2 $$; %s",
-		test__in_vm() ? "plant 'io>1us' dd if=" VM_DISK " of=/dev/null count=1" : "");
-	unsigned int seen = 0;
+	static const char script[] = "saved() { until " SAID(
+		"to " CAPTURE ".$1") "; do sleep 0.05; done; }\n"
+				     "\"$0\" syscall 150; saved 1\n"
+				     "\"$0\" call 150; saved 2\n"
+				     "trap : USR2; kill -USR2 $$; saved 3\n"
+				     "[ -z \"$1\" ] || dd if=\"$1\" of=/dev/null count=1";
+	const char *io = test__in_vm() ? "io>1us" : "io>9s";
 
 	test__set_timeout(300);
-	RECORD("--flight", "2s", "--after", "10ms", "--snapshots", "100", "--calls", linger(),
-	       "--trigger", planted[0].text, "--trigger", planted[1].text, "--trigger",
-	       planted[2].text, "--trigger", planted[3].text, "--trigger", planted[4].text,
-	       "--trigger", planted[5].text, "--trigger", planted[6].text, "--", "sh", "-c", script,
-	       "sh", live__workload("starver"), live__workload("hiccup"));
-	for (unsigned int number = 1; exists(snapshot(number)); number++) {
-		const json_t *fired = last_trigger(snapshot(number));
-
-		expect_true_trigger(snapshot(number), fired);
-		seen |= 1U << (row__int(fired, "trigger_id") - 1);
-	}
-	EXPECT_EQ(0x1f, seen & 0x1f);
-	EXPECT_TRUE(!test__in_vm() || seen & 0x40);
+	RECORD("--flight", "10s", "--after", "10ms", "--snapshots", "100", "--calls", linger(),
+	       "--trigger", "syscall:ppoll>100ms", "--trigger", "call:linger>100ms", "--trigger",
+	       "signal:USR2", "--trigger", "io>8s", "--trigger", io, "--", "sh", "-c", script,
+	       live__workload("hiccup"), test__in_vm() ? VM_DISK : "");
+	expect_fired(snapshot(1), "syscall:ppoll>100ms", 100 * MS);
+	expect_fired(snapshot(2), "call:linger>100ms", 100 * MS);
+	EXPECT_EQ(3, row__int(expect_fired(snapshot(3), "signal:USR2", 0), "trigger_id"));
+	if (test__in_vm())
+		expect_fired(snapshot(4), io, 1000);
+	EXPECT_FALSE(exists(snapshot(test__in_vm() ? 5 : 4)));
 	EXPECT_FALSE(exists(CAPTURE));
 }
 
@@ -148,33 +148,19 @@ static void expect_sleeper(const char *path)
 }
 
 /* The planted stall is the server's wait while the janitor sleeps with the lock. */
-static bool explains_stall(const char *path)
-{
-	const struct command *why = WEFT_OK("why", path);
-
-	EXPECT_CONTAINS("the span that fired 'syscall:futex>20ms'", why->err);
-	return strstr(why->out, "janitor") && strstr(why->out, "rebuild_table");
-}
-
 TEST_HOST(planted_stall_is_explained_by_a_capture_that_stands_alone)
 {
-	/* A stall passes unseen while an earlier capture is being saved. */
-	for (int attempt = 0; attempt < 10; attempt++) {
-		RECORD("-g", "--flight", "500ms", "--trigger", "syscall:futex>20ms", "--snapshots",
-		       "100", "--", live__workload("stall"), "1500", "200");
-		for (unsigned int number = 1; exists(snapshot(number)); number++) {
-			const char *path = snapshot(number);
+	const char *stall = live__workload("stall");
+	const struct command *why;
 
-			if (rows__count(triggers(path)) && explains_stall(path)) {
-				EXPECT_EQ(500 * MS, row__int(rows__only(WEFT_ROWS("info", path)),
-							     "duration_ns"));
-				expect_sleeper(path);
-				return;
-			}
-			unlink(path);
-		}
-	}
-	FAIL("no capture explains the stall");
+	RECORD("-g", "--flight", "500ms", "--calls", test__format("%s:await_table", stall),
+	       "--trigger", "call:await_table>20ms", "--", stall, "1500", "200");
+	why = WEFT_OK("why");
+	EXPECT_CONTAINS("the span that fired 'call:await_table>20ms'", why->err);
+	EXPECT_CONTAINS("janitor", why->out);
+	EXPECT_CONTAINS("rebuild_table", why->out);
+	EXPECT_EQ(500 * MS, row__int(live__info(), "duration_ns"));
+	expect_sleeper(CAPTURE);
 }
 
 TEST_HOST(recording_goes_on_for_after_and_the_command_for_as_long_as_it_likes)
@@ -215,10 +201,22 @@ TEST_HOST(sigusr1_saves_and_goes_on_and_the_end_adds_nothing)
 	EXPECT_FALSE(exists(CAPTURE ".old"));
 }
 
+TEST_HOST(sigusr1_before_the_start_does_not_cost_the_capture)
+{
+	const struct command *weft =
+		RUN_OK("env", "--block-signal=USR1", "sh", "-c",
+		       test__format("kill -USR1 $$; exec '%s' record --flight 100s -- uname",
+				    test__built("weft")));
+
+	EXPECT_CONTAINS("SIGUSR1 came before the recording began", weft->err);
+	EXPECT_EQ(1, rows__count(rows__with_str(REPORT("thread"), "comm", "uname")));
+}
+
 TEST_HOST(recording_ends_with_the_last_snapshot)
 {
 	RECORD("--snapshots", "2", "--", "sh", "-c",
-	       "until " SAID("waiting for") "; do kill -USR1 $PPID; sleep 0.1; done");
+	       "kill -USR1 $PPID; " AWAIT(SAID("saved the last")) "kill -USR1 $PPID; " AWAIT(
+		       SAID("waiting for")));
 	EXPECT_LT(end_of(rows__only(WEFT_ROWS("info", snapshot(1)))),
 		  end_of(rows__only(WEFT_ROWS("info", snapshot(2)))));
 	EXPECT_FALSE(exists(snapshot(3)));
@@ -271,4 +269,29 @@ TEST_HOST(malformed_trigger_is_refused_with_an_example_before_root_is_asked_for)
 	}
 	EXPECT_FALSE(exists("ran"));
 	EXPECT_FALSE(exists(CAPTURE));
+}
+
+TEST_HOST(a_call_that_is_open_at_the_start_of_the_window_is_kept)
+{
+	const json_t *call;
+
+	RECORD("--calls", linger(), "--flight", "200ms", "-d", "1500ms", "--",
+	       live__workload("hiccup"), "call", "2000");
+	call = rows__only(WEFT_ROWS("sql", "SELECT * FROM calls"));
+	EXPECT_STREQ("linger", row__str(call, "function"));
+	EXPECT_EQ(row__int(live__info(), "duration_ns"), row__int(call, "duration_ns"));
+	EXPECT_EQ(1, row__int(call, "no_call"));
+}
+
+/* Each of the two steps takes five seconds at most, and the window's length. */
+TEST_HOST(a_flight_recorder_closes_the_binaries_that_have_left_its_window)
+{
+	static const char script[] =
+		"holds() { ls -l /proc/$PPID/fd | grep -q \"/$1\\$\"; };"
+		"cp $0 gone; cp $0 kept; ./kept threads 1 >/dev/null & ./gone;"
+		"until holds gone; do sleep 0.02; done; while holds gone; do sleep 0.1; done;"
+		"holds kept && ./gone; status=$?; kill $!; exit $status";
+
+	RECORD("-g", "--flight", "500ms", "--", "sh", "-c", script, live__workload("mapper"));
+	EXPECT_EQ(1, naps("main;nap;"));
 }

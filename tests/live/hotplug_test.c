@@ -110,3 +110,31 @@ TEST_VM(a_cpu_that_comes_and_goes_is_recorded_whenever_it_is_online)
 		  row__int(live__info(), "events") + row__int(live__info(), "lost"));
 	live__expect_states_add_up();
 }
+
+static long count_rings(const struct command *weft)
+{
+	const char *script = "grep -l '^max_entries:.8388608$' /proc/$0/fdinfo/* | wc -l";
+
+	return strtol(RUN_OK("sh", "-c", script, attach__id(weft->pid))->out, NULL, 10);
+}
+
+TEST_VM(a_cpu_gets_its_ring_only_when_it_is_online)
+{
+	struct command *weft;
+
+	set_online("0");
+	weft = ATTACH("--", "sh", "-c", (AWAIT_GATE "taskset 2 $0 1000"),
+		      live__workload("syscalls"));
+	EXPECT_EQ(1, count_rings(weft));
+	set_online("1");
+	while (count_rings(weft) < 2)
+		usleep(100 * 1000);
+	/* The ring is in the kernel's map once its drain runs. */
+	RUN_OK("sh", "-c",
+	       "until [ $(cat /proc/$0/task/*/comm | grep -c drain) = 2 ]; do sleep 0.1; done",
+	       attach__id(weft->pid));
+	live__open_gate();
+	command__require_success(command__wait(weft));
+	EXPECT_EQ(500, row__int(rows__find_str(REPORT("syscall"), "name", "dup"), "errors"));
+	live__expect_states_add_up();
+}

@@ -163,3 +163,19 @@ TEST_VM(a_thread_that_the_kernel_starts_for_the_target_is_seen)
 					     row__int(rows__at(tasks, 1), "tid")),
 			      "user_ns"));
 }
+
+/* Since Linux 6.4 it is a thread of its owner, and before that a kernel thread. */
+TEST_VM(a_vhost_worker_runs_no_user_code)
+{
+	const json_t *account, *worker;
+
+	RUN_OK("modprobe", "vhost_net");
+	account = live__account(RECORD("-a", "-g", "--", live__workload("vhost_worker")));
+	worker = rows__find_str(WEFT_ROWS("ps"), "comm",
+				test__format("vhost-%d", (int)row__int(account, "pid")));
+	worker = rows__at(WEFT_ROWS("report", "--by", "thread", "--tid",
+				    test__format("%d", (int)row__int(worker, "tid"))),
+			  0);
+	EXPECT_EQ(0, row__int(worker, "user_ns"));
+	EXPECT_GT(row__int(worker, "kernel_ns"), 0);
+}

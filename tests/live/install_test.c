@@ -62,7 +62,7 @@ TEST_HOST(bash_completes_commands_options_values_and_files)
 		{ "re", "record report" },
 		{ "--v", "--version" },
 		{ "help wh", "why" },
-		{ "why --s", "--slowest --steps --syscall" },
+		{ "why --s", "--slowest --sort --steps --syscall" },
 		{ "check --j", "--json" },
 		{ "report --by i", "irq io" },
 		{ "report --by = la", "latency" },

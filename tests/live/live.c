@@ -21,6 +21,11 @@ void live__require_cpus(int count)
 		SKIP("needs hardware: %d CPUs", count);
 }
 
+bool live__is_preempt_rt(void)
+{
+	return strstr(RUN_OK("uname", "-v")->out, "PREEMPT_RT");
+}
+
 const char *live__workload(const char *name)
 {
 	return test__built(test__format("tests/workloads/%s", name));
@@ -110,10 +115,14 @@ void live__expect_states_add_up(void)
 void live__expect_whole_capture(void)
 {
 	const json_t *info = live__info();
+	const int64_t lost = row__int(info, "lost");
 
-	EXPECT_EQ(0, row__int(info, "lost"));
+	if (lost)
+		puts(RUN("sh", "-c", "$0 dump | grep -w loss | head", test__built("weft"))->out);
+	/* A host's kernel may hide the end of a disk request, as it may a switch. */
+	EXPECT_EQ(lost && !test__in_vm() ? rows__sum(REPORT("io"), "lost_ends") : 0, lost);
 	EXPECT_EQ(0, row__int(info, "late"));
-	EXPECT_EQ(row__int(info, "attempted"), row__int(info, "events"));
+	EXPECT_EQ(row__int(info, "attempted"), row__int(info, "events") + lost);
 	EXPECT_TRUE(row__bool(info, "sealed"));
 	EXPECT_FALSE(row__bool(info, "truncated"));
 	live__expect_states_add_up();

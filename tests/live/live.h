@@ -29,6 +29,8 @@
 void live__require_root(void);
 void live__require_cpus(int count);
 
+bool live__is_preempt_rt(void);
+
 const char *live__workload(const char *name);
 void live__open_gate(void);
 /* Keeps the test's later mounts from the rest of the machine. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "capture/reader.h"
-#include "live/live.h"
+#include "live/chains.h"
 
 #define NAPPER live__workload("napper")
 #define BUILD(...)                                       \
@@ -14,34 +14,9 @@
 	       test__format("%s/workloads/napper.c", TEST_SOURCE_DIR), __VA_ARGS__)
 #define SHELL(script) RUN_OK("sh", "-ec", script)
 
-/* The rows that have these functions, with a semicolon after each, next to each other. */
-static json_t *through(json_t *rows, const char *chain)
-{
-	json_t *found = test__keep(json_array());
-
-	rows__for_each(row, rows) {
-		const char *frames = ";";
-
-		rows__for_each(frame, row__get(row, "frames"))
-			frames = test__format("%s%s;", frames, json_string_value(frame));
-		if (strstr(frames, test__format(";%s", chain)))
-			json_array_append(found, row);
-	}
-	return found;
-}
-
 static int64_t whole(const char *kind, const char *chain)
 {
 	return rows__sum(rows__with_str(through(WEFT_ROWS("stacks", kind), chain), "ended", "root"),
-			 "count");
-}
-
-/* Other waits, such as for a page of a file, may happen anywhere. */
-static int64_t naps(const char *chain)
-{
-	return rows__sum(through(rows__with_str(through(WEFT_ROWS("stacks", "--off-cpu"), chain),
-						"ended", "root"),
-				 "hrtimer_nanosleep;"),
 			 "count");
 }
 
@@ -88,6 +63,13 @@ TEST_HOST(lines_add_sources_and_inlined_frames)
 	row = rows__at(through(WEFT_ROWS("stacks", "--off-cpu"), "main;nap;sleep_ns;"), 0);
 	EXPECT_GT(rows__count(row__get(row, "inlined")), 0);
 	EXPECT_CONTAINS("workloads/napper.c", json__text(row__get(row, "sources")));
+	EXPECT_CONTAINS("sleep_ns* (workload.h:", WEFT_OK("stacks")->out);
+}
+
+TEST_HOST(lines_may_be_compressed_with_zstd)
+{
+	RUN_OK("objcopy", "--compress-debug-sections=zstd", NAPPER, "napper");
+	RECORD("--lines", "--", "./napper");
 	EXPECT_CONTAINS("sleep_ns* (workload.h:", WEFT_OK("stacks")->out);
 }
 
@@ -270,4 +252,24 @@ TEST_HOST(stack_memory_goes_at_seal_and_the_environment_is_never_taken)
 	WEFT_OK("seal");
 	EXPECT_FALSE(events_hold("secretsecret"));
 	EXPECT_EQ(1, naps("keep_secret;nap;"));
+}
+
+TEST(a_title_is_read_whole_at_the_start_and_again_when_it_changes)
+{
+	const char *room = test__format("ROOM=%100s", "");
+	struct command *worker, *recorder;
+	json_t *titles;
+
+	ASSERT_EQ(0, symlink(live__workload("titled"), "t"));
+	worker = command__start(ARGV("env", "-i", room, "./t"));
+	command__await_output(worker, "ready");
+	recorder = START_RECORD("-p", test__format("%d", worker->pid));
+	command__await_message(recorder, "recording");
+	live__open_gate();
+	command__require_success(command__wait(recorder));
+	titles = rows__with_str(WEFT_ROWS("dump"), "type", "title");
+	EXPECT_STREQ("shop: a worker with a title of some length idle",
+		     row__str(rows__at(titles, 0), "title"));
+	EXPECT_STREQ("shop: a worker with a title of some length",
+		     row__str(rows__only(REPORT("thread")), "title"));
 }

@@ -1,5 +1,6 @@
 /* A capture is saved whatever happens to its file meanwhile. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,4 +60,44 @@ TEST_HOST(weft_says_that_it_waits_for_a_command_that_outlasts_the_recording)
 	EXPECT_EQ(3, weft->status);
 	EXPECT_CONTAINS("waiting for sh", weft->err);
 	EXPECT_FALSE(strstr(RECORD("-d", "100s", "--", "true")->err, "waiting"));
+}
+
+TEST_HOST(three_recorders_on_one_path_all_keep_their_capture)
+{
+	struct command *first = ATTACH("--", GATED_SYSCALLS);
+
+	RECORD("--", "true");
+	EXPECT_CONTAINS("kept as " CAPTURE ".old.2", RECORD("--", "uname")->err);
+	EXPECT_STREQ("true", row__str(rows__only(WEFT_ROWS("info", "weft.data.old.2")), "target"));
+	EXPECT_STREQ("uname", row__str(live__info(), "target"));
+	expect_saved(first, "moved", test__path(CAPTURE ".old"));
+}
+
+TEST_HOST(the_capture_can_go_to_the_standard_output_and_the_commands_output_then_does_not)
+{
+	const struct command *weft;
+
+	ASSERT_EQ(0, setenv("TMPDIR", test__dir(), true));
+	EXPECT_EQ(127, TRY_RECORD("-o", "-", "--", "no-such-command")->status);
+	weft = TRY_RECORD("-o", "-", "--", "sh", "-c", "$0 100; echo its output; exit 7",
+			  live__workload("syscalls"));
+	EXPECT_EQ(7, weft->status);
+	EXPECT_CONTAINS("its output\n", weft->err);
+	EXPECT_CONTAINS("to the standard output", weft->err);
+	EXPECT_STREQ("", RUN_OK("ls", "-A")->out);
+
+	test__write_file(CAPTURE, weft->out, weft->out_size);
+	EXPECT_STREQ("", WEFT_OK("info")->err);
+	EXPECT_EQ(50, live__syscall_count("dup"));
+	live__expect_whole_capture();
+}
+
+/* The command waits for the reader, and the reader for the end of its input. */
+TEST_HOST(a_pipe_gets_the_capture_and_its_end_while_the_command_runs_on)
+{
+	live__require_root();
+	RUN_OK("sh", "-c",
+	       "\"$0\" record -d 50ms -o - -- sh -c \"$1\" | { cat >\"$2\"; touch gate; }",
+	       test__built("weft"), AWAIT_GATE, CAPTURE);
+	live__expect_whole_capture();
 }

@@ -54,10 +54,13 @@ TEST_HOST(only_the_target_is_recorded)
 
 TEST_HOST(a_duration_ends_the_recording_and_not_the_command)
 {
-	const struct command *weft = TRY_RECORD("-d", "300ms", "--", "sh", "-c",
-						"sleep 2; $0 10; exit 7",
-						live__workload("syscalls"));
+	static const char script[] = AWAIT_GATE "$0 10; exit 7";
+	struct command *weft = START_RECORD("-d", "300ms", "--", "sh", "-c", script,
+					    live__workload("syscalls"));
 
+	command__await_message(weft, "waiting for");
+	live__open_gate();
+	command__wait(weft);
 	EXPECT_EQ(7, weft->status);
 	EXPECT_CONTAINS("pid", weft->out);
 	EXPECT_GE(row__int(live__info(), "duration_ns"), 300 * MS);
@@ -73,11 +76,10 @@ static size_t count_type(const json_t *events, const char *type)
 
 TEST_HOST(with_sched_alone_a_thread_is_only_running)
 {
+	json_t *truths = rows__parse(RECORD("-e", "sched", "--", live__workload("known_mix"))->out);
+	json_t *events = WEFT_ROWS("dump");
 	const json_t *spinner;
-	json_t *events;
 
-	RECORD("-e", "sched", "--", live__workload("known_mix"));
-	events = WEFT_ROWS("dump");
 	EXPECT_GT(count_type(events, "switch"), 0);
 	EXPECT_EQ(3, count_type(events, "fork"));
 	EXPECT_EQ(0, count_type(events, "syscall_enter"));
@@ -85,7 +87,11 @@ TEST_HOST(with_sched_alone_a_thread_is_only_running)
 	EXPECT_EQ(0, count_type(events, "vector_enter"));
 
 	spinner = rows__find_str(REPORT("thread"), "comm", "spinner");
-	EXPECT_GT(row__int(spinner, "running_ns"), 380 * MS);
+	/* Where the kernel hid a switch, some of its time on a CPU is rightly unknown. */
+	EXPECT_GT(row__int(spinner, "running_ns") + row__int(spinner, "unknown_ns"),
+		  row__int(rows__find_str(truths, "comm", "spinner"), "cpu_ns") * 0.95);
+	live__expect_known(spinner);
+	EXPECT_EQ(0, row__int(spinner, "user_ns"));
 	EXPECT_TRUE(row__is_null(spinner, "faults"));
 	live__expect_whole_capture();
 }
@@ -113,6 +119,18 @@ TEST_HOST(no_args_keeps_arguments_out_of_the_capture)
 	RECORD("--no-args", "--", "env", "env", "SECRET=hunter2", "true");
 	EXPECT_FALSE(shows("hunter2"));
 	EXPECT_TRUE(shows("bin/env"));
+}
+
+TEST_HOST(a_long_command_line_is_cut_at_4_kib_and_between_characters)
+{
+	const char *word = test__format("%0*d", 4086, 0);
+	const char *target;
+
+	RECORD("--", "true", test__format("%s\u20ac\u20ac", word), "hunter2");
+	target = row__str(live__info(), "target");
+	EXPECT_STREQ(test__format("true %s...", word), target);
+	EXPECT_TRUE(row__bool(rows__only(WEFT_ROWS("ps")), "args_cut"));
+	EXPECT_FALSE(shows("hunter2"));
 }
 
 TEST_HOST(the_file_is_private_to_the_sudo_user_and_an_earlier_one_is_kept)

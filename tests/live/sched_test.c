@@ -1,6 +1,7 @@
 /* Waiting for a CPU, waking and migration. */
 #include <string.h>
 
+#include "base/util.h"
 #include "live/live.h"
 
 TEST_HOST(two_hogs_on_one_cpu_wait_for_each_other_and_never_sleep)
@@ -10,7 +11,13 @@ TEST_HOST(two_hogs_on_one_cpu_wait_for_each_other_and_never_sleep)
 	json_t *hogs = WEFT_ROWS("report", "--by", "thread", "--from",
 				 live__time(account, "from_ns"), "--to",
 				 live__time(account, "to_ns"));
+	json_t *latencies = REPORT("latency");
+	int64_t longest = 0;
 
+	/* The scheduler is fair only to within one turn, and a hypervisor can make that long. */
+	rows__for_each(waits, latencies)
+		longest = MAX(longest, row__int(waits, "max_ns"));
+	EXPECT_LT(longest, span / 2);
 	ASSERT_EQ(2, rows__count(hogs));
 	for (int i = 0; i < 2; i++) {
 		const json_t *hog = rows__at(hogs, i);
@@ -21,13 +28,13 @@ TEST_HOST(two_hogs_on_one_cpu_wait_for_each_other_and_never_sleep)
 		live__expect_known(hog);
 		EXPECT_GT(row__int(hog, "involuntary"), 0);
 		/* Half the time, or more where others use that CPU too. */
-		EXPECT_GT(waited, span * 0.45);
+		EXPECT_GT(waited + longest / 2, span * 0.45);
 		EXPECT_GE(waited, live__own_cpu_ns(rows__at(hogs, 1 - i)));
 	}
 	EXPECT_NEAR(live__own_cpu_ns(rows__at(hogs, 0)), live__own_cpu_ns(rows__at(hogs, 1)),
-		    span * 0.1);
+		    span * 0.1 + longest);
 
-	rows__for_each(waits, REPORT("latency")) {
+	rows__for_each(waits, latencies) {
 		EXPECT_GT(row__int(waits, "count"), 0);
 		EXPECT_GT(row__int(waits, "max_ns"), MS / 2);
 		EXPECT_LE(row__int(waits, "p50_ns"), row__int(waits, "max_ns"));
@@ -92,6 +99,8 @@ TEST(every_wait_of_a_ping_pong_has_its_waker)
 
 TEST(a_timer_wakes_from_an_interrupt_and_not_from_the_task_that_it_hit)
 {
+	/* PREEMPT_RT leaves the timers of ordinary tasks to a softirq. */
+	const char *context = live__is_preempt_rt() ? "softirq" : "vector";
 	json_t *wakings;
 
 	RECORD("--", live__workload("known_mix"));
@@ -99,7 +108,7 @@ TEST(a_timer_wakes_from_an_interrupt_and_not_from_the_task_that_it_hit)
 				 row__int(rows__find_str(WEFT_ROWS("ps"), "comm", "sleeper"),
 					  "task"));
 	/* A timer that expires before its task has gone to sleep wakes nobody. */
-	EXPECT_NEAR(50, rows__count(rows__with_str(wakings, "context", "vector")), 5);
+	EXPECT_NEAR(50, rows__count(rows__with_str(wakings, "context", context)), 5);
 }
 
 TEST(migrations_are_recorded)
@@ -115,4 +124,25 @@ TEST(migrations_are_recorded)
 	rows__for_each(migration, migrations)
 		EXPECT_NE(row__int(migration, "from_cpu"), row__int(migration, "to_cpu"));
 	live__expect_whole_capture();
+}
+
+/* Hyper-V's timer is one. */
+TEST(an_interrupt_without_a_tracepoint_is_not_taken_for_the_task_that_it_hit)
+{
+	const char *sleeps = "select context, waker_irq from wakeups join tasks using (task) "
+			     "where tid = %lld and waited_ns > 1000000";
+	const json_t *account;
+	json_t *wakeups;
+
+	ASSERT_EQ(0, setenv("WEFT_DISABLE", "local_timer_entry,softirq_entry", true));
+	account = live__account(RECORD("--", live__workload("nap_beside_hog")));
+	wakeups = WEFT_ROWS("sql", test__format(sleeps, (long long)row__int(account, "sleeper")));
+
+	EXPECT_GE(rows__count(rows__with_str(wakeups, "waker_irq", "unknown")), 15);
+	/* Only its exit waits for the hog. */
+	EXPECT_LE(rows__count(rows__with_str(wakeups, "context", "task")), 1);
+	EXPECT_CONTAINS("waited for an interrupt in",
+			WEFT_OK("why", "--tid",
+				test__format("%lld", (long long)row__int(account, "sleeper")))
+				->out);
 }

@@ -93,3 +93,30 @@ TEST(calls_that_block_name_their_file_socket_or_futex_and_others_nothing)
 	EXPECT_FALSE(strpbrk(text, "\033\xff"));
 	live__expect_whole_capture();
 }
+
+static void expect_odd_subjects(const json_t *account)
+{
+	json_t *subjects = rows__with_str(WEFT_ROWS("dump"), "type", "subject");
+
+	EXPECT_GE(rows__count(rows__with_str(subjects, "futex", row__str(account, "word"))), 1);
+	EXPECT_GE(rows__count(rows__with_str(subjects, "file", "[io_uring]")), 1);
+}
+
+TEST_VM(a_list_of_futexes_and_a_registered_ring_are_named)
+{
+	struct command *weft = START_RECORD("--", live__workload("odd_subjects"));
+
+	command__await_output(weft, "\n");
+	live__open_gate();
+	expect_odd_subjects(live__account(command__require_success(command__wait(weft))));
+}
+
+TEST_VM(they_are_named_also_where_the_sleep_began_before_the_attach)
+{
+	struct command *workload = command__start(ARGV(live__workload("odd_subjects")));
+
+	command__await_output(workload, "\n");
+	attach__finish(ATTACH("-p", attach__id(workload->pid)));
+	live__open_gate();
+	expect_odd_subjects(live__account(command__wait(workload)));
+}

@@ -124,3 +124,13 @@ TEST_HOST(without_a_command_the_status_is_a_line_that_is_erased_at_the_end)
 	EXPECT_CONTAINS("\r\033[Kweft: recorded", terminal.screen);
 	EXPECT_FALSE(strstr(terminal.screen, "\033]"));
 }
+
+TEST_HOST(a_capture_is_neither_written_to_a_terminal_nor_read_from_one)
+{
+	struct terminal writer = { 0 }, reader = { 0 };
+
+	terminal__start(&writer, ARGV("weft", "record", "-o", "-", "--", "true"));
+	terminal__await(&writer, "a capture is not for a terminal");
+	terminal__start(&reader, ARGV("weft", "report", "-"));
+	terminal__await(&reader, "the standard input is a terminal");
+}

@@ -143,3 +143,17 @@ TEST_HOST(top_says_why_its_command_did_not_run)
 	expect_restored(127);
 	await_screen("cannot run no-such-program", NULL);
 }
+
+TEST_HOST(top_saves_on_sigusr1_and_restores_the_terminal_when_its_time_is_up)
+{
+	pid_t top;
+
+	start_top("-- sleep 1000");
+	await_screen(" sleep\n", NULL);
+	top = (pid_t)strtol(test__read_file("pid", NULL), NULL, 10);
+	ASSERT_EQ(0, kill(top, SIGUSR1));
+	await_screen("saved the last", NULL);
+	ASSERT_EQ(0, kill(top, SIGALRM));
+	expect_restored(0);
+	EXPECT_STREQ("sleep", row__str(rows__only(REPORT("thread")), "comm"));
+}

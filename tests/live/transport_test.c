@@ -13,7 +13,7 @@ TEST(what_a_stopped_recorder_loses_is_counted_and_unknown)
 	const char *script = AWAIT_GATE "$0 $1; echo flooded; sleep 0.5";
 	struct command *weft = START_RECORD("--buffer", "16K", "--", "sh", "-c", script,
 					    live__workload("syscalls"), test__format("%d", FLOOD));
-	const json_t *info, *flooder;
+	const json_t *info, *first_loss, *flooder;
 	json_t *events;
 
 	command__await_output(weft, "ready");
@@ -36,7 +36,11 @@ TEST(what_a_stopped_recorder_loses_is_counted_and_unknown)
 
 	/* Lifecycle records travel apart, so the flood cost neither the fork nor the exit. */
 	EXPECT_EQ(0, row__int(rows__find_str(WEFT_ROWS("ps"), "comm", "syscalls"), "exit_code"));
-	flooder = rows__find_str(REPORT("thread"), "comm", "syscalls");
+	/* Until the ring is full it is seen, however long it takes to start. */
+	first_loss = rows__at(rows__with_str(events, "type", "loss"), 0);
+	flooder = rows__find_str(WEFT_ROWS("report", "--by", "thread", "--from",
+					   live__time(first_loss, "time_ns")),
+				 "comm", "syscalls");
 	EXPECT_GT(row__int(flooder, "unknown_ns"), row__int(flooder, "total_ns") / 2);
 	EXPECT_CONTAINS("lost", WEFT_OK("report", "--by", "thread")->err);
 	live__expect_states_add_up();

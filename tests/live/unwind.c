@@ -1,5 +1,6 @@
 #include "live/unwind.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -12,8 +13,25 @@ struct checker {
 	struct unwind_tally *tally;
 };
 
-static void require_same(const struct user_stack *expected, const struct user_stack *actual)
+static void print_stack(const struct user_stack *stack, const struct mappings *space)
 {
+	for (unsigned int i = 0; i < stack->count; i++) {
+		const uint64_t address = FRAME_ADDRESS(stack->frames[i]);
+		const struct mapping *mapping = mappings__find(space, address);
+
+		printf("%u+%#lx ", mapping ? mapping->binary : BINARY_NONE,
+		       mapping ? address - mapping->start + mapping->offset : address);
+	}
+	puts(stack_end__name(stack->ended));
+}
+
+static void require_same(const struct user_stack *expected, const struct user_stack *actual,
+			 const struct mappings *space)
+{
+	if (expected->count != actual->count || expected->ended != actual->ended) {
+		print_stack(expected, space);
+		print_stack(actual, space);
+	}
 	for (unsigned int i = 0; i < MIN(expected->count, actual->count); i++)
 		ASSERT_EQ(expected->frames[i], actual->frames[i]);
 	ASSERT_EQ(expected->count, actual->count);
@@ -25,18 +43,18 @@ static int check_stack(void *ctx, const struct event *event, const struct task *
 	const struct checker *checker = ctx;
 	struct unwind_tally *tally = checker->tally;
 	struct user_stack stack, other;
-	struct unwind_space *space;
+	struct mappings *space;
 	struct stack_copy copy;
 
-	if (event->type != EV_RAW_STACK || !stack_copy__from_event(&copy, event))
+	if (event->type != EV_RAW_STACK || !stack_copy__from_event(&copy, arch__native(), event))
 		return 0;
 	ASSERT_TRUE(task && task->space);
-	space = &task->space->unwind;
+	space = &task->space->mappings;
 	ASSERT_EQ(0, unwinder__walk(checker->unwinder, space, &copy, &stack));
 	ASSERT_EQ(0, unwinder__walk_reference(checker->unwinder, space, &copy, &other));
-	require_same(&other, &stack);
+	require_same(&other, &stack, space);
 	if (unwinder__walk_cached(checker->unwinder, space, &copy, &other)) {
-		require_same(&stack, &other);
+		require_same(&stack, &other, space);
 		tally->cached++;
 	}
 	tally->stacks++;
@@ -62,7 +80,7 @@ const struct unwind_tally *unwind__check_and_seal(void)
 	ASSERT_EQ(0, capture_reader__open(CAPTURE, &reader));
 	ASSERT_EQ(0, binaries__new(&(struct binaries_opts){ 0 }, &binaries));
 	binaries__use_names(binaries, capture_reader__names(reader));
-	ASSERT_EQ(0, unwinder__new(binaries, &checker.unwinder));
+	ASSERT_EQ(0, unwinder__new(arch__native(), binaries, &checker.unwinder));
 	ASSERT_EQ(0,
 		  model__new(&(struct model_opts){ .info = capture_reader__info(reader) }, &model));
 	ASSERT_EQ(0, model__observe(model, &observer, &checker));

@@ -32,7 +32,8 @@ static void expect_frames_of_gdb(const char *const argv[])
 	unsigned int count = 0;
 
 	await_stop(program->pid);
-	stack = &unwind__record(ARGV("--stack-size", "256K", "-p", pid, "-d", "20ms"))->last_wait;
+	stack = &unwind__record(ARGV("--native", "--stack-size", "256K", "-p", pid, "-d", "20ms"))
+			 ->last_wait;
 	test__write_file("backtrace.py", backtrace_script, strlen(backtrace_script));
 	line = RUN_OK("gdb", "-batch", "-nx", "-iex", "set debug-file-directory .", "-iex",
 		      "set debuginfod enabled off", "-iex", "set auto-load off", "-p", pid, "-ex",

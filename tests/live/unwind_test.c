@@ -1,5 +1,6 @@
 /* The frames of programs whose calls are known, however they were built. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "live/live.h"
@@ -97,10 +98,41 @@ TEST(unwinds_threads_handlers_and_odd_frames)
 		EXPECT_CONTAINS(" root: ", find_stack("--off-cpu", whole[i]));
 	EXPECT_CONTAINS(" root: ", find_stack("--off-cpu", "in_clone clone "));
 	EXPECT_CONTAINS(" root: ", find_stack("--off-cpu", "in_vfork vfork "));
-	EXPECT_CONTAINS(" handler inner wait_here ",
-			find_stack("--off-cpu", " truncated: interrupted "));
+	expect_whole(" handler inner wait_here ",
+		     find_stack("--off-cpu", " play on_signal_stack in_handler interrupted "));
 	find_stack("--off-cpu", " bad-frame: endless_cfi inner wait_here ");
 	find_stack("--off-cpu", " truncated: big_array inner wait_here ");
+}
+
+TEST(a_stack_goes_on_from_a_signal_stack_at_attach_too)
+{
+	struct command *program = command__start(ARGV(CHAINS, "on_signal_stack", "stop"));
+
+	while (!strstr(test__read_file(test__format("/proc/%d/stat", program->pid), NULL), ") T "))
+		usleep(10000);
+	unwind__record(ARGV("-p", test__format("%d", program->pid), "-d", "20ms"));
+	expect_whole(" main play on_signal_stack in_handler ",
+		     find_stack("--off-cpu", " handler "));
+}
+
+TEST_HOST(a_fiber_has_a_root)
+{
+	expect_whole(" inner wait_here ", wait_of(CHAINS, "in_fiber"));
+}
+
+TEST_HOST(libunwind_gives_a_second_opinion)
+{
+	const char *own;
+
+	RECORD("--raw", "-g", "--", CHAINS, "in_handler");
+	RUN_OK("cp", CAPTURE, "other.data");
+	WEFT_OK("seal");
+	WEFT_OK("seal", "--unwinder", "libunwind", "other.data");
+	own = WEFT_OK("stacks", "--json")->out;
+	EXPECT_STREQ(own, WEFT_OK("stacks", "--json", "other.data")->out);
+	RECORD("--unwinder", "libunwind", "--", CHAINS, "plain");
+	expect_whole(PLAIN, find_stack("--off-cpu", " wait_here"));
+	EXPECT_EQ(2, TRY_RECORD("--unwinder", "gdb", "--", "true")->status);
 }
 
 TEST_HOST(a_larger_copy_reaches_past_a_large_array)
@@ -197,12 +229,16 @@ TEST_HOST(go_is_whole_with_debug_frame_and_without)
 	unwind__record(ARGV("-F", "999", "--", "./program"));
 	expect_whole(" runtime.main main.main main.outer main.inner syscall.Nanosleep ",
 		     find_stack("--off-cpu", "syscall.Nanosleep"));
+	expect_whole(" main.outer main.inner runtime.ReadMemStats ",
+		     find_stack("--on-cpu", " runtime.systemstack runtime."));
+	expect_whole(" main.outer main.inner time.Now ",
+		     find_stack("--on-cpu", " time.now clock_gettime "));
 
 	RUN_OK("env", cache, home, "go", "build", "-ldflags=-w", "-o", "program", go_source);
 	unwind__record(ARGV("-F", "999", "--", "./program"));
-	expect_whole(" runtime.main? main.main? main.outer? main.inner? syscall.Nanosleep? ",
+	expect_whole(" runtime.main main.main main.outer main.inner syscall.Nanosleep ",
 		     find_stack("--off-cpu", "syscall.Nanosleep"));
-	expect_whole(" main.outer? main.inner? main.spin ", find_stack("--on-cpu", "main.spin"));
+	expect_whole(" main.outer main.inner main.spin ", find_stack("--on-cpu", "main.spin"));
 }
 
 TEST_HOST(a_32_bit_task_has_one_frame)

@@ -53,11 +53,17 @@ static const json_t *expect_top(const json_t *account, json_t *causes, const cha
 				const char *key)
 {
 	const json_t *top = top_cause(causes);
+	int64_t stolen_ns = 0;
 
 	printf("%s\n", json__text(causes));
 	EXPECT_STREQ(kind, row__str(top, "cause"));
 	EXPECT_STREQ("culprit", row__str(top, key));
-	expect_planted(account, row__int(top, "total_ns"));
+	/* The workload cannot tell its work from the time that a hypervisor has taken in it. */
+	if (!strcmp(kind, "work"))
+		stolen_ns = rows__sum(rows__with_str(rows__with_str(causes, "cause", "steal"), key,
+						     "culprit"),
+				      "total_ns");
+	expect_planted(account, row__int(top, "total_ns") + stolen_ns);
 	return top;
 }
 
@@ -96,7 +102,19 @@ TEST_HOST(why_names_the_hog_that_had_the_cpu)
 
 TEST_HOST(why_crosses_loopback_tcp_and_says_that_it_inferred_it)
 {
-	EXPECT_GT(row__int(expect_cause("server", "work", "comm"), "inferred_ns"), 0);
+	const json_t *account = live__account(
+		RECORD("-e", "sched,irq,syscall", "--", live__workload("planted"), "server"));
+	json_t *causes = WEFT_ROWS("why", "--causes", SPAN_OF(account));
+
+	EXPECT_GT(row__int(expect_top(account, causes, "work", "comm"), "inferred_ns"), 0);
+}
+
+TEST_HOST(why_follows_a_clients_request_to_its_server)
+{
+	const json_t *top = expect_cause("server", "work", "comm");
+
+	EXPECT_EQ(0, row__int(top, "inferred_ns"));
+	EXPECT_FALSE(row__is_null(top, "request"));
 }
 
 TEST_HOST(why_ends_at_a_timer_and_not_at_the_task_that_it_interrupted)
@@ -140,4 +158,69 @@ TEST_HOST(why_slowest_groups_calls_by_cause_and_prints_commands_that_work)
 						    row__str(row, "command") + sizeof("weft") - 1))
 					->out);
 	}
+}
+
+TEST_VM(a_stopped_task_is_called_so)
+{
+	const json_t *stop;
+
+	RECORD("--", "sh", "-c",
+	       "(until grep -q ') T ' /proc/$$/stat; do :; done; sleep 0.2; kill -CONT $$) & kill -STOP $$");
+	stop = rows__at(WEFT_ROWS("why", "--causes"), 0);
+	EXPECT_STREQ("stopped", row__str(stop, "cause"));
+	EXPECT_STREQ("sh", row__str(stop, "other_comm"));
+	EXPECT_CONTAINS("was stopped", WEFT_OK("why")->out);
+}
+
+TEST_HOST(a_stall_that_is_longer_than_the_window_has_its_whole_length)
+{
+	const char *why, *report;
+
+	RECORD("--flight", "500ms", "--trigger", "syscall:wait4>300ms", "--", "sh", "-c",
+	       "sleep 2; sleep 0.2");
+	why = RUN_OK("sh", "-c", "$0 why | tr '\\n' ' '", test__built("weft"))->out;
+	report = WEFT_OK("report")->out;
+	EXPECT_CONTAINS("The whole span lasted 2.", why);
+	EXPECT_CONTAINS("on a span of 2.", report);
+	EXPECT_CONTAINS("only its last", report);
+}
+
+static json_t *causes_of_poller(const char *plot)
+{
+	const json_t *account = live__account(RECORD("-g", "--", live__workload("poller"), plot));
+	json_t *causes = WEFT_ROWS("why", "--causes", SPAN_OF(account));
+
+	printf("%s\n", json__text(causes));
+	return causes;
+}
+
+TEST_HOST(why_gives_the_sleeps_between_looks_to_the_child_or_the_holder)
+{
+	for (const char *const *plot = ARGV("child", "unlock"); *plot; plot++) {
+		const json_t *top = top_cause(causes_of_poller(*plot));
+
+		EXPECT_STREQ("culprit", row__str(top, "comm"));
+		EXPECT_EQ(row__int(top, "total_ns"), row__int(top, "inferred_ns"));
+	}
+}
+
+TEST_HOST(why_names_no_holder_of_a_polled_lock_that_was_not_seen_to_let_go)
+{
+	const json_t *top = top_cause(causes_of_poller("exit"));
+
+	EXPECT_STREQ("outside", row__str(top, "cause"));
+	EXPECT_STREQ("flock", row__str(top, "syscall"));
+	EXPECT_TRUE(row__is_null(top, "other_comm"));
+}
+
+TEST_HOST(work_and_a_wait_for_the_cpu_stand_under_the_code_that_ran)
+{
+	json_t *causes = causes_of_poller("cpu");
+	const json_t *work = rows__find_str(causes, "cause", "work");
+	const json_t *queued = rows__at(rows__with_str(causes, "other_comm", "culprit"), 0);
+
+	EXPECT_STREQ("hot_loop",
+		     json_string_value(json_array_get(row__get(work, "hot_functions"), 0)));
+	EXPECT_CONTAINS("hot_loop", json__text(row__get(queued, "frames")));
+	EXPECT_GT(json_number_value(row__get(queued, "frames_share")), 0.5);
 }

@@ -1,6 +1,6 @@
 /* The intervals of weft top. */
-#include "analysis/activity.h"
-#include "replay/story.h"
+#include "analysis/live/activity.h"
+#include "replay/words.h"
 
 #define MINUTE (60 * NSEC_PER_SEC)
 
@@ -21,7 +21,7 @@ static struct watch watch__start(void)
 	const struct capture_info info = {
 		.start_ns = AT(0),
 		.cpus = 1,
-		.families = ALL_FAMILIES,
+		.families = FAMILIES_ALL,
 		.whole_machine = true,
 	};
 	struct watch watch = { .story = story__new(1) };

@@ -5,12 +5,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analysis/replay.h"
-#include "capture/chunk.h"
+#include "capture/format/chunk.h"
 #include "capture/writer.h"
 #include "harness/models.h"
 #include "harness/rows.h"
-#include "model/checkpoint.h"
+#include "model/persistence/checkpoint.h"
+#include "query/replay.h"
+#include "replay/asking.h"
 #include "replay/schedule.h"
 
 #define SEEDS	60
@@ -44,15 +45,9 @@ TEST(restoring_a_schedule_equals_replaying_it)
 	}
 }
 
-static int ignore_hold(void *ctx UNUSED, const struct task *waiter UNUSED,
-		       const struct hold *hold UNUSED)
-{
-	return 0;
-}
-
 TEST(nonsense_in_a_checkpoint_is_refused_or_harmless)
 {
-	static const struct model_observer observer = { .held = ignore_hold };
+	static const struct model_observer observer = { .wants_holds = true };
 	unsigned int refused = 0;
 
 	for (uint64_t round = 1; round <= SEEDS; round++) {
@@ -99,25 +94,20 @@ static void write_captures(void)
 	const struct capture_info info = { .start_ns = AT(0),
 					   .end_ns = AT(FILE_NS),
 					   .cpus = SCHEDULE_CPUS,
-					   .families = ALL_FAMILIES,
+					   .families = FAMILIES_ALL,
 					   .whole_machine = true };
-	const struct capture_writer_opts opts = { creat(RAW, 0600), RAW, 1 };
-	struct capture_writer *writer;
+	struct story *s = story__for_file(&info);
 
-	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
-	ASSERT_EQ(0, capture_writer__add_info(writer, &info));
 	for (uint64_t round = 0; round < ROUNDS; round++) {
 		struct schedule *schedule = varied_schedule(2 * round + 2);
 
 		vec__for_each(&schedule->events, event) {
 			event->time += round * SCHEDULE_NS;
-			ASSERT_EQ(0, capture_stream__add(capture_writer__stream(writer, 0), event));
+			story__tell(s, event);
 		}
 		schedule__delete(schedule);
 	}
-	ASSERT_EQ(0, capture_writer__finish(writer, &info));
-	capture_writer__delete(writer);
-	close(opts.fd);
+	story__write(s, RAW);
 	RUN_OK("cp", RAW, SEALED);
 	WEFT_OK("seal", SEALED);
 }
@@ -131,28 +121,27 @@ static int add_up(void *ctx, const struct task *task, const struct span *span)
 TEST(segments_walked_backwards_equal_replays_from_the_start)
 {
 	static const struct model_observer observer = { .task_span = add_up };
-	const struct replay_opts opts = { .path = SEALED };
 	uint64_t to_ns = 0;
 	struct replay replay;
 
 	write_captures();
-	ASSERT_EQ(0, replay__open(&replay, &opts));
-	ASSERT_GE(replay__checkpoints(&replay), 2);
-	for (size_t i = replay__checkpoints(&replay); i-- > 0;) {
-		const uint64_t from_ns = replay__checkpoint_time(&replay, i);
+	ask(&replay, SEALED);
+	ASSERT_GE(open_capture__checkpoints(replay.capture), 2);
+	for (size_t i = open_capture__checkpoints(replay.capture); i-- > 0;) {
+		const uint64_t from_ns = open_capture__checkpoint_time(replay.capture, i);
 		uint64_t sought = 0, replayed = 0;
 		struct replay raw;
 
-		ASSERT_EQ(0, replay__open(&raw, &(struct replay_opts){ .path = RAW }));
+		ask(&raw, RAW);
 		ASSERT_EQ(0, replay__run_part(&replay, from_ns, to_ns, &observer, &sought));
 		ASSERT_EQ(0, replay__run_part(&raw, from_ns, to_ns, &observer, &replayed));
 		EXPECT_EQ(replayed, sought);
 		EXPECT_EQ(raw.lost, replay.lost);
-		replay__close(&raw);
+		stop_asking(&raw);
 		to_ns = from_ns;
 	}
 	EXPECT_FALSE(replay.passed_checkpoint);
-	replay__close(&replay);
+	stop_asking(&replay);
 }
 
 TEST(sealed_file_answers_as_the_raw_one_does)

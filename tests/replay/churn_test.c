@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/util.h"
-#include "replay/story.h"
+#include "replay/words.h"
 
 #define PROCESSES 100000
 #define SHELL	  TASK(1)
@@ -60,25 +60,26 @@ struct tally {
 	uint64_t sleeps, held_ns, done;
 };
 
+static void take_hold(void *ctx, const struct task *waiter, const struct hold *hold)
+{
+	struct tally *tally = ctx;
+
+	ASSERT_NE(waiter->id == SHELL, hold->holder.id == SHELL);
+	tally->held_ns += hold->end_ns - hold->start_ns;
+}
+
 static int on_task_span(void *ctx, const struct task *task, const struct span *span)
 {
 	struct tally *tally = ctx;
 
+	span__for_each_hold(span, hold)
+		take_hold(ctx, task, hold);
 	ASSERT_NE(STATE_UNKNOWN, span->state);
 	if (span->state == STATE_SLEEP) {
 		ASSERT_EQ(sleep_of(task->id), span->end_ns - span->start_ns);
-		ASSERT_EQ(task->id, span->subject.file);
+		ASSERT_EQ(task->id, span->subject.name);
 		tally->sleeps++;
 	}
-	return 0;
-}
-
-static int on_held(void *ctx, const struct task *waiter, const struct hold *hold)
-{
-	struct tally *tally = ctx;
-
-	ASSERT_NE(waiter->id == SHELL, hold->holder->id == SHELL);
-	tally->held_ns += hold->end_ns - hold->start_ns;
 	return 0;
 }
 
@@ -102,14 +103,14 @@ TEST(short_processes_leave_nothing_behind_and_never_mix)
 {
 	static const struct model_observer observer = {
 		.task_span = on_task_span,
-		.held = on_held,
+		.wants_holds = true,
 		.task_done = on_task_done,
 	};
 	const struct capture_info info = {
 		.start_ns = AT(0),
 		.end_ns = INFO_UNKNOWN,
 		.cpus = 1,
-		.families = ALL_FAMILIES,
+		.families = FAMILIES_ALL,
 		.whole_machine = true,
 	};
 	const struct event shell = { AT(0), .task = SHELL, .type = EV_TASK,
@@ -124,7 +125,7 @@ TEST(short_processes_leave_nothing_behind_and_never_mix)
 	for (task_id_t child = 2; child < 2 + PROCESSES; child++) {
 		live(model, child);
 		ASSERT_LE(model__task_count(model), 1 + ZOMBIES);
-		ASSERT_EQ(0, model__request_count(model));
+		ASSERT_EQ(0, model__disk_request_count(model));
 		if (child == 100)
 			heap = mallinfo2().uordblks;
 	}

@@ -9,8 +9,9 @@
 #include "base/util.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
-#include "model/restate.h"
-#include "record/flight.h"
+#include "model/family.h"
+#include "model/persistence/restate.h"
+#include "record/flight/flight.h"
 #include "replay/schedule.h"
 
 #define SEEDS	200
@@ -125,18 +126,29 @@ struct picture {
 		uint8_t iowait;
 		uint16_t file;
 		task_id_t waker;
+		struct restraint restraint;
 	} at[SCHEDULE_TASKS + SCHEDULE_CPUS][SCHEDULE_NS];
 };
 
 static void paint(struct instant *row, const struct span *span)
 {
 	const bool waits = span->state == STATE_SLEEP || span->state == STATE_BLOCKED;
-	const struct instant instant = { span->state + 1, waits && span->iowait,
-					 waits ? span->subject.file : 0,
-					 span->waker ? span->waker->task : 0 };
+	struct instant instant = { span->state + 1, waits && span->iowait,
+				   waits ? span->subject.name : 0,
+				   span->waker ? span->waker->task : 0 };
 
-	for (uint64_t at = span->start_ns; at < span->end_ns; at++)
+	for (uint64_t at = span->start_ns; at < span->end_ns; at++) {
+		instant.restraint = row[at - AT(0)].restraint;
 		row[at - AT(0)] = instant;
+	}
+}
+
+static int paint_restraint(void *picture, const struct task *task,
+			   const struct restraint_span *span)
+{
+	for (uint64_t at = span->start_ns; at < span->end_ns; at++)
+		((struct picture *)picture)->at[task->id][at - AT(0)].restraint = span->restraint;
+	return 0;
 }
 
 static int paint_task(void *picture, const struct task *task, const struct span *span)
@@ -154,6 +166,7 @@ static int paint_cpu(void *picture, unsigned int cpu, const struct span *span)
 static struct picture *draw(const struct model_opts *opts, const struct event *events, size_t count)
 {
 	static const struct model_observer observer = { .task_span = paint_task,
+							.restraint_span = paint_restraint,
 							.cpu_span = paint_cpu };
 	struct picture *picture = calloc(1, sizeof(*picture));
 	struct model *model;
@@ -201,9 +214,10 @@ static struct picture *draw_restated(const struct schedule *schedule, uint64_t c
 
 static const char *describe(const struct instant *instant)
 {
-	return test__format("%s (iowait %u, file %u, waker %u)",
+	return test__format("%s (iowait %u, file %u, waker %u, restraint %u)",
 			    instant->state ? state__name(instant->state - 1) : "nothing",
-			    instant->iowait, instant->file, instant->waker);
+			    instant->iowait, instant->file, instant->waker,
+			    instant->restraint.kind);
 }
 
 static void expect_same_row(const struct instant *whole, const struct instant *part, size_t row)
@@ -215,8 +229,10 @@ static void expect_same_row(const struct instant *whole, const struct instant *p
 	}
 }
 
-/* In a target's capture, no dump puts a stranger on a CPU: that CPU is unknown until it switches. */
-static void excuse_stranger(const struct instant *whole, struct instant *part, size_t at)
+/*
+ * In a target's capture, no dump puts an outsider on a CPU: that CPU is unknown until it switches.
+ */
+static void excuse_non_target(const struct instant *whole, struct instant *part, size_t at)
 {
 	for (; at < SCHEDULE_NS && part[at].state == STATE_UNKNOWN + 1; at++)
 		part[at] = whole[at];
@@ -235,7 +251,7 @@ TEST(restated_capture_has_the_spans_of_the_whole_one)
 
 		printf("seed %" PRIu64 ", cut at %" PRIu64 "\n", round, cut_ns - AT(0));
 		for (size_t row = SCHEDULE_TASKS; round % 2 && row < ARRAY_SIZE(whole->at); row++)
-			excuse_stranger(whole->at[row], part->at[row], cut_ns - AT(0));
+			excuse_non_target(whole->at[row], part->at[row], cut_ns - AT(0));
 		for (size_t row = 0; row < ARRAY_SIZE(whole->at); row++)
 			expect_same_row(whole->at[row], part->at[row], row);
 		free(whole);
@@ -258,7 +274,7 @@ TEST(names_of_files_go_once_no_capture_can_need_them)
 		KNOWN_TO_KERNEL,
 		FILES = 2000
 	};
-	const struct capture_info info = { .start_ns = AT(0), .cpus = 1, .families = ALL_FAMILIES };
+	const struct capture_info info = { .start_ns = AT(0), .cpus = 1, .families = FAMILIES_ALL };
 	const struct flight_opts opts = FLIGHT_DEFAULTS;
 	struct capture_writer_opts writer_opts = { -1, PATH, 1 };
 	struct event event = { AT(0), .task = TASK(1), .cpu = CPU_NONE, .type = EV_TASK,
@@ -282,9 +298,9 @@ TEST(names_of_files_go_once_no_capture_can_need_them)
 	for (uint64_t number = 1; number <= FILES; number++)
 		ASSERT_EQ(0, names__set(names, NAME_FILE, number, "/tmp/file"));
 
-	ASSERT_TRUE(flight__has_many_files(flight));
+	ASSERT_TRUE(flight__has_many_names(flight, NAME_FILE));
 	ASSERT_EQ(0, hashmap__set_number(&current, KNOWN_TO_KERNEL, 1));
-	ASSERT_EQ(0, flight__keep_files(flight, &current, AT(NSEC_PER_SEC)));
+	ASSERT_EQ(0, flight__keep_names(flight, NAME_FILE, &current, AT(NSEC_PER_SEC)));
 	pass_time(flight, stream, AT(NSEC_PER_SEC) + opts.window_ns);
 	EXPECT_EQ(FILES, names->by_kind[NAME_FILE].count);
 	pass_time(flight, stream, AT(NSEC_PER_SEC) + 2 * opts.window_ns);
@@ -294,4 +310,45 @@ TEST(names_of_files_go_once_no_capture_can_need_them)
 	hashmap__clear(&current, NULL);
 	capture_writer__delete(writer);
 	flight__delete(flight);
+}
+
+static int note_request(void *ctx, const struct disk_request *request, const struct disk_span *span)
+{
+	strbuf__printf(ctx, "%u of task %u, %" PRIu64 "-%" PRIu64 "%s%s; ", request->bytes,
+		       request->owner, span->start_ns - AT(0), span->end_ns - AT(0),
+		       span->began ? " began" : "", span->done ? " done" : "");
+	return 0;
+}
+
+TEST(a_disk_request_that_is_open_at_the_cut_is_kept_and_does_not_count)
+{
+	static const struct model_observer observer = { .disk_span = note_request };
+	const struct capture_info info = { AT(20), .cpus = 1, .families = FAMILIES_ALL,
+					   .end_ns = AT(100) };
+	struct story *s = story__new(1);
+	event_list_t events = { 0 };
+	struct strbuf text = { 0 };
+	struct model *model;
+
+	story__running(s, CPU(0), TASK(1));
+	story__tell(s, &(struct event){ AT(10), .type = EV_BLOCK_ISSUE,
+					.block_issue = { 7, DEVICE_ID(8, 0), 4096, TASK(1) } });
+	ASSERT_EQ(0, model__restate(story__model(s), AT(20), keep_event, &events));
+	ASSERT_EQ(0, vec__push(&events, (struct event){ AT(50), .type = EV_BLOCK_DONE,
+							.block_done.request = 7 }));
+
+	ASSERT_EQ(0, model__new(&(struct model_opts){ &info }, &model));
+	ASSERT_EQ(0, model__observe(model, &observer, &text));
+	ASSERT_EQ(0, model__apply(model, events.items, events.count));
+	EXPECT_STREQ("4096 of task 1, 20-50 done; ", strbuf__text(&text));
+	model__delete(model);
+	strbuf__free(&text);
+	vec__free(&events);
+	story__delete(s);
+}
+
+TEST(a_family_that_checkpoints_its_state_also_restates_it)
+{
+	model__for_each_family(family)
+		EXPECT_EQ(family->visit || family->visit_task, family->restate != NULL);
 }

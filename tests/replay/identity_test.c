@@ -2,7 +2,7 @@
 #include <malloc.h>
 
 #include "base/util.h"
-#include "replay/story.h"
+#include "replay/words.h"
 
 #define EXECVE	   59
 #define EXIT_GROUP 231
@@ -179,7 +179,7 @@ TEST(command_begins_its_life_at_its_exec)
 	struct story *s = story__open(&(struct story_opts){ .cpus = 1, .target_only = true });
 	struct ev_task info = story__describe(TASK(1), SLEEP, CPU(0));
 
-	info.scope = SCOPE_STRANGER;
+	info.scope = SCOPE_NON_TARGET;
 	story__dump(s, AT(2), TASK(1), info);
 	story__dump(s, AT(10), TASK(1), story__describe(TASK(1), SCHED_ON_CPU, CPU(0)));
 	story__exec(s, AT(10), CPU(0), TASK(1), TASK(1), "ls");

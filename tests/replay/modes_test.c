@@ -1,7 +1,7 @@
 /* How syscalls, traps and interrupts nest and pair. */
-#include "replay/story.h"
+#include "replay/words.h"
 
-#define FAULT MODE_TRAP, TRAP_PAGE_FAULT
+#define FAULT MODE_TRAP, 14
 
 TEST(softirqs_on_two_idle_cpus_pair_per_cpu)
 {
@@ -20,6 +20,41 @@ TEST(softirqs_on_two_idle_cpus_pair_per_cpu)
 	EXPECT_STREQ("softirq 3 12-19", story__modes(s, TASK_IDLE(1)));
 	EXPECT_STREQ("idle 0-10, softirq 10-14, idle 14-30", story__cpu_states(s, CPU(0)));
 	EXPECT_STREQ("", story__states(s, TASK_IDLE(1)));
+	story__delete(s);
+}
+
+static void switch_in_softirq(struct story *s, uint64_t time, task_id_t prev,
+			      struct ev_switch change)
+{
+	change.prev_syscall = change.next_syscall = SYSCALL_NONE;
+	change.state = SCHED_RUNNABLE;
+	story__tell(s, &(struct event){ .time = time,
+					.task = prev,
+					.type = EV_SWITCH,
+					.sched_switch = change });
+}
+
+TEST(a_softirq_that_is_switched_out_goes_on_with_its_task)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__waiting(s, TASK(2), RUNNABLE);
+	story__enter(s, AT(10), CPU(0), TASK(1), MODE_SOFTIRQ, 3);
+	switch_in_softirq(s, AT(12), TASK(1),
+			  (struct ev_switch){ .next = TASK(2),
+					      .prev_switches = 1,
+					      .flags = SWITCH_PREV_SOFTIRQ });
+	switch_in_softirq(s, AT(20), TASK(2),
+			  (struct ev_switch){ .next = TASK(1),
+					      .prev_switches = 1,
+					      .next_switches = 1,
+					      .flags = SWITCH_NEXT_SOFTIRQ });
+	story__leave(s, AT(23), CPU(0), TASK(1), MODE_SOFTIRQ, 3);
+	story__end(s, AT(30));
+	EXPECT_STREQ("user 0-10, softirq 10-12, runnable 12-20, softirq 20-23, user 23-30",
+		     story__states(s, TASK(1)));
+	EXPECT_STREQ("softirq 3 10-12.., softirq 3 ..20-23", story__modes(s, TASK(1)));
 	story__delete(s);
 }
 
@@ -66,6 +101,18 @@ TEST(exit_without_an_entry_shows_that_the_span_was_wrong)
 	story__leave(s, AT(30), CPU(0), TASK(1), MODE_SYSCALL, 1);
 	EXPECT_STREQ("user 0-10, unknown 10-20, kernel 20-30", story__states(s, TASK(1)));
 	EXPECT_STREQ("syscall 1 10-30", story__modes(s, TASK(1)));
+	story__delete(s);
+}
+
+TEST(interrupt_that_ends_first_of_all_was_under_way_at_the_start)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__leave(s, AT(10), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__leave(s, AT(20), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__enter(s, AT(30), CPU(0), TASK(1), MODE_SYSCALL, 1);
+	EXPECT_STREQ("irq 0-10, unknown 10-20, user 20-30", story__states(s, TASK(1)));
 	story__delete(s);
 }
 

@@ -70,19 +70,17 @@ static struct held_wait *wait_from(struct audit *audit, const struct task *task,
 	return wait;
 }
 
-static int on_held(void *ctx, const struct task *waiter, const struct hold *hold)
+/* All that the holder has had of the CPU in this wait. */
+static uint64_t true_share(const struct schedule *truth, task_id_t waiter, const struct hold *hold,
+			   uint64_t wait_ns)
 {
-	const struct schedule *truth = ((struct audit *)ctx)->truth;
-	struct held_wait *wait = wait_from(ctx, waiter, hold->wait_ns);
+	uint64_t ns = 0;
 
-	ASSERT_LE(wait->until_ns, hold->start_ns);
-	ASSERT_LT(hold->start_ns, hold->end_ns);
-	wait->until_ns = hold->end_ns;
-	wait->held_ns += hold->end_ns - hold->start_ns;
-	for (uint64_t at = hold->start_ns - AT(0); truth && at < hold->end_ns - AT(0); at++)
-		wait->wrong |= truth->task_cpus[waiter->id][at] != hold->cpu ||
-			       truth->cpu_tasks[hold->cpu][at] != hold->holder->id;
-	return 0;
+	for (uint64_t at = wait_ns - AT(0);
+	     at < SCHEDULE_NS && truth->task_states[waiter][at] == STATE_RUNNABLE; at++)
+		ns += truth->task_cpus[waiter][at] == hold->cpu &&
+		      (truth->cpu_tasks[hold->cpu][at] == hold->holder.id || !hold->holder.id);
+	return ns;
 }
 
 static void check_holds(struct audit *audit, const struct task *task, const struct span *span)
@@ -104,13 +102,13 @@ static void check_subject(struct audit *audit, task_id_t task, const struct span
 {
 	if ((span->state != STATE_SLEEP && span->state != STATE_BLOCKED) ||
 	    span->start_ns == span->end_ns ||
-	    span->subject.file == audit->truth->task_files[task][span->start_ns - AT(0)])
+	    span->subject.name == audit->truth->task_files[task][span->start_ns - AT(0)])
 		return;
-	ASSERT_EQ(0, span->subject.file);
+	ASSERT_EQ(0, span->subject.name);
 	audit->subjectless_waits++;
 }
 
-static int on_request(void *ctx, const struct request *request, const struct request_span *span)
+static int on_disk_span(void *ctx, const struct disk_request *request, const struct disk_span *span)
 {
 	struct audit *audit = ctx;
 	const struct true_request *truth;
@@ -130,12 +128,34 @@ static int on_request(void *ctx, const struct request *request, const struct req
 	return 0;
 }
 
+static void take_hold(void *ctx, const struct task *waiter, const struct hold *hold,
+		      uint64_t wait_ns)
+{
+	const struct schedule *truth = ((struct audit *)ctx)->truth;
+	struct held_wait *wait = wait_from(ctx, waiter, wait_ns);
+
+	ASSERT_LE(wait->until_ns, hold->start_ns);
+	ASSERT_LT(hold->start_ns, hold->end_ns);
+	wait->until_ns = hold->end_ns;
+	wait->held_ns += hold->end_ns - hold->start_ns;
+	if (hold->summed) {
+		wait->wrong |= truth && hold->end_ns - hold->start_ns >
+						true_share(truth, waiter->id, hold, wait_ns);
+		return;
+	}
+	for (uint64_t at = hold->start_ns - AT(0); truth && at < hold->end_ns - AT(0); at++)
+		wait->wrong |= truth->task_cpus[waiter->id][at] != hold->cpu ||
+			       truth->cpu_tasks[hold->cpu][at] != hold->holder.id;
+}
+
 static int on_task_span(void *ctx, const struct task *task, const struct span *span)
 {
 	struct audit *audit = ctx;
 
+	span__for_each_hold(span, hold)
+		take_hold(ctx, task, hold, span->start_ns);
 	ASSERT_LT(task->id, SCHEDULE_TASKS);
-	ASSERT_NE(SCOPE_STRANGER, task->scope);
+	ASSERT_NE(SCOPE_NON_TARGET, task->scope);
 	ASSERT_LT(span->state, STATE_IDLE);
 	ASSERT_EQ(next_start(audit, task), span->start_ns);
 	ASSERT_LE(span->start_ns + !span->waker, span->end_ns);
@@ -196,7 +216,7 @@ static int on_task_done(void *ctx, const struct task *task)
 	struct audit *audit = ctx;
 	const uint64_t last_ns = task->sched == SCHED_DEAD ? task->last_ns : audit->to_ns;
 
-	if (task->scope == SCOPE_STRANGER)
+	if (task->scope == SCOPE_NON_TARGET)
 		return 0;
 	ASSERT_EQ(MAX(last_ns, audit->from_ns), next_start(audit, task));
 	audit->task_at[task->id] = 0;
@@ -210,8 +230,8 @@ static void replay(struct audit *audit, const struct event *events, size_t count
 		.task_span = on_task_span,
 		.cpu_span = on_cpu_span,
 		.mode_span = on_mode_span,
-		.request_span = on_request,
-		.held = on_held,
+		.disk_span = on_disk_span,
+		.wants_holds = true,
 		.task_done = on_task_done,
 	};
 	const struct model_opts opts = { audit->info, audit->from_ns, audit->to_ns };
@@ -223,7 +243,7 @@ static void replay(struct audit *audit, const struct event *events, size_t count
 	ASSERT_EQ(0, model__observe(model, &observer, audit));
 	ASSERT_GE(model__apply(model, events, count), 0);
 	audit->tasks_left = model__task_count(model);
-	audit->requests_left = model__request_count(model);
+	audit->requests_left = model__disk_request_count(model);
 	ASSERT_EQ(0, model__finish(model));
 	model__delete(model);
 	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++)
@@ -398,7 +418,7 @@ TEST(nonsense_breaks_neither_the_tiling_nor_a_checkpoint)
 			events[i] = nonsense(time, &seed);
 		}
 		info.end_ns = MAX(time, AT(SCHEDULE_NS));
-		info.families = round % 4 ? ALL_FAMILIES : random_below(&seed, 32);
+		info.families = round % 4 ? FAMILIES_ALL : random_below(&seed, 32);
 		info.whole_machine = random_below(&seed, 2);
 		if (!random_below(&seed, 3)) {
 			audit.from_ns = AT(random_below(&seed, 100));

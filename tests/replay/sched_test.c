@@ -1,5 +1,5 @@
 /* Switches and wakeups, and what a capture's scope and range leave of them. */
-#include "replay/story.h"
+#include "replay/words.h"
 
 TEST(two_hogs_are_each_runnable_half_the_time)
 {
@@ -117,14 +117,14 @@ TEST(task_that_acts_while_asleep_takes_the_cpu)
 	story__delete(s);
 }
 
-TEST(stranger_holds_a_cpu_only_while_its_switches_are_recorded)
+TEST(non_target_holds_a_cpu_only_while_its_switches_are_recorded)
 {
 	struct story *s = story__open(&(struct story_opts){ .cpus = 1, .target_only = true });
-	struct ev_task stranger = story__describe(TASK(2), RUNNABLE, CPU(0));
+	struct ev_task outsider = story__describe(TASK(2), RUNNABLE, CPU(0));
 
-	stranger.scope = SCOPE_STRANGER;
+	outsider.scope = SCOPE_NON_TARGET;
 	story__running(s, CPU(0), TASK(1));
-	story__dump(s, AT(10), TASK(2), stranger);
+	story__dump(s, AT(10), TASK(2), outsider);
 	story__switch(s, AT(10), CPU(0), TASK(1), TASK(2), SLEEP);
 	story__switch(s, AT(20), CPU(0), TASK(2), TASK_NONE, SLEEP);
 	story__waking(s, AT(30), CPU(0), TASK(2), TASK(1));

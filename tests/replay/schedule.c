@@ -7,7 +7,7 @@
 /* From here on nothing is born or lost, and each task that gets a CPU exits. */
 #define CLOSING_NS (SCHEDULE_NS - 1500)
 
-struct actor {
+struct path_task {
 	task_id_t id;
 	enum sched_state sched; /* SCHED_UNKNOWN until it is born */
 	enum scope scope;
@@ -27,9 +27,9 @@ struct machine {
 	uint64_t seed;
 	uint64_t now_ns;
 	task_id_t next_id;
-	struct actor tasks[SCHEDULE_TASKS];
-	struct actor idle[SCHEDULE_CPUS];
-	struct actor *current[SCHEDULE_CPUS];
+	struct path_task tasks[SCHEDULE_TASKS];
+	struct path_task idle[SCHEDULE_CPUS];
+	struct path_task *current[SCHEDULE_CPUS];
 	bool followed[SCHEDULE_CPUS];
 	uint64_t lossy_until[LOSS_CLASSES][SCHEDULE_CPUS];
 };
@@ -54,50 +54,50 @@ static bool is_closing(const struct machine *machine)
 	return machine->now_ns >= AT(CLOSING_NS);
 }
 
-static bool is_recorded(const struct machine *machine, const struct actor *actor)
+static bool is_recorded(const struct machine *machine, const struct path_task *who)
 {
-	return actor->scope != SCOPE_STRANGER || !machine->opts->target_only;
+	return who->scope != SCOPE_NON_TARGET || !machine->opts->target_only;
 }
 
-static void send(struct machine *machine, unsigned int cpu, const struct actor *actor,
+static void send(struct machine *machine, unsigned int cpu, const struct path_task *who,
 		 struct event event)
 {
 	const enum loss_class kind = event_desc__find(event.type)->class;
 
 	event.time = machine->now_ns;
 	event.cpu = cpu;
-	event.task = actor->id;
+	event.task = who->id;
 	if (machine->now_ns >= machine->lossy_until[kind][cpu] || !roll(machine, 4))
 		ASSERT_EQ(0, vec__push(&machine->schedule->events, event));
 }
 
-static const struct mode *top(const struct actor *actor)
+static const struct mode *top(const struct path_task *who)
 {
-	return actor->depth ? &actor->modes[actor->depth - 1] : NULL;
+	return who->depth ? &who->modes[who->depth - 1] : NULL;
 }
 
-static bool in_mode(const struct actor *actor, enum mode_kind kind)
+static bool in_mode(const struct path_task *who, enum mode_kind kind)
 {
-	return actor->depth && top(actor)->kind == kind;
+	return who->depth && top(who)->kind == kind;
 }
 
-static bool in_hard_irq(const struct actor *actor)
+static bool in_hard_irq(const struct path_task *who)
 {
-	return in_mode(actor, MODE_IRQ) || in_mode(actor, MODE_VECTOR);
+	return in_mode(who, MODE_IRQ) || in_mode(who, MODE_VECTOR);
 }
 
-static bool in_interrupt(const struct actor *actor)
+static bool in_interrupt(const struct path_task *who)
 {
-	return in_hard_irq(actor) || in_mode(actor, MODE_SOFTIRQ);
+	return in_hard_irq(who) || in_mode(who, MODE_SOFTIRQ);
 }
 
-static uint16_t syscall_of(const struct actor *actor)
+static uint16_t syscall_of(const struct path_task *who)
 {
-	return actor->depth && actor->modes[0].kind == MODE_SYSCALL ? actor->modes[0].number :
-								      SYSCALL_NONE;
+	return who->depth && who->modes[0].kind == MODE_SYSCALL ? who->modes[0].number :
+								  SYSCALL_NONE;
 }
 
-static enum state true_state(const struct actor *actor)
+static enum state true_state(const struct path_task *who)
 {
 	static const enum state off_cpu[] = {
 		[SCHED_UNKNOWN] = NOT_ALIVE,	 [SCHED_RUNNABLE] = STATE_RUNNABLE,
@@ -105,17 +105,17 @@ static enum state true_state(const struct actor *actor)
 		[SCHED_STOPPED] = STATE_STOPPED, [SCHED_DEAD] = NOT_ALIVE,
 	};
 
-	if (actor->sched != SCHED_ON_CPU)
-		return off_cpu[actor->sched];
-	if (in_interrupt(actor))
-		return in_hard_irq(actor) ? STATE_IRQ : STATE_SOFTIRQ;
-	if (in_mode(actor, MODE_TRAP))
+	if (who->sched != SCHED_ON_CPU)
+		return off_cpu[who->sched];
+	if (in_interrupt(who))
+		return in_hard_irq(who) ? STATE_IRQ : STATE_SOFTIRQ;
+	if (in_mode(who, MODE_TRAP))
 		return STATE_TRAP;
-	if (TASK_IS_IDLE(actor->id))
+	if (TASK_IS_IDLE(who->id))
 		return STATE_IDLE;
-	if (actor->depth || actor->kthread || actor->exiting)
+	if (who->depth || who->kthread || who->exiting)
 		return STATE_KERNEL;
-	return actor->scope == SCOPE_TARGET ? STATE_USER : STATE_RUNNING;
+	return who->scope == SCOPE_TARGET ? STATE_USER : STATE_RUNNING;
 }
 
 static void pass_nanosecond(struct machine *machine)
@@ -123,9 +123,9 @@ static void pass_nanosecond(struct machine *machine)
 	const uint64_t at = machine->now_ns++ - AT(0);
 
 	for (task_id_t id = 0; id < SCHEDULE_TASKS; id++) {
-		const struct actor *task = &machine->tasks[id];
+		const struct path_task *task = &machine->tasks[id];
 
-		machine->schedule->task_states[id][at] = task->scope == SCOPE_STRANGER ?
+		machine->schedule->task_states[id][at] = task->scope == SCOPE_NON_TARGET ?
 								 NOT_ALIVE :
 								 true_state(task);
 		machine->schedule->task_cpus[id][at] = task->cpu;
@@ -138,12 +138,12 @@ static void pass_nanosecond(struct machine *machine)
 }
 
 /* A task in one of the states, each a bit; or NULL. */
-static struct actor *pick(struct machine *machine, unsigned int states)
+static struct path_task *pick(struct machine *machine, unsigned int states)
 {
 	const unsigned int first = roll(machine, SCHEDULE_TASKS);
 
 	for (unsigned int i = 0; i < SCHEDULE_TASKS; i++) {
-		struct actor *task = &machine->tasks[(first + i) % SCHEDULE_TASKS];
+		struct path_task *task = &machine->tasks[(first + i) % SCHEDULE_TASKS];
 
 		if (states & 1 << task->sched && !task->freed && !task->woken)
 			return task;
@@ -151,7 +151,7 @@ static struct actor *pick(struct machine *machine, unsigned int states)
 	return NULL;
 }
 
-static struct event describe(enum event_type type, const struct actor *task, unsigned int cpu)
+static struct event describe(enum event_type type, const struct path_task *task, unsigned int cpu)
 {
 	struct event event = { .type = type, .text = "name", .text_size = 5 };
 
@@ -164,9 +164,9 @@ static struct event describe(enum event_type type, const struct actor *task, uns
 	return event;
 }
 
-static struct actor *add_task(struct machine *machine, enum scope scope)
+static struct path_task *add_task(struct machine *machine, enum scope scope)
 {
-	struct actor *task = &machine->tasks[machine->next_id];
+	struct path_task *task = &machine->tasks[machine->next_id];
 
 	task->id = task->group = machine->next_id++;
 	task->sched = SCHED_RUNNABLE;
@@ -176,10 +176,10 @@ static struct actor *add_task(struct machine *machine, enum scope scope)
 
 static void boot(struct machine *machine)
 {
-	const enum scope others = machine->opts->target_only ? SCOPE_STRANGER : SCOPE_MACHINE;
+	const enum scope others = machine->opts->target_only ? SCOPE_NON_TARGET : SCOPE_MACHINE;
 
 	for (unsigned int i = 0; i < FIRST_TASKS; i++) {
-		struct actor *task = add_task(machine, i % 3 ? SCOPE_TARGET : others);
+		struct path_task *task = add_task(machine, i % 3 ? SCOPE_TARGET : others);
 
 		task->kthread = !i;
 		if (task->scope == SCOPE_TARGET && roll(machine, 2)) {
@@ -189,28 +189,30 @@ static void boot(struct machine *machine)
 		send(machine, 0, task, describe(EV_TASK, task, 0));
 	}
 	for (unsigned int cpu = 0; cpu < SCHEDULE_CPUS; cpu++) {
-		struct actor *idle = machine->current[cpu] = &machine->idle[cpu];
+		struct path_task *idle = machine->current[cpu] = &machine->idle[cpu];
 
-		*idle = (struct actor){ .id = TASK_IDLE(cpu), .sched = SCHED_ON_CPU, .cpu = cpu };
+		*idle = (struct path_task){ .id = TASK_IDLE(cpu),
+					    .sched = SCHED_ON_CPU,
+					    .cpu = cpu };
 		if (is_recorded(machine, idle))
 			send(machine, cpu, idle, describe(EV_TASK, idle, cpu));
 	}
 }
 
-static void end_wait(struct machine *machine, struct actor *task)
+static void end_wait(struct machine *machine, struct path_task *task)
 {
 	const struct true_wait wait = { task->id, machine->now_ns, task->waker };
 
 	task->sched = SCHED_RUNNABLE;
 	task->woken = false;
-	if (task->scope != SCOPE_STRANGER)
+	if (task->scope != SCOPE_NON_TARGET)
 		ASSERT_EQ(0, vec__push(&machine->schedule->waits, wait));
 }
 
 static bool has_queued_target(const struct machine *machine, unsigned int cpu)
 {
 	for (task_id_t id = 0; id < SCHEDULE_TASKS; id++) {
-		const struct actor *task = &machine->tasks[id];
+		const struct path_task *task = &machine->tasks[id];
 
 		if (task->sched == SCHED_RUNNABLE && task->cpu == cpu &&
 		    task->scope == SCOPE_TARGET)
@@ -219,7 +221,7 @@ static bool has_queued_target(const struct machine *machine, unsigned int cpu)
 	return false;
 }
 
-static void pull(struct machine *machine, unsigned int cpu, struct actor *task)
+static void pull(struct machine *machine, unsigned int cpu, struct path_task *task)
 {
 	struct event event = { .type = EV_MIGRATE };
 
@@ -232,7 +234,7 @@ static void pull(struct machine *machine, unsigned int cpu, struct actor *task)
 	task->cpu = cpu;
 }
 
-static void send_subject(struct machine *machine, unsigned int cpu, struct actor *task)
+static void send_subject(struct machine *machine, unsigned int cpu, struct path_task *task)
 {
 	if (task->file || syscall_of(task) == SYSCALL_NONE)
 		return;
@@ -240,8 +242,8 @@ static void send_subject(struct machine *machine, unsigned int cpu, struct actor
 	send(machine, cpu, task, (struct event){ .type = EV_SUBJECT, .subject.file = task->file });
 }
 
-static void send_switch(struct machine *machine, unsigned int cpu, const struct actor *prev,
-			const struct actor *next)
+static void send_switch(struct machine *machine, unsigned int cpu, const struct path_task *prev,
+			const struct path_task *next)
 {
 	const bool wanted = is_recorded(machine, prev) || is_recorded(machine, next) ||
 			    has_queued_target(machine, cpu);
@@ -265,8 +267,8 @@ static void send_switch(struct machine *machine, unsigned int cpu, const struct 
 
 static void switch_away(struct machine *machine, unsigned int cpu, enum sched_state state)
 {
-	struct actor *prev = machine->current[cpu];
-	struct actor *next = pick(machine, 1 << SCHED_RUNNABLE) ?: &machine->idle[cpu];
+	struct path_task *prev = machine->current[cpu];
+	struct path_task *next = pick(machine, 1 << SCHED_RUNNABLE) ?: &machine->idle[cpu];
 
 	if (next == prev)
 		return;
@@ -287,22 +289,22 @@ static void switch_away(struct machine *machine, unsigned int cpu, enum sched_st
 static void wake(struct machine *machine, unsigned int cpu)
 {
 	const unsigned int waits = 1 << SCHED_SLEEP | 1 << SCHED_BLOCKED | 1 << SCHED_STOPPED;
-	const struct actor *actor = machine->current[cpu];
-	struct actor *task = pick(machine, roll(machine, 8) ? waits : 1 << SCHED_ON_CPU);
+	const struct path_task *who = machine->current[cpu];
+	struct path_task *task = pick(machine, roll(machine, 8) ? waits : 1 << SCHED_ON_CPU);
 	struct event event = { .type = EV_WAKING };
 
-	if (!task || task == actor || in_interrupt(task))
+	if (!task || task == who || in_interrupt(task))
 		return;
 	task->woken = true;
-	task->waker = (struct waker){ .task = actor->id };
-	if (in_interrupt(actor) || TASK_IS_IDLE(actor->id))
+	task->waker = (struct waker){ .task = who->id };
+	if (in_interrupt(who) || TASK_IS_IDLE(who->id))
 		task->waker = (struct waker){ .context = CONTEXT_IRQ, .number = roll(machine, 9) };
 	event.waking = (struct ev_waking){ .target = task->id,
 					   .number = task->waker.number,
 					   .target_cpu = cpu,
 					   .context = task->waker.context };
 	if (is_recorded(machine, task))
-		send(machine, cpu, actor, event);
+		send(machine, cpu, who, event);
 	if (task->sched == SCHED_ON_CPU)
 		return;
 	task->cpu = cpu;
@@ -312,7 +314,7 @@ static void wake(struct machine *machine, unsigned int cpu)
 /* A task that was woken on its CPU goes to sleep all the same, or hears of it in time. */
 static void finish_race(struct machine *machine, unsigned int cpu)
 {
-	struct actor *task = machine->current[cpu];
+	struct path_task *task = machine->current[cpu];
 	const unsigned int other = roll(machine, SCHEDULE_CPUS);
 	const struct event wakeup = { .type = EV_WAKEUP, .wakeup = { task->id, cpu } };
 
@@ -325,27 +327,27 @@ static void finish_race(struct machine *machine, unsigned int cpu)
 
 static void enter(struct machine *machine, unsigned int cpu, enum mode_kind kind)
 {
-	struct actor *actor = machine->current[cpu];
+	struct path_task *who = machine->current[cpu];
 	const struct mode mode = { .kind = kind, .number = roll(machine, 4) };
 	struct event event = story__mode_entry(kind, mode.number);
 
 	if (kind == MODE_TRAP)
-		event.fault_enter.kernel = actor->depth;
-	actor->modes[actor->depth++] = mode;
-	send(machine, cpu, actor, event);
+		event.fault_enter.kernel = who->depth;
+	who->modes[who->depth++] = mode;
+	send(machine, cpu, who, event);
 }
 
 static void deepen(struct machine *machine, unsigned int cpu)
 {
-	const struct actor *actor = machine->current[cpu];
-	const bool own_code = actor->scope == SCOPE_TARGET && !actor->exiting &&
-			      !in_interrupt(actor) && !in_mode(actor, MODE_TRAP);
+	const struct path_task *who = machine->current[cpu];
+	const bool own_code = who->scope == SCOPE_TARGET && !who->exiting && !in_interrupt(who) &&
+			      !in_mode(who, MODE_TRAP);
 
-	if (!is_recorded(machine, actor) || in_hard_irq(actor))
+	if (!is_recorded(machine, who) || in_hard_irq(who))
 		return;
 	if (own_code && roll(machine, 4))
-		enter(machine, cpu, actor->depth || !roll(machine, 4) ? MODE_TRAP : MODE_SYSCALL);
-	else if (!in_interrupt(actor) && roll(machine, 2))
+		enter(machine, cpu, who->depth || !roll(machine, 4) ? MODE_TRAP : MODE_SYSCALL);
+	else if (!in_interrupt(who) && roll(machine, 2))
 		enter(machine, cpu, MODE_SOFTIRQ);
 	else
 		enter(machine, cpu, roll(machine, 2) ? MODE_IRQ : MODE_VECTOR);
@@ -353,21 +355,21 @@ static void deepen(struct machine *machine, unsigned int cpu)
 
 static void leave(struct machine *machine, unsigned int cpu)
 {
-	struct actor *actor = machine->current[cpu];
-	const struct mode *mode = top(actor);
+	struct path_task *who = machine->current[cpu];
+	const struct mode *mode = top(who);
 
 	if (!mode)
 		return;
-	send(machine, cpu, actor, story__mode_exit(mode->kind, mode->number));
+	send(machine, cpu, who, story__mode_exit(mode->kind, mode->number));
 	if (mode->kind == MODE_SYSCALL)
-		actor->file = 0;
-	actor->depth--;
+		who->file = 0;
+	who->depth--;
 }
 
 static void fork_task(struct machine *machine, unsigned int cpu)
 {
-	const struct actor *maker = machine->current[cpu];
-	struct actor *child;
+	const struct path_task *maker = machine->current[cpu];
+	struct path_task *child;
 
 	if (machine->next_id == SCHEDULE_TASKS)
 		return;
@@ -383,7 +385,7 @@ static void fork_task(struct machine *machine, unsigned int cpu)
 
 static void exit_task(struct machine *machine, unsigned int cpu)
 {
-	struct actor *task = machine->current[cpu];
+	struct path_task *task = machine->current[cpu];
 
 	if (task->exiting || !is_recorded(machine, task)) {
 		switch_away(machine, cpu, SCHED_DEAD);
@@ -397,7 +399,7 @@ static void exit_task(struct machine *machine, unsigned int cpu)
 
 static void reap(struct machine *machine, unsigned int cpu)
 {
-	struct actor *task = pick(machine, 1 << SCHED_DEAD);
+	struct path_task *task = pick(machine, 1 << SCHED_DEAD);
 
 	if (!task)
 		return;
@@ -408,7 +410,7 @@ static void reap(struct machine *machine, unsigned int cpu)
 /* What only a task does, outside interrupts. */
 static void live(struct machine *machine, unsigned int cpu)
 {
-	const struct actor *task = machine->current[cpu];
+	const struct path_task *task = machine->current[cpu];
 	const struct event exec = { .type = EV_EXEC, .text = "a\0/bin/a", .text_size = 9 };
 	const unsigned int choice = roll(machine, 40);
 
@@ -444,7 +446,7 @@ static void lose(struct machine *machine)
 
 static void issue_request(struct machine *machine, unsigned int cpu)
 {
-	const struct actor *owner = pick(machine, 1 << SCHED_ON_CPU | 1 << SCHED_BLOCKED);
+	const struct path_task *owner = pick(machine, 1 << SCHED_ON_CPU | 1 << SCHED_BLOCKED);
 	struct event event = { .type = EV_BLOCK_ISSUE };
 
 	if (!owner || !is_recorded(machine, owner) || is_closing(machine))
@@ -471,6 +473,19 @@ static void complete_requests(struct machine *machine, unsigned int cpu)
 	}
 }
 
+/* At random, so most do not fit the task's state. None may change a state. */
+static void restrain(struct machine *machine, unsigned int cpu)
+{
+	const struct path_task *task = pick(machine, ~(1U << SCHED_UNKNOWN | 1U << SCHED_DEAD));
+	const struct event event = {
+		.type = roll(machine, 3) ? EV_RESTRAIN : EV_RELEASE,
+		.restraint = { roll(machine, 3), 1 + roll(machine, RESTRAINT_STEAL - 1) },
+	};
+
+	if (task && is_recorded(machine, task))
+		send(machine, cpu, task, event);
+}
+
 /* What any CPU may do on the side, whatever it runs. */
 static void do_chores(struct machine *machine, unsigned int cpu)
 {
@@ -482,17 +497,19 @@ static void do_chores(struct machine *machine, unsigned int cpu)
 		complete_requests(machine, cpu);
 	else if (choice == 2)
 		pull(machine, cpu, pick(machine, 1 << SCHED_RUNNABLE));
+	else if (choice < 7)
+		restrain(machine, cpu);
 }
 
 static void step(struct machine *machine)
 {
 	const unsigned int cpu = roll(machine, SCHEDULE_CPUS), choice = roll(machine, 16);
-	const struct actor *actor = machine->current[cpu];
+	const struct path_task *who = machine->current[cpu];
 
 	if (!roll(machine, 150) && !is_closing(machine))
 		lose(machine);
 	do_chores(machine, cpu);
-	if (actor->woken)
+	if (who->woken)
 		finish_race(machine, cpu);
 	else if (choice < 3)
 		deepen(machine, cpu);
@@ -502,9 +519,9 @@ static void step(struct machine *machine)
 		wake(machine, cpu);
 	else if (choice < 11)
 		reap(machine, cpu);
-	else if (in_interrupt(actor))
+	else if (in_interrupt(who))
 		return;
-	else if (TASK_IS_IDLE(actor->id))
+	else if (TASK_IS_IDLE(who->id))
 		switch_away(machine, cpu, SCHED_RUNNABLE);
 	else
 		live(machine, cpu);
@@ -520,7 +537,7 @@ struct schedule *schedule__new(const struct schedule_opts *opts)
 		.start_ns = AT(0),
 		.end_ns = AT(SCHEDULE_NS),
 		.cpus = SCHEDULE_CPUS,
-		.families = ALL_FAMILIES,
+		.families = FAMILIES_ALL,
 		.whole_machine = !opts->target_only,
 	};
 	boot(&machine);

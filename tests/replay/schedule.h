@@ -2,7 +2,7 @@
 #ifndef WEFT_TESTS_SCHEDULE_H
 #define WEFT_TESTS_SCHEDULE_H
 
-#include "replay/story.h"
+#include "replay/words.h"
 
 #define SCHEDULE_CPUS  3
 #define SCHEDULE_TASKS 40   /* serials are below this */

@@ -1,5 +1,5 @@
 /* Which wait gets which stack, and what an address means at each time. */
-#include "replay/story.h"
+#include "replay/words.h"
 
 #define LIBRARY 0x7000
 
@@ -18,8 +18,8 @@ static void map(struct story *s, uint64_t time, task_id_t task, uint32_t binary)
 
 static uint32_t binary_of(const struct story *s, task_id_t task)
 {
-	const struct mapping *mapping = unwind_space__find(&story__task(s, task)->space->unwind,
-							   LIBRARY);
+	const struct mapping *mapping = mappings__find(&story__task(s, task)->space->mappings,
+						       LIBRARY);
 
 	return mapping ? mapping->binary : BINARY_NONE;
 }
@@ -94,6 +94,22 @@ TEST(a_sleeper_keeps_its_stack_until_switches_are_lost)
 	story__end(s, AT(40));
 	EXPECT_STREQ("sleep 7 by 0, ", log);
 	EXPECT_CONTAINS("sleep 0-10 cut", story__states(s, TASK(1)));
+	story__delete(s);
+}
+
+TEST(a_loss_of_one_task_leaves_other_processes_their_mappings)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	map(s, AT(1), TASK(1), 2);
+	story__fork(s, AT(2), CPU(0), TASK(1), TASK(2));
+	story__tell(s, &(struct event){ .time = AT(3),
+					.task = TASK(1),
+					.type = EV_LOSS,
+					.loss = { .count = 1, .class = LOSS_LIFECYCLE } });
+	EXPECT_EQ(BINARY_NONE, binary_of(s, TASK(1)));
+	EXPECT_EQ(2, binary_of(s, TASK(2)));
 	story__delete(s);
 }
 

@@ -4,7 +4,7 @@
 #include "base/util.h"
 #include "harness/models.h"
 #include "replay/schedule.h"
-#include "replay/story.h"
+#include "replay/words.h"
 
 #define IN(function, offset) (((function) >= 10 ? 1ULL << 63 : 0) + (function)*0x1000ULL + (offset))
 
@@ -19,11 +19,12 @@ static int on_call(void *ctx, const struct task *task UNUSED, const struct call_
 {
 	struct tale *t = ctx;
 
-	t->calls = test__format("%s%s%u@%u %" PRIu64 "-%" PRIu64 "%s%s%s", t->calls,
+	t->calls = test__format("%s%s%u@%u %" PRIu64 "-%" PRIu64 "%s%s%s%s", t->calls,
 				*t->calls ? ", " : "", span->function, span->depth,
 				span->start_ns - AT(0), span->end_ns - AT(0),
 				span->no_call ? " no_call" : "",
-				span->no_return ? " no_return" : "", span->cut ? " cut" : "");
+				span->no_return ? " no_return" : "", span->cut ? " cut" : "",
+				span->end_unseen ? " unseen" : "");
 	t->last = *span;
 	return 0;
 }
@@ -110,7 +111,38 @@ TEST(skipped_and_replaced_calls_have_no_return)
 	ENTER(t, 3, 3, 700);
 	ENTER(t, 4, 4, 800);
 	LEAVE(t, 5, 1, 900);
-	expect(t, "3@2 3-4 no_return, 2@1 2-4 no_return, 4@1 4-5 no_return, 1@0 1-5");
+	expect(t, "3@2 3-4 no_return unseen, 2@1 2-4 no_return unseen, "
+		  "4@1 4-5 no_return unseen, 1@0 1-5");
+}
+
+#define THROW(t, ns)	probe(t, ns, BRANCH_THROW, 0, 0, 0)
+#define LAND(t, ns, sp) probe(t, ns, BRANCH_LAND, 0, 0, sp)
+
+TEST(a_landing_ends_the_calls_beneath_it_and_on_a_signals_stack)
+{
+	struct tale *t = begin_at(0);
+
+	ENTER(t, 1, 1, 2 * MIB);
+	ENTER(t, 2, 2, MIB);
+	ENTER(t, 3, 3, GIB);
+	LAND(t, 4, 2 * MIB - 64);
+	EXPECT_EQ(2, t->last.times.ns[CALL_ON_CPU]);
+	THROW(t, 5);
+	LAND(t, 6, MIB);
+	story__exit(t->story, AT(9), CPU(0), TASK(1));
+	expect(t, "3@2 3-4 no_return, 2@1 2-4 no_return, 1@0 1-9 no_return");
+}
+
+TEST(after_an_exception_that_is_not_seen_to_land_the_time_is_unknown)
+{
+	struct tale *t = begin_at(0);
+
+	ENTER(t, 1, 1, 900);
+	THROW(t, 2);
+	story__exit(t->story, AT(9), CPU(0), TASK(1));
+	EXPECT_EQ(8, t->last.times.ns[CALL_UNKNOWN]);
+	EXPECT_EQ(0, t->last.times.ns[CALL_ON_CPU]);
+	expect(t, "1@0 1-9 no_return unseen");
 }
 
 TEST(probed_jumps_are_tail_calls_or_leave)
@@ -184,7 +216,26 @@ TEST(hardware_returns_match_by_address)
 	HW(t, 4, CALL, IN(3, 0x10), IN(4, 0));
 	HW(t, 5, RETURN, IN(4, 0x10), IN(1, 0x15));
 	HW(t, 6, RETURN, IN(1, 0x20), IN(5, 0x15));
-	expect(t, "4@2 4-5 no_return, 3@1 3-5, 2@0 1-5, 1@0 1-6 no_call");
+	expect(t, "4@3 4-5 no_return, 3@2 3-5, 2@1 1-5, 1@0 1-6 no_call");
+}
+
+TEST(the_function_that_a_trace_begins_in_is_a_caller_though_it_never_returns)
+{
+	const struct ev_branch ways_out[] = {
+		between(BRANCH_CALL, IN(1, 0x20), IN(2, 0)),
+		between(BRANCH_JUMP, IN(1, 0x20), IN(2, 0)),
+		between(BRANCH_INTERRUPT, IN(1, 0x20), IN(10, 0)),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways_out); i++) {
+		struct tale *t = begin_at(0);
+
+		HW(t, 1, JUMP, IN(1, 0x50), IN(1, 0x10));
+		tell(t, 5, ways_out[i]);
+		story__exit(t->story, AT(9), CPU(0), TASK(1));
+		expect(t, test__format("%u@1 5-9 no_return, 1@0 1-9 no_call no_return",
+				       ways_out[i].to_function));
+	}
 }
 
 TEST(a_retpoline_is_no_caller)
@@ -195,7 +246,7 @@ TEST(a_retpoline_is_no_caller)
 	HW(t, 2, CALL, IN(2, 0), IN(2, 0xc));
 	HW(t, 3, RETURN, IN(2, 0x10), IN(3, 0));
 	HW(t, 4, RETURN, IN(3, 0x10), IN(1, 0x15));
-	expect(t, "2@0 1-3, 3@0 3-4");
+	expect(t, "2@1 1-3, 3@1 3-4");
 }
 
 TEST(user_mode_closes_the_kernels_calls_and_a_stopped_trace_is_bridged)
@@ -213,7 +264,7 @@ TEST(user_mode_closes_the_kernels_calls_and_a_stopped_trace_is_bridged)
 	tell(t, 7, filtered);
 	HW(t, 8, TRACE_BEGIN, 0, IN(2, 0x35));
 	HW(t, 9, RETURN, IN(2, 0x40), IN(1, 0x15));
-	expect(t, "11@2 3-4 no_return, 10@1 2-4, 0@1 7-8, 2@0 1-9");
+	expect(t, "11@3 3-4 no_return, 10@2 2-4, 0@2 7-8, 2@1 1-9");
 }
 
 TEST(a_trace_that_begins_in_a_handler_has_it_as_caller_until_its_iret)
@@ -249,7 +300,7 @@ TEST(a_call_between_two_of_one_stack_skips_the_inner)
 	ENTER(t, 1, 1, MIB + 9 * KIB);
 	ENTER(t, 2, 2, MIB);
 	ENTER(t, 3, 3, MIB + 8 * KIB);
-	expect(t, "2@1 2-3 no_return");
+	expect(t, "2@1 2-3 no_return unseen");
 }
 
 TEST(the_idle_task_has_its_own_stack)
@@ -260,7 +311,7 @@ TEST(the_idle_task_has_its_own_stack)
 	t->task = TASK_IDLE(0);
 	HW(t, 2, CALL, IN(10, 0x10), IN(11, 0));
 	HW(t, 3, RETURN, IN(11, 0x10), IN(10, 0x15));
-	expect(t, "11@0 2-3");
+	expect(t, "11@1 2-3");
 }
 
 #define TASKS  3
@@ -323,7 +374,7 @@ static struct event random_event(uint64_t *seed, uint64_t time_ns)
 					   EV_EXIT,   EV_LOSS,	 EV_IRQ_ENTER };
 	struct event event = { time_ns, .task = 1 + random_below(seed, TASKS), .type = EV_BRANCH };
 	const task_id_t other = 1 + random_below(seed, TASKS);
-	const uint64_t kinds = random_below(seed, 4) ? BRANCH_JUMP + 1 : BRANCH_UNWOUND + 2;
+	const uint64_t kinds = random_below(seed, 4) ? BRANCH_JUMP + 1 : BRANCH_LAND + 2;
 	const uint64_t from = random_address(seed), to = random_address(seed);
 
 	if (!random_below(seed, 8))
@@ -350,7 +401,7 @@ TEST(any_events_leave_calls_nested_and_restorable)
 	const struct capture_info info = { .start_ns = AT(0),
 					   .end_ns = AT(10 * EVENTS),
 					   .cpus = 1,
-					   .families = ALL_FAMILIES,
+					   .families = FAMILIES_ALL,
 					   .whole_machine = true };
 	uint64_t closed = 0;
 

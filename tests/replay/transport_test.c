@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "base/util.h"
-#include "replay/story.h"
+#include "replay/words.h"
 
 #define LONG_AFTER (3 * NSEC_PER_SEC)
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/util.h"
-#include "replay/story.h"
+#include "replay/words.h"
 
 #define DISK  DEVICE_ID(259, 0)
 #define OTHER DEVICE_ID(8, 0)
@@ -17,12 +17,22 @@ struct notes {
 #define TIMES(span) \
 	test__format("%" PRIu64 "-%" PRIu64, (span)->start_ns - AT(0), (span)->end_ns - AT(0))
 
-static int on_task_span(void *ctx, const struct task *task UNUSED, const struct span *span)
+static void take_hold(void *ctx, const struct task *waiter, const struct hold *hold)
 {
 	struct notes *notes = ctx;
 
+	if (waiter->id == TASK(1))
+		NOTE(notes->holds, "%s %s on %u", TIMES(hold), hold->holder.comm, hold->cpu);
+}
+
+static int on_task_span(void *ctx, const struct task *task, const struct span *span)
+{
+	struct notes *notes = ctx;
+
+	span__for_each_hold(span, hold)
+		take_hold(ctx, task, hold);
 	if (span->state == STATE_SLEEP || span->state == STATE_BLOCKED)
-		NOTE(notes->waits, "%s file %u disk %u", TIMES(span), span->subject.file,
+		NOTE(notes->waits, "%s file %u disk %u", TIMES(span), span->subject.name,
 		     span->device / DEVICE_ID(1, 0));
 	return 0;
 }
@@ -31,11 +41,11 @@ static int on_mode_span(void *ctx, const struct task *task UNUSED, const struct 
 {
 	struct notes *notes = ctx;
 
-	NOTE(notes->calls, "%s file %u", TIMES(span), span->subject.file);
+	NOTE(notes->calls, "%s file %u", TIMES(span), span->subject.name);
 	return 0;
 }
 
-static int on_request(void *ctx, const struct request *request, const struct request_span *span)
+static int on_disk_span(void *ctx, const struct disk_request *request, const struct disk_span *span)
 {
 	struct notes *notes = ctx;
 
@@ -44,22 +54,13 @@ static int on_request(void *ctx, const struct request *request, const struct req
 	return 0;
 }
 
-static int on_held(void *ctx, const struct task *waiter, const struct hold *hold)
-{
-	struct notes *notes = ctx;
-
-	if (waiter->id == TASK(1))
-		NOTE(notes->holds, "%s %s on %u", TIMES(hold), hold->holder->comm, hold->cpu);
-	return 0;
-}
-
 static struct notes *take_notes(struct story *story)
 {
 	static const struct model_observer observer = {
 		.task_span = on_task_span,
 		.mode_span = on_mode_span,
-		.request_span = on_request,
-		.held = on_held,
+		.disk_span = on_disk_span,
+		.wants_holds = true,
 	};
 	struct notes *notes = test__keep(malloc(sizeof(*notes)));
 
@@ -99,11 +100,11 @@ static void waiting_for_io(struct story *s, task_id_t task)
 	story__dump(s, AT(0), task, info);
 }
 
-static void stranger(struct story *s, task_id_t task)
+static void outsider(struct story *s, task_id_t task)
 {
 	struct ev_task info = story__describe(task, SCHED_UNKNOWN, CPU(0));
 
-	info.scope = SCOPE_STRANGER;
+	info.scope = SCOPE_NON_TARGET;
 	story__dump(s, AT(0), task, info);
 }
 
@@ -156,7 +157,7 @@ TEST(loss_drops_a_subject_and_the_next_one_holds)
 	story__enter(s, AT(5), CPU(0), TASK(1), MODE_SYSCALL, 0);
 	TELL(s, AT(6), TASK(1), EV_SUBJECT, .subject = { .file = 7 });
 	story__loss(s, AT(10), CPU(0), LOSS_MODE, AT(20));
-	EXPECT_EQ(0, story__task(s, TASK(1))->subject.file);
+	EXPECT_EQ(0, story__task(s, TASK(1))->subject.name);
 	TELL(s, AT(30), TASK(1), EV_SUBJECT, .subject = { .file = 8 });
 	story__switch(s, AT(30), CPU(0), TASK(1), IDLE, SLEEP);
 	story__end(s, AT(40));
@@ -211,6 +212,25 @@ TEST(block_loss_cuts_requests_and_the_depth_is_right_again_later)
 	story__delete(s);
 }
 
+TEST(a_request_that_ended_unseen_has_no_length_and_spoils_no_other)
+{
+	struct story *s = story__new(1);
+	const struct notes *notes = take_notes(s);
+
+	issue(s, AT(10), 1, TASK(1), BLOCK_FLUSH);
+	issue(s, AT(20), 2, TASK(1), BLOCK_READ);
+	story__tell(s,
+		    &(struct event){ .time = AT(30),
+				     .type = EV_LOSS,
+				     .loss = { .count = 1, .class = LOSS_BLOCK, .request = 1 } });
+	complete(s, AT(40), 2);
+	story__end(s, AT(5000));
+	EXPECT_STREQ("10-10 depth 1 open cut, 20-40 depth 2", notes->requests);
+	EXPECT_EQ(1, model__lost_ends(story__model(s)));
+	EXPECT_FALSE(model__has_loss(story__model(s)));
+	story__delete(s);
+}
+
 TEST(request_that_never_completes_does_not_leak)
 {
 	struct story *s = story__new(1);
@@ -218,9 +238,9 @@ TEST(request_that_never_completes_does_not_leak)
 
 	issue(s, AT(0), 1, TASK(1), BLOCK_READ);
 	issue(s, AT(30 * NSEC_PER_SEC), 2, TASK(1), BLOCK_WRITE);
-	EXPECT_EQ(2, model__request_count(story__model(s)));
+	EXPECT_EQ(2, model__disk_request_count(story__model(s)));
 	complete(s, AT(70 * NSEC_PER_SEC), 2);
-	EXPECT_EQ(0, model__request_count(story__model(s)));
+	EXPECT_EQ(0, model__disk_request_count(story__model(s)));
 	EXPECT_CONTAINS("0-70000000000 depth 1 open cut", notes->requests);
 	story__delete(s);
 }
@@ -236,7 +256,7 @@ TEST(iowait_goes_by_its_waker_or_else_by_its_own_request)
 	issue(s, AT(5), 1, TASK(1), BLOCK_READ);
 	issue(s, AT(5), 2, TASK(2), BLOCK_READ);
 	issue(s, AT(5), 4, TASK(4), BLOCK_READ);
-	EXPECT_EQ(DISK, story__task(s, TASK(1))->wait_device);
+	EXPECT_EQ(DISK, story__task(s, TASK(1))->disk.waits_on);
 	complete(s, AT(9), 1);
 	story__waking(s, AT(10), CPU(0), IDLE, TASK(1));
 	TELL(s, AT(20), TASK_IDLE(0), EV_WAKING, .waking = { TASK(2), OTHER });
@@ -254,13 +274,54 @@ TEST(switches_and_migrations_name_the_holders_of_unknown_cpus)
 	const struct notes *notes = take_notes(s);
 
 	story__waiting(s, TASK(1), SLEEP);
-	stranger(s, TASK(2));
-	stranger(s, TASK(3));
+	outsider(s, TASK(2));
+	outsider(s, TASK(3));
 	story__waking(s, AT(10), CPU(0), TASK(2), TASK(1));
 	TELL(s, AT(20), TASK(2), EV_MIGRATE, .migrate = { TASK(1), TASK(2), CPU(0), CPU(1) });
 	story__switch(s, AT(30), CPU(1), IDLE, TASK(3), RUNNABLE);
 	story__switch(s, AT(45), CPU(1), TASK(3), TASK(1), SLEEP);
 	EXPECT_STREQ("10-20 task-2 on 0, 20-30 swapper/1 on 1, 30-45 task-3 on 1", notes->holds);
+	story__delete(s);
+}
+
+struct crowd_shares {
+	uint64_t holds, total_ns, hog_ns;
+};
+
+static int add_share(void *ctx, const struct task *waiter, const struct span *span)
+{
+	struct crowd_shares *shares = ctx;
+
+	if (waiter->id != TASK(1))
+		return 0;
+	span__for_each_hold(span, hold) {
+		shares->holds++;
+		shares->total_ns += hold->end_ns - hold->start_ns;
+		shares->hog_ns += hold->holder.id == TASK(2) ? hold->end_ns - hold->start_ns : 0;
+	}
+	return 0;
+}
+
+TEST(a_wait_behind_many_turns_gets_their_exact_sums)
+{
+	static const struct model_observer observer = { .task_span = add_share,
+							.wants_holds = true };
+	struct story *s = story__new(1);
+	struct crowd_shares shares = { 0 };
+	uint64_t now = 0;
+
+	ASSERT_EQ(0, model__observe(story__model(s), &observer, &shares));
+	story__running(s, CPU(0), TASK(2));
+	story__waiting(s, TASK(1), RUNNABLE);
+	story__waiting(s, TASK(3), RUNNABLE);
+	for (int turn = 0; turn < 5000; turn++) {
+		story__switch(s, AT(now += 3), CPU(0), TASK(2), TASK(3), RUNNABLE);
+		story__switch(s, AT(now += 1), CPU(0), TASK(3), TASK(2), RUNNABLE);
+	}
+	story__end(s, AT(now));
+	EXPECT_EQ(20000, shares.total_ns);
+	EXPECT_EQ(15000, shares.hog_ns);
+	EXPECT_LT(shares.holds, 20);
 	story__delete(s);
 }
 

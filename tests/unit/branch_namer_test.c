@@ -50,7 +50,7 @@ TEST(hardware_branches_are_named_from_the_mappings)
 	struct address_space space = { 0 };
 	const struct task task = { .space = &space };
 
-	ASSERT_EQ(1, unwind_space__map(&space.unwind, &mapping));
+	ASSERT_EQ(1, mappings__map(&space.mappings, &mapping));
 	ASSERT_EQ(0, branch_namer__name(&namer, &task, &call));
 	ASSERT_EQ(0, branch_namer__name(&namer, &task, &back));
 	ASSERT_EQ(0, branch_namer__name(&namer, &task, &stray));
@@ -61,7 +61,7 @@ TEST(hardware_branches_are_named_from_the_mappings)
 	EXPECT_EQ(0, back.flags);
 	EXPECT_EQ(0, stray.from_function | stray.to_function);
 
-	unwind_space__clear(&space.unwind);
+	mappings__clear(&space.mappings);
 	binaries__delete(namer.binaries);
 	branch_namer__clear(&namer);
 	names__clear(&held);

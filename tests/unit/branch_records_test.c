@@ -1,7 +1,7 @@
 #include <linux/perf_event.h>
 
 #include "harness/harness.h"
-#include "record/branch_records.h"
+#include "record/drain/branch_records.h"
 
 #define KERNEL_ADDRESS 0xffffffff81000000
 

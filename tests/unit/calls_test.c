@@ -3,8 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/profiles/call_stacks.h"
 #include "harness/rows.h"
-#include "model/thread_stack.h"
+#include "harness/story.h"
+#include "model/families/thread_stack.h"
 #include "unit/captures.h"
 #include "unit/script.h"
 
@@ -23,122 +25,106 @@ enum function {
 static const char *const plain_names[] = { "serve", "lookup", "fetch" };
 static const char *const frame_names[] = { "app+0x1", "app+0x2", "app+0x3" };
 
-struct draft {
-	struct capture_writer *writer;
-	struct capture_info info;
-	uint16_t switches;
-};
-
-static void add(struct draft *d, struct event event)
+static void add(struct story *s, struct event event)
 {
-	d->info.attempted++;
-	capture__add(d->writer, 0, event);
+	if (event.text_size)
+		event.text = memcpy(test__keep(malloc(event.text_size)), event.text,
+				    event.text_size);
+	story__info(s)->attempted++;
+	story__tell(s, &event);
 }
 
-static struct draft *begin(const char *const functions[])
+static struct story *begin(const char *const functions[])
 {
-	const struct capture_writer_opts opts = { creat("weft.data", 0600), "weft.data", 1 };
-	struct draft *d = test__keep(calloc(1, sizeof(*d)));
-	struct names names = { 0 };
+	struct story *s = story__for_file(&(struct capture_info){ .start_ns = AT(0),
+								  .end_ns = AT(1000),
+								  .cpus = 1,
+								  .families = FAMILY_SCHED,
+								  .probe_ns = 7 });
 
-	d->info = (struct capture_info){ .start_ns = AT(0),
-					 .end_ns = AT(1000),
-					 .cpus = 1,
-					 .families = FAMILY_SCHED,
-					 .probe_ns = 7 };
-	ASSERT_EQ(0, capture_writer__new(&opts, &d->writer));
-	ASSERT_EQ(0, capture_writer__add_info(d->writer, &d->info));
-	ASSERT_EQ(0, names__set(&names, NAME_BINARY, 2, "/nowhere/app"));
+	story__name(s, NAME_BINARY, 2, "/nowhere/app");
 	for (enum function f = OUTER; f <= INNER; f++)
-		ASSERT_EQ(0, names__set(&names, NAME_FUNCTION, f, functions[f - 1]));
-	ASSERT_EQ(0, capture_writer__add_names(d->writer, &names));
-	names__clear(&names);
-	add(d, (struct event){ AT(0), "app", sizeof("app"), APP, CPU_NONE, EV_TASK,
+		story__name(s, NAME_FUNCTION, f, functions[f - 1]);
+	add(s, (struct event){ AT(0), "app", sizeof("app"), APP, CPU_NONE, EV_TASK,
 			       .info = { .group = APP,
 					 .pid = 101,
 					 .tid = 101,
 					 .syscall = SYSCALL_NONE,
 					 .state = SCHED_ON_CPU,
 					 .scope = SCOPE_TARGET } });
-	add(d, (struct event){ AT(0), .task = APP, .type = EV_MAP, .map = { CODE, 0x1000, 0, 2 } });
-	return d;
+	add(s, (struct event){ AT(0), .task = APP, .type = EV_MAP, .map = { CODE, 0x1000, 0, 2 } });
+	return s;
 }
 
-static void seal(struct draft *d)
+static void seal(struct story *s)
 {
 	const json_t *info;
 
-	ASSERT_EQ(0, capture_writer__finish(d->writer, &d->info));
-	capture_writer__delete(d->writer);
+	story__write(s, "weft.data");
 	WEFT_OK("seal");
 	info = rows__only(WEFT_ROWS("info"));
 	EXPECT_EQ(row__int(info, "attempted"), row__int(info, "events") + row__int(info, "lost"));
 }
 
-static void probe(struct draft *d, int us, struct ev_branch branch)
+static void probe(struct story *s, int us, struct ev_branch branch)
 {
 	branch.flags = BRANCH_PROBED;
-	add(d, (struct event){ AT(us), .task = APP, .type = EV_BRANCH, .branch = branch });
+	add(s, (struct event){ AT(us), .task = APP, .type = EV_BRANCH, .branch = branch });
 }
 
-static void enter(struct draft *d, int us, enum function f)
+static void enter(struct story *s, int us, enum function f)
 {
-	probe(d, us, (struct ev_branch){ .sp = MIB - 64 * f, .to_function = f });
+	probe(s, us, (struct ev_branch){ .sp = MIB - 64 * f, .to_function = f });
 }
 
-static void leave(struct draft *d, int us, enum function f)
+static void leave(struct story *s, int us, enum function f)
 {
-	probe(d, us,
+	probe(s, us,
 	      (struct ev_branch){ .sp = MIB - 64 * f, .from_function = f, .kind = BRANCH_RETURN });
 }
 
 /* Asleep for 90 us, and runnable for 10. */
-static void nap(struct draft *d, int us)
+static void nap(struct story *s, int us)
 {
-	d->switches++;
-	add(d, (struct event){ AT(us), .task = APP, .type = EV_SWITCH,
-			       .sched_switch = { TASK_IDLE(0), d->switches, 0, SYSCALL_NONE,
-						 SYSCALL_NONE, SCHED_SLEEP } });
-	add(d, (struct event){ AT(us + 90), .task = TASK_IDLE(0), .type = EV_WAKING,
-			       .waking = { APP } });
-	add(d, (struct event){ AT(us + 100), .task = TASK_IDLE(0), .type = EV_SWITCH,
-			       .sched_switch = { APP, 0, d->switches, SYSCALL_NONE, SYSCALL_NONE,
-						 SCHED_RUNNABLE } });
+	story__switch(s, AT(us), 0, APP, IDLE, SCHED_SLEEP);
+	story__waking(s, AT(us + 90), 0, IDLE, APP);
+	story__switch(s, AT(us + 100), 0, IDLE, APP, SCHED_RUNNABLE);
+	story__info(s)->attempted += 3;
 }
 
 /* The stack of a wait in UNTRACED, which reaches as far as one of its callers. */
-static void unwound(struct draft *d, int us, enum function outermost)
+static void unwound(struct story *s, int us, enum function outermost)
 {
 	uint64_t frames[UNTRACED];
 	uint16_t count = 0;
 
 	for (enum function f = UNTRACED; f >= outermost; f--)
 		frames[count++] = FRAME_EXACT | (CODE + f);
-	add(d, (struct event){ AT(us), (const char *)frames, count * sizeof(*frames), APP, 0,
+	add(s, (struct event){ AT(us), (const char *)frames, count * sizeof(*frames), APP, 0,
 			       EV_RAW_STACK,
 			       .raw_stack = { 0, count, 0, STACK_BLOCK,
 					      outermost == OUTER ? END_ROOT : END_TRUNCATED } });
 }
 
-static void lose(struct draft *d, int us)
+static void lose(struct story *s, int us)
 {
-	add(d, (struct event){ AT(us), .type = EV_LOSS, .loss = { 0, 1, LOSS_MODE } });
+	add(s, (struct event){ AT(us), .type = EV_LOSS, .loss = { 0, 1, LOSS_MODE } });
 }
 
 static void write_request(void)
 {
-	struct draft *d = begin(plain_names);
+	struct story *s = begin(plain_names);
 
-	enter(d, 100, OUTER);
-	enter(d, 110, MIDDLE);
-	leave(d, 130, MIDDLE);
-	enter(d, 200, MIDDLE);
-	enter(d, 210, INNER);
-	nap(d, 220);
-	leave(d, 330, INNER);
-	leave(d, 350, MIDDLE);
-	leave(d, 400, OUTER);
-	seal(d);
+	enter(s, 100, OUTER);
+	enter(s, 110, MIDDLE);
+	leave(s, 130, MIDDLE);
+	enter(s, 200, MIDDLE);
+	enter(s, 210, INNER);
+	nap(s, 220);
+	leave(s, 330, INNER);
+	leave(s, 350, MIDDLE);
+	leave(s, 400, OUTER);
+	seal(s);
 }
 
 /* The values of a key in all rows, as JSON. */
@@ -209,20 +195,20 @@ TEST(the_slowest_calls_come_longest_first)
 
 TEST(a_stack_beyond_the_depth_limit_is_cut_and_every_call_counts)
 {
-	struct draft *d = begin(plain_names);
+	struct story *s = begin(plain_names);
 	const json_t *row;
 
 	for (uint64_t i = 0; i <= CALL_DEPTH_MAX; i++) {
 		if (i == CALL_DEPTH_MAX - 1)
-			nap(d, 100);
-		probe(d, i < CALL_DEPTH_MAX - 1 ? 10 : 300,
+			nap(s, 100);
+		probe(s, i < CALL_DEPTH_MAX - 1 ? 10 : 300,
 		      (struct ev_branch){ .sp = GIB - 16 * i, .to_function = OUTER });
 	}
-	probe(d, 400,
+	probe(s, 400,
 	      (struct ev_branch){ .sp = GIB - 16 * CALL_DEPTH_MAX,
 				  .from_function = OUTER,
 				  .kind = BRANCH_RETURN });
-	seal(d);
+	seal(s);
 	row = rows__only(WEFT_ROWS("calls"));
 	EXPECT_EQ(CALL_DEPTH_MAX + 1, row__int(row, "calls"));
 	EXPECT_EQ(CALL_DEPTH_MAX, row__int(row, "no_return"));
@@ -230,6 +216,36 @@ TEST(a_stack_beyond_the_depth_limit_is_cut_and_every_call_counts)
 	EXPECT_EQ(USER_FRAMES_MAX,
 		  json_array_size(
 			  row__get(rows__find_str(WEFT_ROWS("dump"), "type", "stack"), "frames")));
+}
+
+/* OUTER recurses for 1 us a level, and at the bottom calls MIDDLE, which calls it once more. */
+static void write_recursion(int depth)
+{
+	struct story *s = begin(plain_names);
+
+	story__info(s)->end_ns = AT(depth + 100);
+	for (int i = 0; i < depth + 2; i++)
+		probe(s, i,
+		      (struct ev_branch){ .sp = GIB - 16 * i,
+					  .to_function = i == depth ? MIDDLE : OUTER });
+	seal(s);
+}
+
+TEST(a_deep_recursion_is_shortened_in_profiles_and_functions_keep_their_times)
+{
+	const char *whole = "", *folded;
+
+	write_recursion(3 * WHOLE_CALL_DEPTH);
+	for (int i = 0; i < WHOLE_CALL_DEPTH; i++)
+		whole = test__format("%sserve;", whole);
+	folded = WEFT_OK("export", "--calls", "--format", "folded", "-o", "-")->out;
+	EXPECT_CONTAINS(test__format("\n%s[deeper calls];serve %d\n", whole,
+				     2000 * WHOLE_CALL_DEPTH),
+			folded);
+	EXPECT_CONTAINS(test__format("\n%s[deeper calls];lookup 1000\n", whole), folded);
+	EXPECT_CONTAINS(test__format("\n%s[deeper calls];lookup;serve 99000\n", whole), folded);
+	EXPECT_CONTAINS("<title>lookup: 100us ",
+			WEFT_OK("export", "--calls", "--format", "svg", "-o", "-")->out);
 }
 
 TEST(a_wait_without_a_stack_gets_the_open_calls)
@@ -243,14 +259,14 @@ TEST(a_wait_without_a_stack_gets_the_open_calls)
 TEST(a_stack_that_ended_early_gets_the_callers_that_it_lacks)
 {
 	for (enum function reached = OUTER; reached <= UNTRACED; reached++) {
-		struct draft *d = begin(frame_names);
+		struct story *s = begin(frame_names);
 		const json_t *stack;
 
 		for (enum function f = OUTER; f <= INNER; f++)
-			enter(d, 10, f);
-		unwound(d, 100, reached);
-		nap(d, 100);
-		seal(d);
+			enter(s, 10, f);
+		unwound(s, 100, reached);
+		nap(s, 100);
+		seal(s);
 		stack = rows__find_str(WEFT_ROWS("dump"), "type", "stack");
 		EXPECT_STREQ("[\"app+0x1\",\"app+0x2\",\"app+0x3\",\"app+0x4\"]",
 			     json__text(row__get(stack, "frames")));
@@ -262,22 +278,22 @@ TEST(a_stack_that_ended_early_gets_the_callers_that_it_lacks)
 TEST(a_whole_stack_reopens_the_calls_that_a_gap_cut)
 {
 	for (int enters_late = 0; enters_late <= 1; enters_late++) {
-		struct draft *d = begin(frame_names);
+		struct story *s = begin(frame_names);
 		json_t *tree;
 
-		enter(d, 10, OUTER);
-		lose(d, 20);
+		enter(s, 10, OUTER);
+		lose(s, 20);
 		if (enters_late)
-			enter(d, 50, INNER);
-		unwound(d, 100, OUTER);
-		nap(d, 100);
-		leave(d, 300, INNER);
-		enter(d, 400, INNER);
-		nap(d, 410);
-		leave(d, 600, INNER);
-		leave(d, 700, MIDDLE);
-		leave(d, 800, OUTER);
-		seal(d);
+			enter(s, 50, INNER);
+		unwound(s, 100, OUTER);
+		nap(s, 100);
+		leave(s, 300, INNER);
+		enter(s, 400, INNER);
+		nap(s, 410);
+		leave(s, 600, INNER);
+		leave(s, 700, MIDDLE);
+		leave(s, 800, OUTER);
+		seal(s);
 		EXPECT_CONTAINS("\"app+0x1\",\"app+0x2\",\"app+0x3\"",
 				json__text(rows__with_str(WEFT_ROWS("stacks"), "ended", "traced")));
 		tree = WEFT_ROWS("calls", "--tree");

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "capture/columns.h"
+#include "capture/format/columns.h"
 #include "seal/seal.h"
 #include "unit/captures.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "capture/columns.h"
+#include "capture/format/columns.h"
 #include "harness/command.h"
 #include "unit/captures.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/merge.h"
+#include "capture/format/merge.h"
 #include "unit/captures.h"
 
 static struct event *new_events(size_t count)

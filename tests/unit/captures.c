@@ -60,23 +60,6 @@ void capture__end(struct capture_writer *writer)
 	capture_writer__delete(writer);
 }
 
-void capture__write(const char *path, const struct capture_info *info, struct names *names,
-		    const struct event *events, size_t count)
-{
-	const struct capture_writer_opts opts = { creat(path, 0600), path, 1 };
-	struct capture_writer *writer;
-
-	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
-	ASSERT_EQ(0, capture_writer__add_info(writer, info));
-	ASSERT_EQ(0, capture_writer__add_names(writer, names));
-	for (size_t i = 0; i < count; i++)
-		capture__add(writer, 0, events[i]);
-	ASSERT_EQ(0, capture_writer__finish(writer, info));
-	capture_writer__delete(writer);
-	close(opts.fd);
-	names__clear(names);
-}
-
 struct event dumped_task(task_id_t task, const char *name, enum sched_state state, uint16_t cpu)
 {
 	return (struct event){ CAPTURE_START,

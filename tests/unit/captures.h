@@ -1,8 +1,10 @@
-/* Writes and reads small captures for the tests of the file format. All lives until the test ends. */
+/*
+ * Writes and reads small captures for the tests of the file format. All lives until the test ends.
+ */
 #ifndef WEFT_TESTS_CAPTURES_H
 #define WEFT_TESTS_CAPTURES_H
 
-#include "capture/chunk.h"
+#include "capture/format/chunk.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
 #include "harness/harness.h"
@@ -18,10 +20,6 @@ void capture__add(struct capture_writer *writer, unsigned int stream, struct eve
 /* Advances and flushes the first streams. */
 void capture__flush(struct capture_writer *writer, unsigned int streams, uint64_t watermark);
 void capture__end(struct capture_writer *writer);
-
-/* Writes a whole raw capture of one stream, and clears the names. */
-void capture__write(const char *path, const struct capture_info *info, struct names *names,
-		    const struct event *events, size_t count);
 
 /* What the state dump says of a target whose pid is 100 more than its serial. */
 struct event dumped_task(task_id_t task, const char *name, enum sched_state state, uint16_t cpu);

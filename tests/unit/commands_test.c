@@ -5,12 +5,6 @@
 #include "harness/rows.h"
 #include "unit/script.h"
 
-static struct command *shell(const char *line)
-{
-	return RUN("bash", "-c",
-		   test__format("weft() { '%s' \"$@\"; }; %s", test__built("weft"), line));
-}
-
 TEST(info_gives_the_totals_and_null_for_the_unknown)
 {
 	json_t *info;
@@ -188,8 +182,9 @@ TEST(ps_shows_namespaces_and_cgroups_where_they_differ)
 	init = rows__find_str(WEFT_ROWS("ps"), "comm", "init");
 	EXPECT_EQ(1, row__int(init, "ns_pid"));
 	EXPECT_STREQ("/box", row__str(init, "cgroup"));
-	EXPECT_CONTAINS("\n    104       1   950us  50.0us  alive      └─ </box> init\n",
-			WEFT_OK("ps")->out);
+	EXPECT_CONTAINS(
+		"\n    104       1   950us  50.0us       0       0  alive      └─ </box> init\n",
+		WEFT_OK("ps")->out);
 }
 
 TEST(a_range_clips_durations_and_counts_where_they_start)
@@ -200,7 +195,11 @@ TEST(a_range_clips_durations_and_counts_where_they_start)
 	calls = WEFT_ROWS("report", "--by", "syscall", "--from", "120us", "--to", "160us");
 	EXPECT_EQ(0, row__int(rows__find_str(calls, "name", "wait4"), "count"));
 	EXPECT_EQ(US(40), row__int(rows__find_str(calls, "name", "wait4"), "total_ns"));
-	EXPECT_TRUE(row__is_null(rows__find_str(calls, "name", "wait4"), "max_ns"));
+	EXPECT_EQ(1, row__int(rows__find_str(calls, "name", "wait4"), "partial"));
+	EXPECT_EQ(US(40), row__int(rows__find_str(calls, "name", "wait4"), "max_ns"));
+	EXPECT_TRUE(row__is_null(rows__find_str(calls, "name", "wait4"), "p50_ns"));
+	EXPECT_EQ(1, row__int(rows__find_str(calls, "name", "read"), "partial"));
+	EXPECT_EQ(0, rows__sum(WEFT_ROWS("report", "--by", "irq"), "partial"));
 	EXPECT_EQ(1, row__int(rows__find_str(calls, "name", "read"), "count"));
 	EXPECT_EQ(US(10), row__int(rows__find_str(calls, "name", "read"), "max_ns"));
 }
@@ -251,7 +250,8 @@ TEST(ps_shows_lives_arguments_and_status)
 	EXPECT_STREQ("/bin/cc", row__str(cc, "path"));
 	EXPECT_TRUE(row__bool(rows__find_str(row__get(cc, "names"), "name", "cc"), "exec"));
 	EXPECT_TRUE(row__is_null(rows__find_int(tasks, "tid", 101), "exit_code"));
-	EXPECT_CONTAINS("\n    102   100us   210us  exit 3     └─ cc 'a b'\n", WEFT_OK("ps")->out);
+	EXPECT_CONTAINS("\n    102   100us   210us   180us   180us  exit 3     └─ cc 'a b'\n",
+			WEFT_OK("ps")->out);
 }
 
 TEST(the_summary_groups_and_folds)
@@ -276,7 +276,7 @@ TEST(the_suggested_commands_can_be_pasted)
 
 	script__write(SCRIPT_PLAIN);
 	ASSERT_EQ(0, rename("weft.data", "-it's $a file"));
-	pasted = shell(strstr(WEFT_OK("report", "--", "-it's $a file")->out, "  weft "));
+	pasted = SHELL_LINE(strstr(WEFT_OK("report", "--", "-it's $a file")->out, "  weft "));
 	EXPECT_STREQ("", pasted->err);
 	EXPECT_CONTAINS("wait4", pasted->out);
 	EXPECT_CONTAINS("cc 'a b'", pasted->out);
@@ -291,9 +291,9 @@ TEST(no_command_passes_on_an_odd_name)
 
 	script__write(SCRIPT_PLAIN);
 	for (size_t i = 0; i < ARRAY_SIZE(commands) * ARRAY_SIZE(formats); i++) {
-		const char *out = shell(test__format("weft %s %s",
-						     commands[i / ARRAY_SIZE(formats)],
-						     formats[i % ARRAY_SIZE(formats)]))
+		const char *out = SHELL_LINE(test__format("weft %s %s",
+							  commands[i / ARRAY_SIZE(formats)],
+							  formats[i % ARRAY_SIZE(formats)]))
 					  ->out;
 
 		EXPECT_CONTAINS("\\xff", out);
@@ -330,7 +330,7 @@ TEST(each_mistake_gets_one_clear_message)
 
 	script__write(SCRIPT_PLAIN);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const struct command *command = shell(cases[i].line);
+		const struct command *command = SHELL_LINE(cases[i].line);
 
 		EXPECT_EQ(cases[i].status, command->status);
 		if (EXPECT_CONTAINS(cases[i].message, command->err))
@@ -343,7 +343,7 @@ TEST(a_closed_pipe_is_quiet)
 	const struct command *command;
 
 	script__write(SCRIPT_PLAIN);
-	command = shell("trap '' PIPE; exec 3> >(:); wait $!; weft dump >&3");
+	command = SHELL_LINE("trap '' PIPE; exec 3> >(:); wait $!; weft dump >&3");
 	EXPECT_EQ(1, command->status);
 	EXPECT_STREQ("", command->err);
 }

@@ -3,8 +3,8 @@
 
 static void write_pair(uint64_t families_off, const char *function_before)
 {
-	struct scene *before = scene__new(ARGV("db", "web"), families_off);
-	struct scene *after = scene__new(ARGV("web", "db"), 0);
+	struct story *before = scene__new(ARGV("db", "web"), families_off);
+	struct story *after = scene__new(ARGV("web", "db"), 0);
 
 	scene__wait(before, (struct scene_wait){ 1, 100, 200, .function = function_before });
 	scene__write(before, "before.data");

@@ -5,15 +5,9 @@
 
 #define WORD 0x5000
 
-static json_t *findings_of(struct scene *scene)
-{
-	scene__write(scene, "weft.data");
-	return WEFT_ROWS("report", "--by", "finding");
-}
-
 TEST(findings_are_ranked_by_the_time_lost)
 {
-	struct scene *s = scene__new(ARGV("db", "web", "heap", "net"), 0);
+	struct story *s = scene__new(ARGV("db", "web", "heap", "net"), 0);
 	const char *text = "";
 
 	scene__wait(s, (struct scene_wait){ 1, 100, 200 });
@@ -23,7 +17,7 @@ TEST(findings_are_ranked_by_the_time_lost)
 	scene__fault(s, 3, 300, 400);
 	scene__fault(s, 3, 400, 500);
 	scene__softirq(s, 4, 100, 300);
-	rows__for_each(row, findings_of(s))
+	rows__for_each(row, scene__findings(s))
 		text = test__format("%s%s %d\n", text, row__str(row, "summary"),
 				    (int)(row__int(row, "max_ns") / MSEC(1)));
 	EXPECT_STREQ("CPU starvation: web lost 500ms to 1 wait, 100% of it behind hog. 500\n"
@@ -47,35 +41,35 @@ TEST(findings_are_ranked_by_the_time_lost)
 
 TEST(interrupts_that_take_much_of_a_thread_are_a_storm)
 {
-	struct scene *s = scene__new(ARGV("net"), 0);
+	struct story *s = scene__new(ARGV("net"), 0);
 
 	for (int at = 100; at < 400; at += 3)
 		scene__irq(s, 1, at, at + 2);
 	EXPECT_STREQ("Interrupt storm: net lost 200ms to 100 interrupts, 100% of it eth0.",
-		     row__str(rows__only(findings_of(s)), "summary"));
+		     row__str(rows__only(scene__findings(s)), "summary"));
 }
 
 TEST(small_losses_are_no_findings)
 {
-	struct scene *s = scene__new(ARGV("db"), 0);
+	struct story *s = scene__new(ARGV("db"), 0);
 
 	scene__wait(s, (struct scene_wait){ 1, 100, 190 });
 	scene__preempt(s, 1, 200, 290);
 	scene__fault(s, 1, 300, 500);
-	EXPECT_EQ(0, rows__count(findings_of(s)));
+	EXPECT_EQ(0, rows__count(scene__findings(s)));
 	EXPECT_FALSE(strstr(WEFT_OK("report")->out, "Findings"));
 }
 
 TEST(futex_that_is_handed_on_is_a_lock_finding)
 {
-	struct scene *s = scene__new(ARGV("holder", "worker", "worker"), 0);
+	struct story *s = scene__new(ARGV("holder", "worker", "worker"), 0);
 	const json_t *row;
 
 	for (int at = 0; at < 900; at += 100) {
 		scene__wait(s, (struct scene_wait){ 2, at + 10, at + 50, 1, WORD });
 		scene__wait(s, (struct scene_wait){ 3, at + 20, at + 70, 2, WORD });
 	}
-	row = rows__only(findings_of(s));
+	row = rows__only(scene__findings(s));
 	EXPECT_STREQ(
 		"Contended lock (inferred): worker x2 lost 810ms to 18 waits in futex(0x5000).",
 		row__str(row, "summary"));
@@ -84,18 +78,18 @@ TEST(futex_that_is_handed_on_is_a_lock_finding)
 
 TEST(idle_workers_are_no_finding)
 {
-	struct scene *s = scene__new(ARGV("producer", "worker", "worker"), 0);
+	struct story *s = scene__new(ARGV("producer", "worker", "worker"), 0);
 
 	for (int at = 0; at < 900; at += 100) {
 		scene__wait(s, (struct scene_wait){ 2, at + 10, at + 50, 1, WORD });
 		scene__wait(s, (struct scene_wait){ 3, at + 20, at + 70, 1, WORD });
 	}
-	EXPECT_EQ(0, rows__count(findings_of(s)));
+	EXPECT_EQ(0, rows__count(scene__findings(s)));
 }
 
 TEST(barrier_is_no_finding)
 {
-	struct scene *s = scene__new(ARGV("worker", "worker", "worker"), 0);
+	struct story *s = scene__new(ARGV("worker", "worker", "worker"), 0);
 
 	for (int round = 0; round < 9; round++) {
 		const task_id_t last = 1 + round % 3;
@@ -106,5 +100,68 @@ TEST(barrier_is_no_finding)
 		scene__wait(s, (struct scene_wait){ 1 + (last + 1) % 3, at + 10, at + 50, last,
 						    WORD });
 	}
-	EXPECT_EQ(0, rows__count(findings_of(s)));
+	EXPECT_EQ(0, rows__count(scene__findings(s)));
+}
+
+TEST(a_short_wait_does_not_lend_its_stack_to_a_long_one)
+{
+	struct story *s = scene__new(ARGV("db"), 0);
+
+	scene__wait(s, (struct scene_wait){ 1, 100, 800 });
+	scene__wait(s, (struct scene_wait){ 1, 850, 900, .function = "brief" });
+	scene__write(s, "weft.data");
+	EXPECT_FALSE(strstr(WEFT_OK("why", "--task", "1")->out, "brief"));
+	EXPECT_CONTAINS("at brief", WEFT_OK("why", "--task", "1", "--from", "820ms")->out);
+}
+
+TEST(a_condition_variable_that_two_threads_share_is_no_lock)
+{
+	struct story *s = scene__new(ARGV("servant", "master"), 0);
+
+	for (int at = 0; at < 900; at += 100) {
+		scene__wait(s, (struct scene_wait){ 1, at + 12, at + 100, 2, WORD });
+		scene__wait(s, (struct scene_wait){ 2, at + 1, at + 11, 1, WORD + 4 });
+	}
+	EXPECT_EQ(0, rows__count(scene__findings(s)));
+	EXPECT_CONTAINS("Nothing looks wrong", WEFT_OK("report")->out);
+}
+
+TEST(all_clear_is_not_given_for_threads_that_never_woke)
+{
+	struct story *s = scene__new(ARGV("db"), 0);
+
+	story__dump(s, scene__time(0), 2, story__describe(2, SCHED_SLEEP, 1));
+	EXPECT_EQ(0, rows__count(scene__findings(s)));
+	EXPECT_CONTAINS("never woke: the capture cannot tell idle from stuck",
+			WEFT_OK("report")->out);
+}
+
+static json_t *findings_of_brief_waits(int every)
+{
+	struct story *s = scene__new(ARGV("db"), 0);
+
+	for (int at = 0; at < 990; at += every) {
+		scene__wait(s, (struct scene_wait){ 1, at, at + 1 });
+		scene__call(s, (struct scene_call){ 1, at + 1, at + every, SCENE_NANOSLEEP,
+						    SCENE_TIMER });
+	}
+	return scene__findings(s);
+}
+
+TEST(brief_waits_are_a_finding_only_if_they_add_up)
+{
+	EXPECT_EQ(0, rows__count(findings_of_brief_waits(20)));
+	EXPECT_STREQ("io", row__str(rows__only(findings_of_brief_waits(5)), "kind"));
+}
+
+TEST(slowest_suggests_a_kindred_syscall_that_was_made)
+{
+	struct story *story = scene__new(ARGV("db"), 0);
+
+	scene__wait(story, (struct scene_wait){ 1, 100, 200 });
+	scene__write(story, "weft.data");
+	EXPECT_CONTAINS("Did you mean --syscall fsync?",
+			WEFT("why", "--syscall", "fdatasync")->err);
+	EXPECT_CONTAINS("Did you mean --syscall fsync?", WEFT("why", "--syscall", "sync")->err);
+	EXPECT_CONTAINS("lists them", WEFT("why", "--syscall", "read")->err);
 }

@@ -1,8 +1,10 @@
-/* Every version of weft reads the captures of every earlier format version, with the same results. */
+/*
+ * Every version of weft reads the captures of every earlier format version, with the same results.
+ */
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/chunk.h"
+#include "capture/format/chunk.h"
 #include "harness/rows.h"
 
 #define PROMPT "$ "
@@ -34,6 +36,7 @@ static void check_command(const char *command, const json_t *expected)
 	const struct command *run = RUN_OK("sh", "-c", script, test__built("weft"));
 	const json_t *actual = rows__parse(run->out);
 
+	EXPECT_FALSE(strstr(run->err, "damaged") || strstr(run->err, "cut short"));
 	ASSERT_GT(rows__count(expected), 0);
 	ASSERT_EQ(rows__count(expected), rows__count(actual));
 	for (size_t i = 0; i < rows__count(expected); i++) {
@@ -64,5 +67,24 @@ TEST(the_captures_of_every_format_version_read_as_they_did)
 		EXPECT_EQ(version,
 			  row__int(rows__only(WEFT_ROWS("info", "sealed.data")), "format"));
 		check_transcript(RUN_OK("sh", "-c", "xzcat -f *.expected*")->out);
+	}
+}
+
+/* The programs that were recorded are gone, so only the names in stacks may differ. */
+TEST(the_raw_capture_of_every_format_version_is_sealed_without_loss)
+{
+	for (int version = 1; version <= FORMAT_VERSION; version++) {
+		const char *raw = test__format(TEST_SOURCE_DIR "/fixtures/v%d/raw.data", version);
+		const json_t *info;
+
+		RUN_OK("cp", raw, "weft.data");
+		WEFT_OK("seal");
+		info = rows__only(WEFT_ROWS("info"));
+		EXPECT_TRUE(row__bool(info, "sealed"));
+		EXPECT_EQ(row__int(rows__only(WEFT_ROWS("info", raw)), "events"),
+			  row__int(info, "events"));
+		for (const char *const *by = ARGV("thread", "cpu", "syscall", "io"); *by; by++)
+			EXPECT_STREQ(json__text(WEFT_ROWS("report", "--by", *by, raw)),
+				     json__text(WEFT_ROWS("report", "--by", *by)));
 	}
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "capture/builder/sorter.h"
 #include "harness/rows.h"
-#include "import/sorter.h"
 
 #define CALL   " call 1010 main+0x10 (/a) => 2000 work+0x0 (/a)"
 #define RETURN " return 2020 work+0x20 (/a) => 1015 main+0x15 (/a)"

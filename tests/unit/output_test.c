@@ -1,10 +1,11 @@
 /* Tables in each format, and names that try to be more than text. */
+#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 
 #include "base/escape.h"
 #include "harness/rows.h"
-#include "output/printer.h"
+#include "text/tables/printer.h"
 
 static const struct {
 	const char *name;
@@ -28,7 +29,7 @@ static const struct {
 static char *print(enum print_format format, const struct table *table, const struct cell *cells,
 		   size_t rows)
 {
-	struct printer_opts opts = { .format = format, .origin_ns = 1000 };
+	struct printer_opts opts = { .format = format, .clock.origin_ns = 1000 };
 	struct sink *sink;
 	size_t size;
 	char *text;
@@ -138,4 +139,22 @@ TEST(json_and_csv_keep_every_column_and_exact_values)
 		     "日本語,18446744073709551615,\"[\"\"a\"\",\"\"b\"\"]\",true,-2,12345,0,1500,"
 		     "1042,\"0xff\"\n,,,,,,,,,\n",
 		     print_every_type(PRINT_CSV));
+}
+
+TEST(a_row_must_fit_the_columns_of_its_table)
+{
+	static const struct column columns[] = { KEY("name", TEXT), KEY("count", COUNT) };
+	static const struct table table = { TABLE("things", columns) };
+	const struct cell fits[] = { cell__text("a"), CELL_NULL };
+	const struct cell swapped[] = { cell__number(1), cell__text("a") };
+	const struct cell too_few[] = { cell__text("a") };
+	struct sink *sink;
+
+	ASSERT_EQ(0, printer__new(&(struct printer_opts){ .format = PRINT_JSON, .file = stdout },
+				  &sink));
+	ASSERT_EQ(0, sink__begin(sink, &table));
+	EXPECT_EQ(0, sink__row(sink, fits));
+	EXPECT_EQ(-EDOM, sink__row(sink, swapped));
+	EXPECT_EQ(-EDOM, sink__row(sink, too_few));
+	sink__delete(sink);
 }

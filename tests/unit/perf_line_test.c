@@ -1,5 +1,5 @@
 /* The columns and flags that perf script can print for a branch. */
-#include "import/perf_line.h"
+#include "import/perf_script/line.h"
 
 #include <stdlib.h>
 

@@ -1,161 +1,227 @@
 #include "unit/scene.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/util.h"
-#include "unit/captures.h"
 
-#define START	   NSEC_PER_SEC
-#define KERNEL	   0xffffffff81000000
-#define EVENTS_MAX 1024
-#define TASKS_MAX  8
+#define START	  NSEC_PER_SEC
+#define KERNEL	  0xffffffff81000000
+#define TASKS_MAX 8
 
 enum {
-	HOG = TASKS_MAX - 1,
-	FSYNC = 74,
-	FUTEX = 202,
-	NET_RX = 3,
+	LOCAL_TIMER = 236,
 	ETH0 = 24,
 	JOURNAL = 1,
 	VDA = DEVICE_ID(254, 0),
 };
 
-struct scene {
-	struct capture_info info;
-	struct names names;
-	struct event events[EVENTS_MAX]; /* in time order */
-	size_t count;
-	uint16_t switches[TASKS_MAX];
-};
+#define AT(ms)	     (START + MSEC(ms))
+#define CPU_OF(task) ((task)-1)
 
-#define ADD(scene, ms, who, on, what, ...)                   \
-	add(scene, (struct event){ .time = START + MSEC(ms), \
-				   .task = (who),            \
-				   .cpu = (on)-1,            \
-				   .type = (what),           \
-				   __VA_ARGS__ })
-
-static void add(struct scene *scene, struct event event)
+static void introduce(struct story *story, task_id_t task, const char *name)
 {
-	size_t at = scene->count;
-
-	if (event_desc__find(event.type)->class == LOSS_MODE &&
-	    !(scene->info.families & FAMILY_SYSCALL))
-		return;
-	ASSERT_LT(scene->count++, EVENTS_MAX);
-	for (; at && scene->events[at - 1].time > event.time; at--)
-		scene->events[at] = scene->events[at - 1];
-	scene->events[at] = event;
+	story__event(story, START, 0, task, EV_TASK, .text = name, .text_size = strlen(name) + 1,
+		     .info = { .group = 1,
+			       .pid = TID_OF(1),
+			       .tid = TID_OF(task),
+			       .syscall = SYSCALL_NONE,
+			       .task_cpu = CPU_OF(task),
+			       .flags = task > 1 ? TASK_THREAD : 0,
+			       .state = task == SCENE_HOG ? SCHED_SLEEP : SCHED_ON_CPU,
+			       .scope = task == SCENE_HOG ? SCOPE_NON_TARGET : SCOPE_TARGET });
 }
 
-static void introduce(struct scene *scene, task_id_t task, const char *name)
+struct story *scene__new(const char *const names[], uint64_t families_off)
 {
-	ADD(scene, 0, task, 1, EV_TASK, .text = name, .text_size = strlen(name) + 1,
-	    .info = { .group = 1,
-		      .pid = 101,
-		      .tid = 100 + task,
-		      .syscall = SYSCALL_NONE,
-		      .task_cpu = task - 1,
-		      .flags = task > 1 ? TASK_THREAD : 0,
-		      .state = task == HOG ? SCHED_SLEEP : SCHED_ON_CPU,
-		      .scope = task == HOG ? SCOPE_STRANGER : SCOPE_TARGET });
-}
-
-struct scene *scene__new(const char *const names[], uint64_t families_off)
-{
-	struct scene *scene = test__keep(calloc(1, sizeof(*scene)));
-
-	scene->info = (struct capture_info){
+	struct story *story = story__for_file(&(struct capture_info){
 		.start_ns = START,
 		.end_ns = START + NSEC_PER_SEC,
+		.wall_ns = 1769864587 * NSEC_PER_SEC,
 		.cpus = TASKS_MAX,
-		.families = (FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP | FAMILY_SYSCALL) &
-			    ~families_off,
+		.families = FAMILIES_ALL & ~FAMILY_BLOCK & ~families_off,
 		.target = names[0],
 		.attempted = INFO_UNKNOWN,
-	};
+	});
+
 	for (task_id_t i = 0; names[i]; i++)
-		introduce(scene, i + 1, names[i]);
-	introduce(scene, HOG, "hog");
-	ASSERT_EQ(0, names__set(&scene->names, NAME_SYSCALL, FSYNC, "fsync"));
-	ASSERT_EQ(0, names__set(&scene->names, NAME_SYSCALL, FUTEX, "futex"));
-	ASSERT_EQ(0, names__set(&scene->names, NAME_SOFTIRQ, NET_RX, "NET_RX"));
-	ASSERT_EQ(0, names__set(&scene->names, NAME_IRQ, ETH0, "eth0"));
-	ASSERT_EQ(0, names__set(&scene->names, NAME_FILE, JOURNAL, "/data/journal"));
-	ASSERT_EQ(0, names__set(&scene->names, NAME_DEVICE, VDA, "vda"));
-	return scene;
+		introduce(story, i + 1, names[i]);
+	introduce(story, SCENE_HOG, "hog");
+	story__name(story, NAME_SYSCALL, SCENE_READ, "read");
+	story__name(story, NAME_SYSCALL, SCENE_WRITE, "write");
+	story__name(story, NAME_SYSCALL, SCENE_SENDTO, "sendto");
+	story__name(story, NAME_SYSCALL, SCENE_RECVFROM, "recvfrom");
+	story__name(story, NAME_SYSCALL, SCENE_FSYNC, "fsync");
+	story__name(story, NAME_SYSCALL, SCENE_FUTEX, "futex");
+	story__name(story, NAME_SYSCALL, SCENE_NANOSLEEP, "clock_nanosleep");
+	story__name(story, NAME_SYSCALL, SCENE_WAIT4, "wait4");
+	story__name(story, NAME_SYSCALL, SCENE_EPOLL_WAIT, "epoll_wait");
+	story__name(story, NAME_VECTOR, LOCAL_TIMER, "local_timer");
+	story__name(story, NAME_FILE, SCENE_POD, "/pod");
+	story__name(story, NAME_SOFTIRQ, SOFTIRQ_NET_RX, "NET_RX");
+	story__name(story, NAME_IRQ, ETH0, "eth0");
+	story__name(story, NAME_FILE, JOURNAL, "/data/journal");
+	story__name(story, NAME_DEVICE, VDA, "vda");
+	return story;
 }
 
-static void add_stack(struct scene *scene, const struct scene_wait *wait)
+struct story *scene__new_light(const char *const names[])
+{
+	struct story *story = scene__new(names, 0);
+
+	story__info(story)->families = FAMILY_SCHED | FAMILY_LIGHT;
+	return story;
+}
+
+static void add_stack(struct story *story, const struct scene_wait *wait)
 {
 	uint64_t *address = test__keep(malloc(sizeof(*address)));
 
-	*address = KERNEL + scene->count;
-	scene->info.stacks = true;
-	scene->info.sample_ns = NSEC_PER_SEC;
-	ASSERT_EQ(0, names__set(&scene->names, NAME_KERNEL, *address, wait->function));
-	ADD(scene, wait->from, wait->task, wait->task, EV_RAW_STACK, .text = (char *)address,
-	    .text_size = sizeof(*address), .raw_stack = { 0, 0, 1, STACK_BLOCK, END_ROOT });
+	*address = KERNEL + (uint64_t)wait->from * TASKS_MAX + wait->task;
+	story__info(story)->stacks = true;
+	story__info(story)->sample_ns = NSEC_PER_SEC;
+	story__name(story, NAME_KERNEL, *address, wait->function);
+	story__event(story, AT(wait->from), CPU_OF(wait->task), wait->task, EV_RAW_STACK,
+		     .text = (char *)address, .text_size = sizeof(*address),
+		     .raw_stack = { 0, 0, 1, STACK_BLOCK, END_ROOT });
 }
 
-void scene__wait(struct scene *scene, struct scene_wait wait)
+void scene__wait(struct story *story, struct scene_wait wait)
 {
-	const task_id_t task = wait.task, idle = TASK_IDLE(task - 1);
-	const uint16_t syscall = wait.futex ? FUTEX : FSYNC, switches = ++scene->switches[task];
+	const task_id_t task = wait.task;
+	const uint16_t cpu = CPU_OF(task), syscall = wait.futex ? SCENE_FUTEX : SCENE_FSYNC;
 
-	ADD(scene, wait.from, task, task, EV_SYSCALL_ENTER, .syscall_enter = { syscall });
-	ADD(scene, wait.from, task, task, EV_SUBJECT,
-	    .subject = { wait.futex, wait.futex ? 0 : JOURNAL });
+	story__enter(story, AT(wait.from), cpu, task, MODE_SYSCALL, syscall);
+	story__event(story, AT(wait.from), cpu, task, EV_SUBJECT,
+		     .subject = { wait.futex, wait.futex ? 0 : JOURNAL });
 	if (wait.function)
-		add_stack(scene, &wait);
-	ADD(scene, wait.from, task, task, EV_SWITCH,
-	    .sched_switch = { idle, switches, 0, syscall, SYSCALL_NONE,
-			      wait.futex ? SCHED_SLEEP : SCHED_BLOCKED,
-			      wait.futex ? SWITCH_VOLUNTARY : SWITCH_IOWAIT });
-	ADD(scene, wait.to, wait.waker ?: idle, wait.waker ?: task, EV_WAKING,
-	    .waking = { task, wait.futex ? 0 : VDA,
-			.context = wait.waker ? CONTEXT_TASK : CONTEXT_IRQ });
-	ADD(scene, wait.to, idle, task, EV_SWITCH,
-	    .sched_switch = { task, 0, switches, SYSCALL_NONE, syscall, SCHED_RUNNABLE });
-	ADD(scene, wait.to, task, task, EV_SYSCALL_EXIT, .syscall_exit = { 0, syscall });
+		add_stack(story, &wait);
+	if (wait.futex)
+		story__switch(story, AT(wait.from), cpu, task, IDLE, SCHED_SLEEP);
+	else
+		story__await_io(story, AT(wait.from), cpu, task, IDLE);
+	story__event(story, AT(wait.to), CPU_OF(wait.waker ?: task), wait.waker ?: TASK_IDLE(cpu),
+		     EV_WAKING,
+		     .waking = { task, wait.futex ? 0 : VDA,
+				 .context = wait.waker ? CONTEXT_TASK : CONTEXT_IRQ });
+	story__switch(story, AT(wait.to), cpu, IDLE, task, SCHED_RUNNABLE);
+	story__leave(story, AT(wait.to), cpu, task, MODE_SYSCALL, syscall);
 }
 
-void scene__preempt(struct scene *scene, task_id_t task, int from, int to)
+uint64_t scene__time(double ms)
 {
-	const uint16_t switches = ++scene->switches[task], hogs = scene->switches[HOG]++;
-
-	ADD(scene, from, task, task, EV_SWITCH,
-	    .sched_switch = { HOG, switches, hogs, SYSCALL_NONE, SYSCALL_NONE, SCHED_RUNNABLE });
-	ADD(scene, to, HOG, task, EV_SWITCH,
-	    .sched_switch = { task, hogs + 1, switches, SYSCALL_NONE, SYSCALL_NONE, SCHED_SLEEP });
+	return START + (uint64_t)(ms * 1000 + 0.5) * NSEC_PER_USEC;
 }
 
-void scene__fault(struct scene *scene, task_id_t task, int from, int to)
+static void sleep_in(struct story *story, const struct scene_call *call)
 {
-	ADD(scene, from, task, task, EV_FAULT_ENTER, .fault_enter = { 0x1000 });
-	ADD(scene, to, task, task, EV_FAULT_EXIT, .fault_exit = { FAULT_MINOR });
+	const uint64_t to_ns = scene__time(call->to);
+	const task_id_t task = call->task;
+	const uint16_t cpu = CPU_OF(task);
+
+	if (call->sp || call->futex)
+		scene__event(story, task, call->from, EV_SUBJECT,
+			     .subject = { call->futex, .sp = call->sp });
+	story__switch(story, scene__time(call->from), cpu, task, IDLE, SCHED_SLEEP);
+	if (call->waker == SCENE_NEVER)
+		return;
+	if (call->waker == SCENE_TIMER)
+		story__event(story, to_ns, cpu, TASK_IDLE(cpu), EV_WAKING,
+			     .waking = { task, .number = LOCAL_TIMER, .context = CONTEXT_VECTOR });
+	else
+		scene__event(story, call->waker, call->to, EV_WAKING,
+			     .waking = { task, .context = CONTEXT_TASK });
+	if (call->result == -EINTR && capture_info__is_light(story__info(story)))
+		story__resume_for_signal(story, to_ns, cpu, task);
+	else
+		story__switch(story, to_ns, cpu, IDLE, task, SCHED_RUNNABLE);
 }
 
-void scene__softirq(struct scene *scene, task_id_t task, int from, int to)
+static void glimpse(struct story *story, const struct scene_call *call)
 {
-	ADD(scene, from, task, task, EV_SOFTIRQ_ENTER, .irq = { NET_RX });
-	ADD(scene, to, task, task, EV_SOFTIRQ_EXIT, .irq = { NET_RX });
+	if (capture_info__is_light(story__info(story)))
+		scene__event(story, call->task, call->to, EV_GLIMPSE,
+			     .glimpse = { call->syscall, call->syscall == SCENE_SENDTO ?
+								 GLIMPSE_SENT :
+								 GLIMPSE_RECEIVED });
 }
 
-void scene__irq(struct scene *scene, task_id_t task, int from, int to)
+void scene__call(struct story *story, struct scene_call call)
 {
-	ADD(scene, from, task, task, EV_IRQ_ENTER, .irq = { ETH0 });
-	ADD(scene, to, task, task, EV_IRQ_EXIT, .irq = { ETH0 });
+	struct event exit = story__mode_exit(MODE_SYSCALL, call.syscall);
+
+	story__enter(story, scene__time(call.from), CPU_OF(call.task), call.task, MODE_SYSCALL,
+		     call.syscall);
+	if (call.waker)
+		sleep_in(story, &call);
+	if (call.waker == SCENE_NEVER)
+		return;
+	exit.time = scene__time(call.to);
+	exit.task = call.task;
+	exit.cpu = CPU_OF(call.task);
+	exit.syscall_exit.result = call.result;
+	story__tell(story, &exit);
+	if (call.syscall == SCENE_RECVFROM || call.syscall == SCENE_SENDTO)
+		glimpse(story, &call);
 }
 
-void scene__futex_call(struct scene *scene, task_id_t task, int from, int to)
+void scene__preempt(struct story *story, task_id_t task, int from, int to)
 {
-	ADD(scene, from, task, task, EV_SYSCALL_ENTER, .syscall_enter = { FUTEX });
-	ADD(scene, to, task, task, EV_SYSCALL_EXIT, .syscall_exit = { 0, FUTEX });
+	story__switch(story, AT(from), CPU_OF(task), task, SCENE_HOG, SCHED_RUNNABLE);
+	story__switch(story, AT(to), CPU_OF(task), SCENE_HOG, task, SCHED_SLEEP);
 }
 
-void scene__write(struct scene *scene, const char *path)
+static void visit(struct story *story, task_id_t task, int from, int to, enum mode_kind kind,
+		  uint32_t number)
 {
-	capture__write(path, &scene->info, &scene->names, scene->events, scene->count);
+	story__enter(story, AT(from), CPU_OF(task), task, kind, number);
+	story__leave(story, AT(to), CPU_OF(task), task, kind, number);
+}
+
+void scene__fault(struct story *story, task_id_t task, int from, int to)
+{
+	visit(story, task, from, to, MODE_TRAP, 0);
+}
+
+void scene__softirq(struct story *story, task_id_t task, int from, int to)
+{
+	visit(story, task, from, to, MODE_SOFTIRQ, SOFTIRQ_NET_RX);
+}
+
+void scene__irq(struct story *story, task_id_t task, int from, int to)
+{
+	visit(story, task, from, to, MODE_IRQ, ETH0);
+}
+
+void scene__futex_call(struct story *story, task_id_t task, int from, int to)
+{
+	visit(story, task, from, to, MODE_SYSCALL, SCENE_FUTEX);
+}
+
+void scene__write(struct story *story, const char *path)
+{
+	story__write(story, path);
 	WEFT_OK("seal", path);
+}
+
+json_t *scene__findings(struct story *story)
+{
+	scene__write(story, "weft.data");
+	return WEFT_ROWS("report", "--by", "finding");
+}
+
+const char *scene__causes(const char *task, const char *from, const char *to)
+{
+	const char *text = "";
+
+	rows__for_each(row,
+		       WEFT_ROWS("why", "--causes", "--task", task, "--from", from, "--to", to)) {
+		const int64_t ms = (row__int(row, "total_ns") + MSEC(1) / 2) / MSEC(1);
+
+		if (ms)
+			text = test__format("%s%s%s %s %d%s", text, *text ? ", " : "",
+					    row__str(row, "comm"), row__str(row, "cause"), (int)ms,
+					    row__int(row, "inferred_ns") ? " inferred" : "");
+	}
+	return text;
 }

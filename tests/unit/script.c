@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include "harness/harness.h"
+#include "harness/story.h"
 
 enum {
 	SH = 1,
 	CC,
-	STRANGER,
+	OUTSIDER,
 	CROWD
 };
 enum {
@@ -23,24 +24,8 @@ enum {
 	TIMER = 236
 };
 
-struct script {
-	struct capture_stream *stream;
-	uint64_t families;
-};
-
-#define TEXT(string) .text = (string), .text_size = sizeof(string)
-#define ADD(script, us, who, what, ...) \
-	add(script,                     \
-	    (struct event){ .time = SCRIPT_AT(us), .task = (who), .type = (what), __VA_ARGS__ })
-
-static void add(const struct script *script, struct event event)
-{
-	const bool is_mode = event.type != EV_LOSS &&
-			     event_desc__find(event.type)->class == LOSS_MODE;
-
-	if (!is_mode || script->families != FAMILY_SCHED)
-		ASSERT_EQ(0, capture_stream__add(script->stream, &event));
-}
+#define TEXT(string)	    .text = (string), .text_size = sizeof(string)
+#define ADD(story, us, ...) story__event(story, SCRIPT_AT(us), 0, __VA_ARGS__)
 
 static struct ev_task describe(task_id_t task, enum sched_state state)
 {
@@ -53,18 +38,18 @@ static struct ev_task describe(task_id_t task, enum sched_state state)
 		.ppid = task == SH ? 100 : 100 + SH,
 		.syscall = SYSCALL_NONE,
 		.state = state,
-		.scope = task == STRANGER ? SCOPE_STRANGER : SCOPE_TARGET,
+		.scope = task == OUTSIDER ? SCOPE_NON_TARGET : SCOPE_TARGET,
 	};
 }
 
-static void call(const struct script *s, int from, int to, task_id_t task, uint16_t syscall,
+static void call(struct story *s, int from, int to, task_id_t task, uint16_t syscall,
 		 int64_t result)
 {
 	ADD(s, from, task, EV_SYSCALL_ENTER, .syscall_enter = { syscall });
 	ADD(s, to, task, EV_SYSCALL_EXIT, .syscall_exit = { result, syscall });
 }
 
-static void run_child(const struct script *s)
+static void run_child(struct story *s)
 {
 	ADD(s, 100, SH, EV_FORK, .info = describe(CC, SCHED_RUNNABLE), TEXT("sh"));
 	ADD(s, 100, SH, EV_WAKEUP, .wakeup = { CC });
@@ -84,7 +69,7 @@ static void run_child(const struct script *s)
 	ADD(s, 330, SH, EV_SYSCALL_EXIT, .syscall_exit = { 100 + CC, WAIT4 });
 }
 
-static void add_crowd(const struct script *s)
+static void add_crowd(struct story *s)
 {
 	for (task_id_t i = 0; i < 20; i++)
 		ADD(s, 800, CROWD + i, EV_TASK, .info = describe(CROWD + i, SCHED_SLEEP),
@@ -95,8 +80,10 @@ static void add_crowd(const struct script *s)
 	}
 }
 
-/* sh is in iowait from 620 to 820, and then waits 10 behind an idle CPU and 30 behind a stranger. */
-static void add_io(const struct script *s)
+/*
+ * sh is in iowait from 620 to 820, and then waits 10 behind an idle CPU and 30 behind an outsider.
+ */
+static void add_io(struct story *s)
 {
 	const task_id_t idle = TASK_IDLE(0);
 	struct ev_task boxed = describe(CROWD, SCHED_SLEEP);
@@ -113,8 +100,8 @@ static void add_io(const struct script *s)
 	ADD(s, 820, idle, EV_BLOCK_DONE, .block_done = { 1, NVME });
 	ADD(s, 820, idle, EV_WAKING, .waking = { SH, NVME, .context = CONTEXT_IRQ });
 	ADD(s, 830, idle, EV_SWITCH,
-	    .sched_switch = { STRANGER, 1, 0, SYSCALL_NONE, SYSCALL_NONE, SCHED_RUNNABLE });
-	ADD(s, 860, STRANGER, EV_SWITCH,
+	    .sched_switch = { OUTSIDER, 1, 0, SYSCALL_NONE, SYSCALL_NONE, SCHED_RUNNABLE });
+	ADD(s, 860, OUTSIDER, EV_SWITCH,
 	    .sched_switch = { SH, 1, 2, SYSCALL_NONE, FSYNC, SCHED_SLEEP });
 	ADD(s, 900, SH, EV_SYSCALL_EXIT, .syscall_exit = { 0, FSYNC });
 	boxed.ns_pid = boxed.ns_tid = 1;
@@ -122,10 +109,10 @@ static void add_io(const struct script *s)
 	ADD(s, 950, SH, EV_FORK, .info = boxed, TEXT("init"));
 }
 
-static void add_events(const struct script *s, enum script_twist twist)
+static void add_events(struct story *s, enum script_twist twist)
 {
 	ADD(s, 0, SH, EV_TASK, .info = describe(SH, SCHED_ON_CPU), TEXT("sh"));
-	ADD(s, 0, STRANGER, EV_TASK, .info = describe(STRANGER, SCHED_SLEEP), TEXT("stranger"));
+	ADD(s, 0, OUTSIDER, EV_TASK, .info = describe(OUTSIDER, SCHED_SLEEP), TEXT("stranger"));
 	call(s, 10, 20, SH, READ, -4095);
 	call(s, 30, 35, SH, READ_32, 0);
 	call(s, 40, 42, SH, UNNAMED, -4096);
@@ -146,21 +133,17 @@ static void add_events(const struct script *s, enum script_twist twist)
 		add_io(s);
 }
 
-static void add_names(struct capture_writer *writer)
+static void add_names(struct story *story)
 {
-	struct names names = { 0 };
-
-	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, READ, "read"));
-	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, READ_32, "read"));
-	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, WAIT4, "wait4"));
-	ASSERT_EQ(0, names__set(&names, NAME_SYSCALL, FSYNC, "fsync"));
-	ASSERT_EQ(0, names__set(&names, NAME_FILE, JOURNAL, "/data/journal"));
-	ASSERT_EQ(0, names__set(&names, NAME_DEVICE, NVME, "nvme0n1"));
-	ASSERT_EQ(0, names__set(&names, NAME_CGROUP, 1, "/"));
-	ASSERT_EQ(0, names__set(&names, NAME_CGROUP, BOX, "/box"));
-	ASSERT_EQ(0, names__set(&names, NAME_VECTOR, TIMER, "local_timer"));
-	ASSERT_EQ(0, capture_writer__add_names(writer, &names));
-	names__clear(&names);
+	story__name(story, NAME_SYSCALL, READ, "read");
+	story__name(story, NAME_SYSCALL, READ_32, "read");
+	story__name(story, NAME_SYSCALL, WAIT4, "wait4");
+	story__name(story, NAME_SYSCALL, FSYNC, "fsync");
+	story__name(story, NAME_FILE, JOURNAL, "/data/journal");
+	story__name(story, NAME_DEVICE, NVME, "nvme0n1");
+	story__name(story, NAME_CGROUP, 1, "/");
+	story__name(story, NAME_CGROUP, BOX, "/box");
+	story__name(story, NAME_VECTOR, TIMER, "local_timer");
 }
 
 void script__write(enum script_twist twist)
@@ -169,28 +152,18 @@ void script__write(enum script_twist twist)
 		.start_ns = SCRIPT_AT(0),
 		.end_ns = SCRIPT_AT(1000),
 		.cpus = 1,
-		.families = twist == SCRIPT_SCHED_ONLY ? FAMILY_SCHED :
-							 FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP |
-								 FAMILY_SYSCALL | FAMILY_BLOCK,
+		.families = twist == SCRIPT_SCHED_ONLY ? FAMILY_SCHED : FAMILIES_ALL,
 		.whole_machine = true,
 		.target = "sh " ODD_NAME,
 		.missing = "this,that",
 		.attempted = INFO_UNKNOWN,
 		.unseen_switches = 2,
+		.requests_swept = true,
 		.recorder_cpu_ns = US(20),
 	};
-	const struct capture_writer_opts opts = {
-		.fd = creat("weft.data", 0600),
-		.path = "weft.data",
-		.streams = 1,
-	};
-	struct capture_writer *writer;
+	struct story *story = story__for_file(&info);
 
-	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
-	ASSERT_EQ(0, capture_writer__add_info(writer, &info));
-	add_names(writer);
-	add_events(&(struct script){ capture_writer__stream(writer, 0), info.families }, twist);
-	ASSERT_EQ(0, capture_writer__finish(writer, &info));
-	capture_writer__delete(writer);
-	close(opts.fd);
+	add_names(story);
+	add_events(story, twist);
+	story__write(story, "weft.data");
 }

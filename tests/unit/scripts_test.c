@@ -22,16 +22,23 @@ TEST(a_failed_test_or_a_suite_that_breaks_off_fails_the_sum)
 {
 	EXPECT_STREQ("FAILED unit: b\n1 passed, 1 failed, 0 skipped\n",
 		     sum_tap("ci=", "unit", "1..2\nok 1 a\nnot ok 2 b\n", 1));
+	EXPECT_STREQ("FAILED unit: b\n    b.c:2: wrong\n1 passed, 1 failed, 0 skipped\n",
+		     sum_tap("ci=", "unit",
+			     "1..2\n# a.c:1: note\nok 1 a\n# $ ls\n# b.c:2: wrong\nnot ok 2 b\n",
+			     1));
 	EXPECT_CONTAINS("1 passed, 1 failed", sum_tap("ci=", "vm-6.1", "1..2\nok 1 a\n", 0));
 	EXPECT_CONTAINS("1 passed, 1 failed", sum_tap("ci=", "vm-6.1", "1..1\nok 1 a\n", 1));
 	EXPECT_CONTAINS("0 passed, 1 failed", sum_tap("ci=", "vm-6.1", "", 0));
 }
 
-TEST(in_ci_a_live_test_may_be_skipped_only_for_hardware)
+TEST(each_skip_is_listed_and_ci_allows_one_only_for_hardware)
 {
 	const char *tap = "1..2\nok 1 a # SKIP needs root\nok 2 b # SKIP needs hardware: LBR\n";
 
-	EXPECT_STREQ("0 passed, 0 failed, 2 skipped\n", sum_tap("ci=", "live", tap, 4));
+	EXPECT_STREQ("SKIPPED live: a: needs root\nSKIPPED live: b: needs hardware: LBR\n"
+		     "0 passed, 0 failed, 2 skipped\n",
+		     sum_tap("ci=", "live", tap, 4));
+	EXPECT_CONTAINS("0 passed, 1 failed, 1 skipped", sum_tap("ci=true", "unit", tap, 4));
 	EXPECT_CONTAINS("0 passed, 1 failed, 1 skipped", sum_tap("ci=true", "live", tap, 4));
 	EXPECT_CONTAINS("0 passed, 1 failed, 1 skipped", sum_tap("ci=true", "vm-6.12", tap, 4));
 }
@@ -40,7 +47,7 @@ static bool may_include(const char *directory, const char *header)
 {
 	const char *path = test__format("user/%s/file.c", directory);
 	const char *line = test__format("#include %s\n", header);
-	const char *script = SCRIPTS "check-includes";
+	const char *script = SCRIPTS "check-layers";
 
 	RUN_OK("mkdir", "-p", test__format("user/%s", directory));
 	test__write_file(path, line, strlen(line));
@@ -54,8 +61,42 @@ TEST(includes_point_one_way)
 	EXPECT_TRUE(may_include("record", "<bpf/libbpf.h>"));
 	EXPECT_FALSE(may_include("model", "\"analysis/threads.h\""));
 	EXPECT_FALSE(may_include("capture", "\"symbols/elf.h\""));
-	EXPECT_FALSE(may_include("seal", "\"output/printer.h\""));
+	EXPECT_FALSE(may_include("seal", "\"export/export.h\""));
 	EXPECT_FALSE(may_include("base", "\"../cmd/cmd.h\""));
 	EXPECT_FALSE(may_include("cmd", "<bpf/libbpf.h>"));
 	EXPECT_FALSE(may_include("stray", "<stdio.h>"));
+}
+
+static bool may_have(const char *path, const char *line)
+{
+	RUN_OK("install", "-D", "/dev/null", path);
+	test__write_file(path, line, strlen(line));
+	return !RUN(SCRIPTS "check-layers", path)->status;
+}
+
+TEST(the_layers_hold_at_any_depth)
+{
+	EXPECT_TRUE(may_include("analysis/why/deep", "\"model/families/disk.h\""));
+	EXPECT_FALSE(may_include("model/families", "\"analysis/why/path.h\""));
+	EXPECT_FALSE(may_include("arch/x86", "\"unwind/copy.h\""));
+	EXPECT_TRUE(may_include("helpers/push", "<curl/curl.h>"));
+	EXPECT_FALSE(may_include("cmd", "<curl/curl.h>"));
+}
+
+TEST(only_arch_names_a_processor)
+{
+	EXPECT_TRUE(may_have("user/arch/x86/a.c", "x86__find(regs->r14);\n"));
+	EXPECT_TRUE(may_have("bpf/arch/x86/a.h", "return regs->orig_ax;\n"));
+	EXPECT_FALSE(may_have("user/unwind/native/a.c", "if (machine == EM_X86_64)\n"));
+	EXPECT_FALSE(may_have("user/record/a.c", "#include \"arch/x86/x86.h\"\n"));
+	EXPECT_FALSE(may_have("bpf/families/block/a.bpf.c", "return regs->di;\n"));
+}
+
+TEST(only_cmd_and_ui_write_to_stderr)
+{
+	EXPECT_TRUE(may_have("user/ui/top/a.c", "fputs(text, stderr);\n"));
+	EXPECT_TRUE(may_have("user/cmd/a.c", "fprintf(stderr, text);\n"));
+	EXPECT_FALSE(may_have("user/analysis/why/a.c", "fprintf(stderr, text);\n"));
+	EXPECT_FALSE(may_have("user/record/a.c", "\tperror(text);\n"));
+	EXPECT_FALSE(may_have("user/base/a.c", "write(STDERR_FILENO, text, 1);\n"));
 }

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/file.h"
+#include "capture/files/file.h"
 #include "harness/command.h"
 #include "unit/captures.h"
 
@@ -180,7 +180,9 @@ TEST(capture_writer_on_a_full_disk_says_so_once_and_leaves_a_readable_file)
 	EXPECT_EQ(written, capture__load(CAPTURE).totals.events);
 }
 
-/* A ping-pong of two tasks over a pipe, in which each step takes its own time and up to 80 ns more. */
+/*
+ * A ping-pong of two tasks over a pipe, in which each step takes its own time and up to 80 ns more.
+ */
 TEST(seal_packs_a_ping_pong_into_two_bytes_an_event)
 {
 	struct capture_writer *writer = capture__begin(1);

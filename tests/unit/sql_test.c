@@ -1,7 +1,7 @@
 /* weft sql and the export to SQLite, on the capture that script.h describes. */
 #include <string.h>
 
-#include "analysis/relations.h"
+#include "analysis/relations/relations.h"
 #include "harness/rows.h"
 #include "unit/script.h"
 
@@ -194,12 +194,13 @@ TEST_HOST(the_manuals_queries_run_in_weft_and_in_sqlite3)
 		page = query + strlen("```sql\n");
 		query = strsep(&page, "`");
 		rows = rows__count(WEFT_ROWS("sql", query));
-		/* This capture has no stacks. */
-		EXPECT_EQ(!strstr(query, "FROM samples"), rows > 0);
+		/* This capture has no stacks and no sockets. */
+		EXPECT_EQ(!strstr(query, "FROM samples") && !strstr(query, "FROM requests"),
+			  rows > 0);
 		EXPECT_STREQ(test__format("%zu\n", rows),
 			     ask_sqlite3(test__format("SELECT count(*) FROM (%s)", query)));
 	}
-	EXPECT_EQ(10, count);
+	EXPECT_EQ(11, count);
 }
 
 TEST_HOST(the_manual_has_every_column)

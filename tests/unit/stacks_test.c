@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "capture/stack_chunks.h"
+#include "capture/format/stack_chunks.h"
 #include "harness/models.h"
 #include "harness/rows.h"
+#include "harness/story.h"
+#include "seal/kernel_frames.h"
 #include "unit/captures.h"
 
 #define AT(us) (CAPTURE_START + (us)*NSEC_PER_USEC)
@@ -108,7 +110,7 @@ static void write_raw(uint64_t min_wait_ns)
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		models__expect_restorable(&info, events, ARRAY_SIZE(events), i);
 	add_names(&names);
-	capture__write("weft.data", &info, &names, events, ARRAY_SIZE(events));
+	story__write_list("weft.data", &info, &names, events, ARRAY_SIZE(events));
 }
 
 static const char *write_sealed(uint64_t min_wait_ns)
@@ -334,5 +336,25 @@ TEST(a_garbled_table_is_refused_or_has_no_loose_ends)
 	}
 	EXPECT_GT(refused, 0);
 	vec__free(&frames.numbers);
+	stack_table__delete(table);
+}
+
+TEST(a_program_of_the_tracer_is_no_frame_even_without_its_callers)
+{
+	static const char *const called[] = { "bpf_prog_0123456789abcdef_on_sys_enter",
+					      "bpf_prog_0123456789abcdef_firewall" };
+	const uint64_t address = KERNEL;
+	struct stack_table *table;
+	struct names names = { 0 };
+
+	ASSERT_EQ(0, stack_table__new(&table));
+	for (size_t foreign = 0; foreign < ARRAY_SIZE(called); foreign++) {
+		uint32_t path = 0;
+
+		ASSERT_EQ(0, names__set(&names, NAME_KERNEL, address, called[foreign]));
+		ASSERT_EQ(0, add_kernel_frames(arch__native(), table, &names, &address, 1, &path));
+		EXPECT_EQ(foreign, path != 0);
+	}
+	names__clear(&names);
 	stack_table__delete(table);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "harness/rows.h"
+#include "harness/story.h"
 #include "unit/captures.h"
 
 #define AT(ns) (CAPTURE_START + (ns))
@@ -25,7 +26,7 @@ static void write_sealed(const struct event *events, size_t count)
 	ASSERT_EQ(0, names__set(&names, NAME_IRQ, 24, "ahci"));
 	ASSERT_EQ(0, names__set(&names, NAME_FILE, 1, "/data/journal"));
 	ASSERT_EQ(0, names__set(&names, NAME_DEVICE, DISK, "nvme0n1"));
-	capture__write("weft.data", &info, &names, events, count);
+	story__write_list("weft.data", &info, &names, events, count);
 	WEFT_OK("seal", "weft.data");
 }
 
@@ -113,6 +114,21 @@ TEST(state_with_a_filter_keeps_what_concerns_those_tasks)
 	rows = WEFT_ROWS("state", "--at", "50ns", "--comm", "cron");
 	ASSERT_EQ(2, rows__count(rows));
 	EXPECT_STREQ("cpu", row__str(rows__at(rows, 0), "kind"));
+}
+
+TEST(a_request_from_before_the_capture_has_no_start)
+{
+	const struct event events[] = {
+		dumped_task(1, "db", SCHED_BLOCKED, 0),
+		{ AT(0), .cpu = CPU_NONE, .type = EV_BLOCK_OPEN,
+		  .block_issue = { 7, DISK, 4096, 1, BLOCK_READ } },
+		{ AT(62), .type = EV_BLOCK_DONE, .block_done = { 7, DISK } },
+	};
+
+	write_sealed(events, ARRAY_SIZE(events));
+	EXPECT_CONTAINS(">=50ns  read 4.0 KiB for >=50ns", WEFT_OK("state", "--at", "50ns")->out);
+	EXPECT_CONTAINS("\"issue\":\"not seen\"",
+			WEFT_OK("export", "--format", "chrome", "-o", "-")->out);
 }
 
 TEST(state_needs_a_time_within_the_capture)

@@ -1,4 +1,6 @@
 /* The names that come as text: the kernel's and a JIT's. */
+#include <stdio.h>
+
 #include "base/util.h"
 #include "symbols/jit_map.h"
 #include "symbols/kallsyms.h"
@@ -56,7 +58,8 @@ static const char *jit_name(uint64_t address, uint64_t since_ns)
 TEST(a_jit_map_gives_the_last_name_of_an_address)
 {
 	SHELL("mkdir tmp");
-	write_text("tmp/perf-100.map", "1000 100 old\n"
+	write_text("tmp/perf-100.map", "\xef\xbb\xbf"
+				       "1000 100 old\n"
 				       "0x2000 0x10 LazyCompile:*run app.js:3\r\n"
 				       "garbage\n\n3000\n3000 10 \n-1 10 minus\n3000 1x0 bad\n"
 				       "ffffffffffffffff 4000 wraps\n"
@@ -94,4 +97,14 @@ TEST(a_containers_jit_map_is_in_its_own_tmp)
 	ASSERT_EQ(0, jit_map__load(&opts, &map));
 	EXPECT_STREQ("contained", jit_map__find(map, 0x10));
 	jit_map__delete(map);
+}
+
+TEST(a_jit_map_that_cannot_be_read_says_so)
+{
+	SHELL("mkdir tmp; truncate -s 2G tmp/perf-100.map");
+	ASSERT_TRUE(freopen("messages", "w", stderr));
+	EXPECT_STREQ("?", jit_name(0x10, 0));
+	fflush(stderr);
+	EXPECT_CONTAINS("cannot read the perf map of process 100: File too large",
+			RUN_OK("cat", "messages")->out);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "harness/rows.h"
+#include "harness/story.h"
 #include "unit/captures.h"
 #include "unit/script.h"
 
@@ -44,7 +45,8 @@ static json_t *no_rows(void)
 
 /*
  * Exports with some options, and gives a row for each message. It has the message's name in "is",
- * and its fields with the earlier ones of the messages around it. Of a repeated field the last holds.
+ * and its fields with the earlier ones of the messages around it. Of a repeated field the last
+ * holds.
  */
 static json_t *decode(const char *options)
 {
@@ -303,7 +305,9 @@ TEST(perfetto_takes_a_filter)
 #define BRANCH(how, source, target) \
 	.branch = { 1, 1, 0, source, target, how, BRANCH_TO_START * (how == BRANCH_CALL) }
 
-/* Task 1 faults in a syscall, is sampled, calls, and sleeps. Its child, task 3, has the same tid. */
+/*
+ * Task 1 faults in a syscall, is sampled, calls, and sleeps. Its child, task 3, has the same tid.
+ */
 static void write_nested(void)
 {
 	static const uint64_t kernel_frame = KERNEL;
@@ -332,7 +336,7 @@ static void write_nested(void)
 	struct names names = { 0 };
 
 	ASSERT_EQ(0, names__set(&names, NAME_KERNEL, KERNEL, "schedule"));
-	capture__write("weft.data", &info, &names, events, ARRAY_SIZE(events));
+	story__write_list("weft.data", &info, &names, events, ARRAY_SIZE(events));
 	WEFT_OK("seal", "weft.data");
 }
 
@@ -403,7 +407,7 @@ TEST(failed_export_costs_no_file)
 		       "cannot write t.json: File too large");
 	EXPECT_STREQ("good", test__read_file("t.json", NULL));
 	expect_refusal(WEFT("export", "--format", "chrome", "-o", "./weft.data"), 1,
-		       "is the capture");
+		       "is a capture");
 	WEFT_OK("info");
 	EXPECT_STREQ("t.json\nweft.data\n", RUN_OK("ls", "-A")->out);
 }

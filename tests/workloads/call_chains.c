@@ -4,6 +4,7 @@
  * a stop. Tests also build it in other ways, and as a library with AS_LIBRARY.
  */
 #include <signal.h>
+#include <ucontext.h>
 
 #include "workload.h"
 
@@ -21,11 +22,13 @@
 
 static bool stop;
 
+/* In three parts, since a wait whose wakeup the kernel hides is unknown, and has no stack. */
 static FRAME void wait_here(void)
 {
-	struct timespec span = { 0, 30 * MS };
+	const struct timespec span = { 0, 10 * MS };
 
-	KEEP(stop ? kill(getpid(), SIGSTOP) : nanosleep(&span, NULL));
+	for (volatile int left = stop ? 1 : 3; left; left--)
+		KEEP(stop ? kill(getpid(), SIGSTOP) : nanosleep(&span, NULL));
 }
 
 static FRAME void inner(void)
@@ -144,6 +147,20 @@ static FRAME void in_vfork(void)
 	reap(pid);
 }
 
+static FRAME void in_fiber(void)
+{
+#ifdef __GLIBC__
+	static char memory[64 * 1024];
+	ucontext_t fiber, back;
+
+	CHECK(!getcontext(&fiber));
+	fiber.uc_stack = (stack_t){ .ss_sp = memory, .ss_size = sizeof(memory) };
+	fiber.uc_link = &back;
+	makecontext(&fiber, inner, 0);
+	CHECK(!swapcontext(&back, &fiber));
+#endif
+}
+
 static FRAME void read_clock(void)
 {
 	const long long end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 200 * MS;
@@ -200,11 +217,10 @@ FRAME int play(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenes[] = {
-		SCENE(plain),	     SCENE(big_array),	SCENE(realigned),
-		SCENE(too_deep),     SCENE(in_handler), SCENE(on_signal_stack),
-		SCENE(ends_in_call), SCENE(in_thread),	SCENE(in_clone),
-		SCENE(in_vfork),     SCENE(read_clock), SCENE(odd),
-		SCENE(endless),	     SCENE(jit),
+		SCENE(plain),	   SCENE(big_array),	   SCENE(realigned),	SCENE(too_deep),
+		SCENE(in_handler), SCENE(on_signal_stack), SCENE(ends_in_call), SCENE(in_thread),
+		SCENE(in_clone),   SCENE(in_vfork),	   SCENE(in_fiber),	SCENE(read_clock),
+		SCENE(odd),	   SCENE(endless),	   SCENE(jit),
 	};
 
 	stop = argc > 2;

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -19,6 +20,14 @@ func spin() {
 func inner() {
 	for start := time.Now(); time.Since(start) < 100*time.Millisecond; {
 		spin()
+	}
+	// The runtime does both of these on its system stack.
+	var stats runtime.MemStats
+	for round := 0; round < 3000; round++ {
+		runtime.ReadMemStats(&stats)
+		for i := 0; i < 300; i++ {
+			time.Now()
+		}
 	}
 	span := syscall.NsecToTimespec(30e6)
 	for syscall.Nanosleep(&span, &span) == syscall.EINTR {

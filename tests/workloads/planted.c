@@ -45,10 +45,10 @@ static void await_culprit(void)
 }
 
 /*
- * Advances while a thread that never sleeps is on a CPU. Its CPU clock would leave out what a
- * hypervisor steals, which is part of the wait all the same.
+ * Advances unless the thread waits for a CPU. Its CPU clock would leave out what a hypervisor
+ * steals, which is part of the wait all the same.
  */
-static long long on_cpu_ns(pid_t tid)
+static long long own_ns(pid_t tid)
 {
 	char path[64], line[128], *waited;
 	FILE *file;
@@ -63,16 +63,19 @@ static long long on_cpu_ns(pid_t tid)
 
 static void work(long long ns)
 {
-	const long long start = on_cpu_ns(gettid());
+	const long long start = own_ns(gettid());
 
 	spin_ns(ns);
-	truth->planted_ns += on_cpu_ns(gettid()) - start;
+	truth->planted_ns += own_ns(gettid()) - start;
 }
 
+/* A timer can fire late, as when a hypervisor has the CPU. */
 static void nap(long long ns)
 {
+	const long long start = own_ns(gettid());
+
 	sleep_ns(ns);
-	truth->planted_ns += ns;
+	truth->planted_ns += own_ns(gettid()) - start;
 }
 
 static void *flush(void *unused)
@@ -190,10 +193,10 @@ static void hog(void)
 	await_culprit();
 	set_nice(getpriority(PRIO_PROCESS, 0) + 8);
 	truth->from_ns = now_ns();
-	start = on_cpu_ns(truth->culprit);
-	while (on_cpu_ns(truth->culprit) - start < PLANTED_NS)
+	start = own_ns(truth->culprit);
+	while (own_ns(truth->culprit) - start < PLANTED_NS)
 		spin_ns(MS);
-	truth->planted_ns = on_cpu_ns(truth->culprit) - start;
+	truth->planted_ns = own_ns(truth->culprit) - start;
 }
 
 static pid_t start_job(const char *name, void (*job)(long long ns), long long ns)

@@ -12,12 +12,20 @@
 #define STALL_MS 50
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool done;
+static atomic_bool done, awaited;
 static int never[2];
+
+/* Called once for each stall, and lasts at least as long. */
+__attribute__((noinline, used)) static void await_table(void)
+{
+	awaited = true;
+	CHECK(!pthread_mutex_lock(&table_lock));
+}
 
 __attribute__((noinline, used)) static void handle_request(void)
 {
-	pthread_mutex_lock(&table_lock);
+	if (pthread_mutex_trylock(&table_lock))
+		await_table();
 	getppid();
 	pthread_mutex_unlock(&table_lock);
 	__asm__ volatile("");
@@ -69,6 +77,8 @@ __attribute__((noinline, used)) static void *rebuild_table(void *unused)
 {
 	set_name("janitor");
 	pthread_mutex_lock(&table_lock);
+	while (!atomic_exchange(&awaited, false))
+		usleep(100);
 	usleep(STALL_MS * 1000);
 	pthread_mutex_unlock(&table_lock);
 	return unused;

@@ -1,25 +1,17 @@
 /*
- * Tells a model a story, one event at a time, and keeps what it answers as text to compare. Like
- * the recorder, a story fills in each switch's counts and modes. Any failure ends the test.
+ * The builder of every test's events. A story goes either to a model, whose answers it keeps as
+ * text to compare, or into a capture. Like the recorder, it fills in each switch's counts and
+ * modes. Any failure ends the test.
  */
-#ifndef WEFT_TESTS_STORY_H
-#define WEFT_TESTS_STORY_H
+#ifndef WEFT_TESTS_HARNESS_STORY_H
+#define WEFT_TESTS_HARNESS_STORY_H
 
 #include "harness/harness.h"
 #include "model/model.h"
 
-#define AT(ns)	  (UINT64_C(1000000) + (ns)) /* since the capture began */
-#define CPU(n)	  (n)
-#define TASK(n)	  (n)			  /* from 1 */
-#define IDLE	  TASK_IDLE(CPUS_MAX - 1) /* that of the event's CPU */
-#define TID_OF(n) (100 + (n))
-
-#define RUNNABLE SCHED_RUNNABLE
-#define SLEEP	 SCHED_SLEEP
-#define BLOCKED	 SCHED_BLOCKED
-#define DEAD	 SCHED_DEAD
-
-#define ALL_FAMILIES (FAMILY_SCHED | FAMILY_IRQ | FAMILY_TRAP | FAMILY_SYSCALL | FAMILY_BLOCK)
+#define STORY_START UINT64_C(1000000)
+#define IDLE	    TASK_IDLE(CPUS_MAX - 1) /* that of the event's CPU */
+#define TID_OF(n)   (100 + (n))
 
 struct story;
 
@@ -38,7 +30,27 @@ void story__delete(struct story *story);
 /* For more observers. */
 struct model *story__model(const struct story *story);
 
+/*
+ * One for a file, which has no model. Its events may be told in any order, and those of syscalls,
+ * faults and interrupts are left out if the info has no syscalls. Their text is borrowed.
+ */
+struct story *story__for_file(const struct capture_info *info);
+struct capture_info *story__info(struct story *story);
+void story__name(struct story *story, enum name_kind kind, uint64_t number, const char *name);
+/* Writes a raw capture, and deletes the story. */
+void story__write(struct story *story, const char *path);
+/* All three at once, for a list of events. Clears the names. */
+void story__write_list(const char *path, const struct capture_info *info, struct names *names,
+		       const struct event *events, size_t count);
+
 void story__tell(struct story *story, const struct event *event);
+#define story__event(story, when, on, who, what, ...)       \
+	story__tell(story, &(struct event){ .time = (when), \
+					    .task = (who),  \
+					    .cpu = (on),    \
+					    .type = (what), \
+					    __VA_ARGS__ })
+
 /* What is told between these two happens, but does not reach the model. */
 void story__mute(struct story *story);
 void story__unmute(struct story *story);
@@ -68,6 +80,11 @@ void story__free_task(struct story *story, uint64_t time, unsigned int cpu, task
 
 void story__switch(struct story *story, uint64_t time, unsigned int cpu, task_id_t prev,
 		   task_id_t next, enum sched_state state);
+/* The task blocks in iowait. */
+void story__await_io(struct story *story, uint64_t time, unsigned int cpu, task_id_t prev,
+		     task_id_t next);
+/* It takes an idle CPU, and a light recording sees that a signal awaits it. */
+void story__resume_for_signal(struct story *story, uint64_t time, unsigned int cpu, task_id_t task);
 void story__waking(struct story *story, uint64_t time, unsigned int cpu, task_id_t waker,
 		   task_id_t target);
 void story__wakeup(struct story *story, uint64_t time, unsigned int cpu, task_id_t waker,

@@ -1,9 +1,12 @@
-#include "replay/story.h"
+#include "harness/story.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/hashmap.h"
+#include "capture/writer.h"
 
 /* What the story knows of a task, and what the model has said of it. */
 struct character {
@@ -17,15 +20,17 @@ struct character {
 
 struct story {
 	struct capture_info info;
-	struct model *model;
-	struct hashmap cast;
+	struct model *model; /* NULL for a file, which has the next two */
+	VEC(struct event) events;
+	struct names names;
+	struct hashmap characters;
 	const char *done;
 	bool muted;
 };
 
 static struct character *character(struct story *story, task_id_t task)
 {
-	struct character *found = hashmap__find(&story->cast, task);
+	struct character *found = hashmap__find(&story->characters, task);
 
 	if (found)
 		return found;
@@ -33,7 +38,7 @@ static struct character *character(struct story *story, task_id_t task)
 	*found = (struct character){
 		.syscall = SYSCALL_NONE, .states = "", .modes = "", .cpu_states = ""
 	};
-	ASSERT_EQ(0, hashmap__set(&story->cast, task, found));
+	ASSERT_EQ(0, hashmap__set(&story->characters, task, found));
 	return found;
 }
 
@@ -55,8 +60,8 @@ static const char *waker_text(const struct waker *waker)
 static const char *span_text(const struct span *span)
 {
 	return test__format("%s %" PRIu64 "-%" PRIu64 "%s%s", state__name(span->state),
-			    span->start_ns - AT(0), span->end_ns - AT(0), waker_text(span->waker),
-			    span->cut_by_loss ? " cut" : "");
+			    span->start_ns - STORY_START, span->end_ns - STORY_START,
+			    waker_text(span->waker), span->cut_by_loss ? " cut" : "");
 }
 
 static int on_task_span(void *ctx, const struct task *task, const struct span *span)
@@ -74,8 +79,8 @@ static int on_mode_span(void *ctx, const struct task *task, const struct mode_sp
 	return append(&character(ctx, task->id)->modes,
 		      test__format("%s %u %s%" PRIu64 "-%" PRIu64 "%s%s",
 				   mode_kind__name(span->kind), span->number,
-				   span->began ? "" : "..", span->start_ns - AT(0),
-				   span->end_ns - AT(0), span->exit ? "" : "..",
+				   span->began ? "" : "..", span->start_ns - STORY_START,
+				   span->end_ns - STORY_START, span->exit ? "" : "..",
 				   span->cut_by_loss ? " cut" : ""));
 }
 
@@ -98,10 +103,10 @@ struct story *story__open(const struct story_opts *opts)
 	const struct model_opts model_opts = { &story->info, opts->from_ns, opts->to_ns };
 
 	story->info = (struct capture_info){
-		.start_ns = AT(0),
+		.start_ns = STORY_START,
 		.end_ns = INFO_UNKNOWN,
 		.cpus = opts->cpus,
-		.families = ALL_FAMILIES & ~opts->families_off,
+		.families = FAMILIES_ALL & ~opts->families_off,
 		.whole_machine = !opts->target_only,
 	};
 	story->done = "";
@@ -119,7 +124,9 @@ void story__delete(struct story *story)
 {
 	model__delete(story->model);
 	story->model = NULL;
-	hashmap__clear(&story->cast, NULL);
+	vec__free(&story->events);
+	names__clear(&story->names);
+	hashmap__clear(&story->characters, NULL);
 }
 
 struct model *story__model(const struct story *story)
@@ -127,10 +134,71 @@ struct model *story__model(const struct story *story)
 	return story->model;
 }
 
+struct story *story__for_file(const struct capture_info *info)
+{
+	struct story *story = test__keep(calloc(1, sizeof(*story)));
+
+	story->info = *info;
+	return story;
+}
+
+struct capture_info *story__info(struct story *story)
+{
+	return &story->info;
+}
+
+void story__name(struct story *story, enum name_kind kind, uint64_t number, const char *name)
+{
+	ASSERT_EQ(0, names__set(&story->names, kind, number, name));
+}
+
+void story__write_list(const char *path, const struct capture_info *info, struct names *names,
+		       const struct event *events, size_t count)
+{
+	const struct capture_writer_opts opts = { creat(path, 0600), path, 1 };
+	struct capture_writer *writer;
+
+	ASSERT_EQ(0, capture_writer__new(&opts, &writer));
+	ASSERT_EQ(0, capture_writer__add_info(writer, info));
+	ASSERT_EQ(0, capture_writer__add_names(writer, names));
+	ASSERT_EQ(0, capture_stream__add_many(capture_writer__stream(writer, 0), events, count));
+	ASSERT_EQ(0, capture_writer__finish(writer, info));
+	capture_writer__delete(writer);
+	close(opts.fd);
+	names__clear(names);
+}
+
+void story__write(struct story *story, const char *path)
+{
+	story__write_list(path, &story->info, &story->names, story->events.items,
+			  story->events.count);
+	story__delete(story);
+}
+
+static void keep_in_order(struct story *story, const struct event *event)
+{
+	size_t at = story->events.count;
+
+	if (event->type != EV_LOSS && event->type != EV_BRANCH &&
+	    event_desc__find(event->type)->class == LOSS_MODE &&
+	    !(story->info.families & FAMILY_SYSCALL) &&
+	    !(capture_info__is_light(&story->info) &&
+	      (event->type == EV_SUBJECT || event->type == EV_GLIMPSE)))
+		return;
+	ASSERT_EQ(0, vec__push(&story->events, *event));
+	for (; at && story->events.items[at - 1].time > event->time; at--)
+		story->events.items[at] = story->events.items[at - 1];
+	story->events.items[at] = *event;
+}
+
 void story__tell(struct story *story, const struct event *event)
 {
-	if (!story->muted)
+	if (story->muted)
+		return;
+	if (story->model)
 		ASSERT_GE(model__apply(story->model, event, 1), 0);
+	else
+		keep_in_order(story, event);
 }
 
 void story__mute(struct story *story)
@@ -195,7 +263,7 @@ void story__dump(struct story *story, uint64_t time, task_id_t task, struct ev_t
 
 void story__running(struct story *story, unsigned int cpu, task_id_t task)
 {
-	story__dump(story, AT(0), task, story__describe(task, SCHED_ON_CPU, cpu));
+	story__dump(story, STORY_START, task, story__describe(task, SCHED_ON_CPU, cpu));
 }
 
 void story__waiting(struct story *story, task_id_t task, enum sched_state state)
@@ -204,7 +272,7 @@ void story__waiting(struct story *story, task_id_t task, enum sched_state state)
 
 	if (state != SCHED_RUNNABLE)
 		info.syscall = 0;
-	story__dump(story, AT(0), task, info);
+	story__dump(story, STORY_START, task, info);
 }
 
 void story__fork_as(struct story *story, uint64_t time, unsigned int cpu, task_id_t maker,
@@ -276,8 +344,8 @@ void story__free_task(struct story *story, uint64_t time, unsigned int cpu, task
 	tell(story, header(EV_FREE, time, cpu, task));
 }
 
-void story__switch(struct story *story, uint64_t time, unsigned int cpu, task_id_t prev,
-		   task_id_t next, enum sched_state state)
+static struct event make_switch(struct story *story, uint64_t time, unsigned int cpu,
+				task_id_t prev, task_id_t next, enum sched_state state)
 {
 	struct event event = header(EV_SWITCH, time, cpu, prev);
 	struct character *out = character(story, event.task);
@@ -294,6 +362,29 @@ void story__switch(struct story *story, uint64_t time, unsigned int cpu, task_id
 			 (out->in_fault ? SWITCH_PREV_FAULT : 0) |
 			 (in->in_fault ? SWITCH_NEXT_FAULT : 0),
 	};
+	return event;
+}
+
+void story__switch(struct story *story, uint64_t time, unsigned int cpu, task_id_t prev,
+		   task_id_t next, enum sched_state state)
+{
+	tell(story, make_switch(story, time, cpu, prev, next, state));
+}
+
+void story__await_io(struct story *story, uint64_t time, unsigned int cpu, task_id_t prev,
+		     task_id_t next)
+{
+	struct event event = make_switch(story, time, cpu, prev, next, SCHED_BLOCKED);
+
+	event.sched_switch.flags |= SWITCH_IOWAIT;
+	story__tell(story, &event);
+}
+
+void story__resume_for_signal(struct story *story, uint64_t time, unsigned int cpu, task_id_t task)
+{
+	struct event event = make_switch(story, time, cpu, IDLE, task, SCHED_RUNNABLE);
+
+	event.sched_switch.flags |= SWITCH_NEXT_SIGNAL;
 	story__tell(story, &event);
 }
 
