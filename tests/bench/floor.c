@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "record/perf.h"
+#include "record/load/perf.h"
 
 static int load(enum bpf_prog_type type, const struct bpf_prog_load_opts *opts, bool reads_clock)
 {

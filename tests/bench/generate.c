@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "base/util.h"
 #include "capture/writer.h"
+#include "ui/messages.h"
 
 #define CPUS_DEFAULT 8
 #define READ	     0
@@ -143,6 +144,7 @@ int main(int argc, char **argv)
 {
 	uint64_t events, tasks, cpus = CPUS_DEFAULT;
 
+	log__use(&messages_on_stderr);
 	if (argc < 4 || argc > 5 || parse_number(argv[2], UINT64_MAX / GAP_NS, &events) ||
 	    parse_number(argv[3], TASKS_MAX, &tasks) ||
 	    (argc == 5 && parse_number(argv[4], CPUS_MAX, &cpus)) || !cpus || tasks <= cpus) {
