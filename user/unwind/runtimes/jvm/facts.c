@@ -188,8 +188,9 @@ static bool store(struct reading *reading, const struct wanted *want, uint64_t v
 	if (want->need == NEED_VALUE)
 		return value == want->to;
 	if (want->to >= offsetof(struct jvm_facts, variables)) {
-		*(uint64_t *)to = value ? value - reading->bias : 0;
-		return value;
+		/* One that is lower has yet to be relocated. */
+		*(uint64_t *)to = value > reading->bias ? value - reading->bias : 0;
+		return value > reading->bias;
 	}
 	*(uint16_t *)to = (uint16_t)value;
 	return value <= UINT16_MAX;
@@ -308,10 +309,33 @@ static int check_version(const struct reading *reading, struct runtime_build *bu
 	return is_known && has_all(reading) ? 0 : -ENOTSUP;
 }
 
+/* It looks at the process as it is now. */
+static bool has_interpreter(const struct reading *reading)
+{
+	const uint64_t variable = reading->facts->variables.interpreter;
+
+	memory__forget(reading->memory);
+	return variable && memory__word(reading->memory, reading->bias + variable);
+}
+
 /*
  * The tables are of use only once the library has been relocated and its constructors have run.
  * That is sure when the interpreter exists, but where to look for that is itself in the tables.
+ *
+ * What an earlier try has found can only tell that it is too early. Until the loader has mapped the
+ * variables, bytes of the file lie in their place, and only the process's own table rules that out.
  */
+static bool is_ready(struct reading *reading)
+{
+	struct jvm_variables *variables = &reading->facts->variables;
+
+	if (variables->interpreter && !has_interpreter(reading))
+		return false;
+	variables->interpreter = 0;
+	read_fields(reading);
+	return has_interpreter(reading);
+}
+
 int jvm__read_facts(struct runtime_build *build, struct process_memory *memory, uint64_t bias)
 {
 	struct jvm_facts *facts = build->facts;
@@ -320,18 +344,17 @@ int jvm__read_facts(struct runtime_build *build, struct process_memory *memory, 
 
 	if (facts->complete)
 		return 0;
-	if (!facts->variables.interpreter)
-		read_fields(&reading);
-	if (!facts->variables.interpreter ||
-	    !memory__word(memory, bias + facts->variables.interpreter))
+	if (!is_ready(&reading))
 		return -EAGAIN;
 	memory__forget(memory);
 	read_fields(&reading);
 	read_types(&reading);
 	err = check_version(&reading, build);
-	if (err)
-		return err;
-	find_flags(&reading);
-	facts->complete = !memory->gone;
-	return 0;
+	if (!err)
+		find_flags(&reading);
+	/* A process that has gone meanwhile says nothing of the build. */
+	if (!has_interpreter(&reading))
+		return -EAGAIN;
+	facts->complete = !err;
+	return err;
 }
