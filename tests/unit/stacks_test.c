@@ -195,6 +195,27 @@ TEST(stacks_are_marked_and_stay_text)
 	EXPECT_EQ(2, WEFT("stacks", "--on-cpu", "--wakers")->status);
 }
 
+TEST(seal_counts_the_stacks_that_lack_a_name_of_a_runtime)
+{
+	const uint64_t unknown_code = CODE_KEY(UINT64_MAX);
+	const struct capture_info info = { .start_ns = AT(0),
+					   .end_ns = AT(100),
+					   .cpus = 1,
+					   .families = FAMILY_SCHED,
+					   .stacks = true };
+	struct event events[] = { dumped_task(DB, "db", SCHED_ON_CPU, 0), map(AT(0), DB, 2),
+				  stack(AT(10), DB, STACK_SAMPLE, 0x20, END_ROOT),
+				  stack(AT(20), DB, STACK_SAMPLE, 0x20, END_ROOT) };
+	struct names names = { 0 };
+
+	EXPECT_FALSE(strstr(write_sealed(0), "[unnamed]"));
+	memcpy((char *)events[3].text + 3 * sizeof(uint64_t), &unknown_code, sizeof(unknown_code));
+	add_names(&names);
+	story__write_list("weft.data", &info, &names, events, ARRAY_SIZE(events));
+	EXPECT_CONTAINS("100.0% of them whole\nweft:   1 with [unnamed] frames",
+			WEFT_OK("seal")->err);
+}
+
 TEST(dump_state_and_info_show_stacks)
 {
 	write_sealed(0);

@@ -101,6 +101,19 @@ static int complete_stack(struct copier *copier, const struct task *task, struct
 	return address_table__add(&stacks->addresses, stacks->table, &copier->addresses, stack);
 }
 
+static void count_stack(struct copy_result *result, const struct stack_table *table,
+			uint32_t number)
+{
+	const uint32_t unnamed = FRAME_MANAGED | FRAME_UNNAMED;
+	const struct stack *stack = stack_table__stack(table, number);
+	const struct call_path *path = stack_table__path(table, stack->path);
+
+	while (path && (stack_table__frame(table, path->frame)->flags & unnamed) != unnamed)
+		path = stack_table__path(table, path->caller);
+	result->stacks[stack->ended]++;
+	result->unnamed += path != NULL;
+}
+
 static int copy_raw_stack(struct copier *copier, const struct event *raw)
 {
 	const struct task *task = model__task(copier->model, raw->task);
@@ -115,8 +128,7 @@ static int copy_raw_stack(struct copier *copier, const struct event *raw)
 	err = namer__name(copier->namer, raw, task, &named.stack);
 	if (err)
 		return err;
-	copier->result
-		->stacks[stack_table__stack(copier->stacks->table, named.stack.stack)->ended]++;
+	count_stack(copier->result, copier->stacks->table, named.stack.stack);
 	if (!copier->has_probes)
 		return copy_run(copier, &named, 1);
 	err = traced_stacks__learn(&copier->traced, task, named.stack);

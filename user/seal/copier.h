@@ -7,9 +7,10 @@
 #include "seal/sealed_stacks.h"
 
 struct copy_result {
-	uint64_t dropped;	       /* the stacks of short waits */
-	uint64_t stacks[STACK_ENDS];   /* the others that were named, by why they ended */
-	uint64_t added;		       /* stacks from open calls, and open calls from stacks */
+	uint64_t dropped;	     /* the stacks of short waits */
+	uint64_t stacks[STACK_ENDS]; /* the others that were named, by why they ended */
+	uint64_t unnamed; /* of those, the ones with a runtime's frame that has no name */
+	uint64_t added;	  /* stacks from open calls, and open calls from stacks */
 	unsigned int files_over_limit; /* that the limit on open files left unread */
 };
 

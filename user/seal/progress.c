@@ -22,8 +22,16 @@ void progress__show(struct progress *progress, uint64_t done, uint64_t total)
 			   (unsigned int)(done * 100 / total));
 }
 
-void sum_up_stacks(const uint64_t counts[STACK_ENDS], unsigned int files_over_limit)
+/* A few in a thousand are not worth the user's attention. */
+static bool is_worth_telling(uint64_t count, uint64_t total)
 {
+	return count * 200 >= total;
+}
+
+void sum_up_stacks(const struct copy_result *result)
+{
+	const unsigned int files_over_limit = result->files_over_limit;
+	const uint64_t *counts = result->stacks;
 	const char *const advice[STACK_ENDS] = {
 		[END_TRUNCATED] =
 			"beyond what was copied. For deep stacks, record with a larger --stack-size",
@@ -52,10 +60,13 @@ void sum_up_stacks(const uint64_t counts[STACK_ENDS], unsigned int files_over_li
 	log_info("%s stack%s, %u.%u%% of them whole", format_count(total).text,
 		 total == 1 ? "" : "s", (unsigned int)(permille / 10),
 		 (unsigned int)(permille % 10));
-	/* A few in a thousand are not worth the user's attention. */
 	for (enum stack_end end = 0; end < STACK_ENDS; end++) {
-		if (advice[end] && counts[end] * 200 >= total)
+		if (advice[end] && is_worth_telling(counts[end], total))
 			log_info("  %s %s: %s", format_count(counts[end]).text,
 				 stack_end__name(end), advice[end]);
 	}
+	if (is_worth_telling(result->unnamed, total))
+		log_info(
+			"  %s with [unnamed] frames: a runtime's code was gone before its name was read",
+			format_count(result->unnamed).text);
 }

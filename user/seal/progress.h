@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "wire.h"
+#include "seal/copier.h"
 
 /* All zeros is one that has just begun. */
 struct progress {
@@ -16,6 +16,6 @@ struct progress {
 void progress__show(struct progress *progress, uint64_t done, uint64_t total);
 
 /* Gives the share of whole stacks, and for the others the cause and the remedy. */
-void sum_up_stacks(const uint64_t counts[STACK_ENDS], unsigned int files_over_limit);
+void sum_up_stacks(const struct copy_result *result);
 
 #endif

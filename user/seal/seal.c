@@ -120,7 +120,7 @@ static int replace_with_sealed(struct sealer *sealer)
 		log_info("%s stays as it was%s", path,
 			 sealer->stacks.renamer ? "" : ", and every command reads it unsealed");
 	if (!err)
-		sum_up_stacks(sealer->result.stacks, sealer->result.files_over_limit);
+		sum_up_stacks(&sealer->result);
 	return err;
 }
 
