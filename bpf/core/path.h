@@ -25,12 +25,12 @@ __hidden const char *path__of(const struct file *file, enum path_user user);
 /* Returns NULL if the descriptor is not open. The verifier must know the task for one. */
 static __always_inline const struct file *file_of(const struct task_struct *task, __u32 fd)
 {
-	const struct fdtable *table = task->files->fdt;
-	const struct file *file = NULL;
+	const struct fdtable *table = untrusted_task(task)->files->fdt;
 
-	if (fd < table->max_fds)
-		bpf_probe_read_kernel(&file, sizeof(void *), table->fd + fd);
-	return file;
+	/* To read a pointer, any struct that begins with one will do. */
+	if (fd >= table->max_fds)
+		return NULL;
+	return (const struct file *)QUICK_READ((const struct list_head *)(table->fd + fd), next);
 }
 
 #endif

@@ -28,22 +28,26 @@ struct {
 static __always_inline void count_loss(struct cpu_state *cpu, enum loss_class class, __u32 count,
 				       __u64 from_ns)
 {
+	const __u64 index = opaque(class);
 	struct loss_count *lost;
 
-	if (!count || class >= LOSS_CLASSES)
+	if (!count || index >= LOSS_CLASSES)
 		return;
-	lost = &cpu->lost[class];
+	lost = &cpu->lost[index];
 	if (lost->count == lost->reported || from_ns < lost->from_ns)
 		lost->from_ns = from_ns;
 	lost->until_ns = bpf_ktime_get_ns();
 	__sync_fetch_and_add(&lost->count, count);
 }
 
-__hidden void ring__account(struct cpu_state *cpu, enum loss_class class, __u64 time, long err)
+__noinline int ring__account(struct cpu_state *cpu, enum loss_class class, __u64 time, long err)
 {
+	if (!cpu)
+		return 0;
 	__sync_fetch_and_add(&cpu->attempted, 1);
 	if (err)
 		count_loss(cpu, class, 1, time);
+	return 0;
 }
 
 /* Waking the drain costs an interrupt, so that happens only when there is plenty for it to do. */
@@ -62,7 +66,7 @@ static __always_inline long output(struct cpu_state *cpu, __u32 number, void *da
 	return bpf_ringbuf_output(ring, data, size, flags);
 }
 
-__hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u32 size,
+__hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u64 size,
 			 enum loss_class class)
 {
 	if (record->time >= control.stop_ns)
@@ -73,12 +77,12 @@ __hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u3
 		      output(cpu, bpf_get_smp_processor_id(), record, size));
 }
 
-__hidden void ring__flush(struct cpu_state *cpu, __u32 number)
+__noinline int ring__flush(struct cpu_state *cpu, __u32 number)
 {
-	const __u64 size = opaque(cpu->staged_bytes);
+	const __u64 size = opaque(cpu ? cpu->staged_bytes : 0);
 
-	if (size > sizeof(cpu->stage) || opaque(size) == 0)
-		return;
+	if (!cpu || size > sizeof(cpu->stage) || opaque(size) == 0)
+		return 0;
 	__sync_fetch_and_add(&cpu->attempted, cpu->staged[LOSS_SCHED] + cpu->staged[LOSS_MODE]);
 	if (output(cpu, number, cpu->stage, size)) {
 		count_loss(cpu, LOSS_SCHED, cpu->staged[LOSS_SCHED], cpu->staged_since_ns);
@@ -87,9 +91,10 @@ __hidden void ring__flush(struct cpu_state *cpu, __u32 number)
 	cpu->staged[LOSS_SCHED] = 0;
 	cpu->staged[LOSS_MODE] = 0;
 	cpu->staged_bytes = 0;
+	return 0;
 }
 
-__hidden long ring__send_shared(struct wire_origin *origin, __u32 size, __u64 wakeup)
+__hidden long ring__send_shared(struct wire_origin *origin, __u64 size, __u64 wakeup)
 {
 	long err;
 
@@ -102,7 +107,7 @@ __hidden long ring__send_shared(struct wire_origin *origin, __u32 size, __u64 wa
 	return err;
 }
 
-__hidden void ring__send_shared_event(struct wire_origin *origin, __u32 size, enum loss_class class)
+__hidden void ring__send_shared_event(struct wire_origin *origin, __u64 size, enum loss_class class)
 {
 	const struct wire_header *record = (const struct wire_header *)(origin + 1);
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());

@@ -29,7 +29,7 @@
 	} while (0)
 
 /* Counts an event of this time that was put in a ring, with this result. */
-__hidden void ring__account(struct cpu_state *cpu, enum loss_class class, __u64 time, long err);
+int ring__account(struct cpu_state *cpu, enum loss_class class, __u64 time, long err);
 
 /* Counts one that could not even be made. */
 static __always_inline void ring__drop(struct cpu_state *cpu, enum loss_class class)
@@ -38,20 +38,20 @@ static __always_inline void ring__drop(struct cpu_state *cpu, enum loss_class cl
 }
 
 /* Sends one record of this CPU past the stage. */
-__hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u32 size,
+__hidden void ring__send(struct cpu_state *cpu, struct wire_header *record, __u64 size,
 			 enum loss_class class);
 
 /* The caller has marked the stage busy. */
-__hidden void ring__flush(struct cpu_state *cpu, __u32 number);
+int ring__flush(struct cpu_state *cpu, __u32 number);
 
 /* Sends a record, which follows the origin in memory, through the lifecycle ring. 0 if it went. */
-__hidden long ring__send_shared(struct wire_origin *origin, __u32 size, __u64 wakeup);
+__hidden long ring__send_shared(struct wire_origin *origin, __u64 size, __u64 wakeup);
 
 /* The same for an event, which is counted. */
-__hidden void ring__send_shared_event(struct wire_origin *origin, __u32 size,
+__hidden void ring__send_shared_event(struct wire_origin *origin, __u64 size,
 				      enum loss_class class);
 
-static __always_inline void ring__send_lifecycle(struct wire_origin *origin, __u32 size)
+static __always_inline void ring__send_lifecycle(struct wire_origin *origin, __u64 size)
 {
 	ring__send_shared_event(origin, size, LOSS_LIFECYCLE);
 }

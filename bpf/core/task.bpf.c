@@ -133,19 +133,18 @@ __hidden __u16 task__syscall(const struct task_struct *task, enum scope scope)
 	return syscall_in_progress(task);
 }
 
-__hidden struct task_info *task__adopt(const struct task_struct *task, enum scope scope,
-				       __u16 syscall)
+__noinline int task__announce(__u64 address, enum scope scope, __u32 syscall)
 {
+	const struct task_struct *task = (const struct task_struct *)address;
 	const bool since_start = !control.snapshot_done && scope != SCOPE_NON_TARGET;
-	struct task_info *info;
+	const struct task_info *info;
 
 	if (syscall == SYSCALL_UNSURE || scope != SCOPE_TARGET)
 		syscall = task__syscall(task, scope);
 	info = task__add(task, scope, syscall);
-	if (!info)
-		return task__lookup(task);
-	task__dump(task, info, since_start ? control.start_ns : bpf_ktime_get_ns());
-	return info;
+	if (info)
+		task__dump(task, info, since_start ? control.start_ns : bpf_ktime_get_ns());
+	return 0;
 }
 
 __hidden void task__promote(const struct task_struct *task, struct task_info *info)
@@ -178,7 +177,7 @@ __hidden void task__dump_idle(__u32 number, __u64 now)
 	ring__send_lifecycle(&record.origin, sizeof(record));
 }
 
-__hidden bool cpu__prime(struct cpu_state *cpu, __u16 syscall)
+__noinline int cpu__prime(struct cpu_state *cpu, __u32 syscall)
 {
 	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
 	const __u32 number = bpf_get_smp_processor_id();
@@ -186,7 +185,7 @@ __hidden bool cpu__prime(struct cpu_state *cpu, __u16 syscall)
 	struct task_info *info;
 
 	/* Programs are detached one by one, so after the end every switch may go unseen. */
-	if (!control.start_ns || bpf_ktime_get_ns() >= control.stop_ns)
+	if (!cpu || !control.start_ns || bpf_ktime_get_ns() >= control.stop_ns)
 		return false;
 	context__locate(cpu, task);
 	info = idle ? NULL : task__find(task, syscall);

@@ -56,9 +56,8 @@ typedef LIFECYCLE_RECORD(ev_task, COMM_SIZE) task_record_t;
 __hidden struct task_info *task__add(const struct task_struct *task, enum scope scope,
 				     __u16 syscall);
 
-/* Adds the task and announces it with a state dump. Returns NULL if there is no room. */
-__hidden struct task_info *task__adopt(const struct task_struct *task, enum scope scope,
-				       __u16 syscall);
+/* Adds the task at this address and announces it with a state dump, unless it has a serial. */
+int task__announce(__u64 address, enum scope scope, __u32 syscall);
 
 __hidden void task__describe(const struct task_struct *task, const struct task_info *info,
 			     task_record_t *record);
@@ -77,11 +76,19 @@ __hidden __u32 task__tid(const struct task_struct *task);
 __hidden __u32 task__ns_tid(const struct task_struct *task);
 
 /* Learns who is on this CPU. Returns false until recording starts. */
-__hidden bool cpu__prime(struct cpu_state *cpu, __u16 syscall);
+int cpu__prime(struct cpu_state *cpu, __u32 syscall);
 
 static __always_inline struct task_info *task__lookup(const struct task_struct *task)
 {
 	return bpf_map_lookup_elem(&tasks, &task);
+}
+
+/* Gives a task a serial, and tells of it. Returns NULL if there is no room. */
+static __always_inline struct task_info *task__adopt(const struct task_struct *task,
+						     enum scope scope, __u16 syscall)
+{
+	task__announce(address_of(task), scope, syscall);
+	return task__lookup(task);
 }
 
 /*

@@ -19,7 +19,7 @@ static __always_inline bool may_have_title(const struct task_struct *task,
 					   const struct task_info *info)
 {
 	return config.keep_args && info->scope == SCOPE_TARGET && task->pid == task->tgid &&
-	       task->mm && !BPF_CORE_READ_BITFIELD(task, in_execve);
+	       QUICK_READ(task, mm) && !BPF_CORE_READ_BITFIELD(task, in_execve);
 }
 
 /* The task is leaving this CPU. */

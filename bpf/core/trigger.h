@@ -5,7 +5,7 @@
 
 #include "core/weft.h"
 
-__hidden void trigger__fire(__u32 triggers, task_id_t task, __u64 since_ns, __u64 now);
+int trigger__fire(__u32 triggers, task_id_t task, __u64 since_ns, __u64 now);
 
 /*
  * Something that the task began at since_ns has ended. Bit n of triggers has trigger n look at how

@@ -48,17 +48,31 @@ static __always_inline __u64 address_of(const void *pointer)
 	return address;
 }
 
+#define kernel_cast(type, pointer)                                        \
+	((const type *(*)(const void *, __u32))CALL_RDONLY_CAST)(pointer, \
+								 bpf_core_type_id_kernel(type))
+
 /*
- * As BPF_CORE_READ() for one field, but by a typed load where the kernel has those, which spares a
- * helper. A pointer that it yields is only for another read. The recorder can link the call only in
- * a program's own function, so in any other, quick must be false.
+ * As BPF_CORE_READ() for one field, but by a plain load where the kernel allows that, which spares a
+ * helper. The verifier is told that a number lies there, so a pointer may be used as one.
  */
-#define QUICK_READ(quick, type, pointer, field)                            \
-	((quick) && config.kernel.has_cast ?                               \
-		 ((const type *(*)(const void *, __u32))CALL_RDONLY_CAST)( \
-			 pointer, bpf_core_type_id_kernel(type))           \
-			 ->field :                                         \
-		 BPF_CORE_READ((const type *)(pointer), field))
+#define QUICK_READ(pointer, field)                                                   \
+	(config.kernel.has_cast ?                                                    \
+		 *(const typeof((pointer)->field) *)kernel_cast(struct timespec64,   \
+								&(pointer)->field) : \
+		 BPF_CORE_READ(pointer, field))
+
+/*
+ * For loading a pointer out of a struct that the verifier trusts. It would search all of the kernel's
+ * types up to four times, on each way to the load, to see whether it may trust that one too.
+ */
+#define UNTRUSTED(type, pointer) \
+	(config.kernel.has_cast ? kernel_cast(type, pointer) : (const type *)(pointer))
+
+static __always_inline const struct task_struct *untrusted_task(const struct task_struct *task)
+{
+	return UNTRUSTED(struct task_struct, task);
+}
 
 static __always_inline struct cpu_state *cpu_state(__u32 number)
 {

@@ -17,29 +17,30 @@ struct {
  * Sockets, pipes and their like hang from nothing, and the kernel names them by their kind: TCP,
  * [eventpoll], memfd:name.
  */
-static bool has_path(const struct file *file, const struct dentry *dentry)
+static __always_inline bool has_path(const struct file *file, const struct dentry *dentry)
 {
-	return dentry != BPF_CORE_READ(dentry, d_parent) ||
-	       dentry == BPF_CORE_READ(file, f_path.mnt, mnt_root);
+	const struct vfsmount *mount = QUICK_READ(file, f_path.mnt);
+
+	return dentry != QUICK_READ(dentry, d_parent) || dentry == QUICK_READ(mount, mnt_root);
 }
 
 static __always_inline void make_key(const struct file *file, struct name_key *key)
 {
-	const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
-	const struct inode *inode = BPF_CORE_READ(file, f_inode);
+	const struct dentry *dentry = QUICK_READ(file, f_path.dentry);
+	const struct inode *inode = QUICK_READ(file, f_inode);
 
 	__builtin_memset(key, 0, sizeof(*key));
 	if (has_path(file, dentry)) {
 		key->dentry = (__u64)dentry;
-		key->name_hash = BPF_CORE_READ(dentry, d_name.hash_len);
-		key->inode = BPF_CORE_READ(inode, i_ino);
+		key->name_hash = QUICK_READ(dentry, d_name.hash_len);
+		key->inode = QUICK_READ(inode, i_ino);
 		return;
 	}
-	key->type = BPF_CORE_READ(inode, i_mode) | ~S_IFMT;
+	key->type = QUICK_READ(inode, i_mode) | ~S_IFMT;
 	if ((key->type & S_IFMT) == S_IFIFO)
 		__builtin_memcpy(key->kind, "pipe", 4);
 	else
-		bpf_probe_read_kernel_str(key->kind, KIND_SIZE, BPF_CORE_READ(dentry, d_name.name));
+		bpf_probe_read_kernel_str(key->kind, KIND_SIZE, QUICK_READ(dentry, d_name.name));
 }
 
 /* Returns the file's new number, or 0 if the recorder cannot be told of it. */
@@ -61,11 +62,6 @@ static __noinline __u32 name_file(const struct file *file, const struct name_key
 		size = bpf_probe_read_kernel_str(record->text, KIND_SIZE, key->kind);
 	}
 	return names__send(record, size, key);
-}
-
-static __always_inline enum subject_kind kind_of(__u16 syscall)
-{
-	return syscall_traits(syscall) & SUBJECT_MASK;
 }
 
 /* Global, so that the verifier goes through it once. Returns the file's number, or 0. */
@@ -100,7 +96,7 @@ static __always_inline const struct file *named_by(struct task_struct *task, __u
 {
 	const struct file *file = NULL;
 
-	if (kind_of(syscall) == SUBJECT_FD ||
+	if (subject__kind(syscall) == SUBJECT_FD ||
 	    !(syscall_fourth_argument(task, syscall) & IORING_ENTER_REGISTERED_RING))
 		return file_of(task, number);
 	if (bpf_core_field_exists(task->io_uring) && number < IO_RINGFD_REG_MAX)
@@ -112,38 +108,44 @@ static __always_inline const struct file *named_by(struct task_struct *task, __u
 static __always_inline bool find(struct task_struct *task, __u16 syscall, enum path_user user,
 				 struct ev_subject *subject)
 {
-	const __u64 argument = syscall_first_argument(task, syscall);
-	__u64 file = 0;
+	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+	const __u64 argument = regs_first_argument(regs, syscall);
+	const struct inode *socket = NULL;
+	const struct file *file = NULL;
 
-	subject->sp = REG_SP((const struct pt_regs *)bpf_task_pt_regs(task));
-	if (kind_of(syscall) == SUBJECT_CALLER)
+	subject->sp = REG_SP(regs);
+	if (subject__kind(syscall) == SUBJECT_CALLER)
 		return true;
-	if (kind_of(syscall) == SUBJECT_FUTEX)
+	if (subject__kind(syscall) == SUBJECT_FUTEX)
 		subject->futex = argument;
-	else if (kind_of(syscall) == SUBJECT_FUTEX_LIST)
+	else if (subject__kind(syscall) == SUBJECT_FUTEX_LIST)
 		subject->futex = first_futex(task, argument, user);
 	else
-		file = (__u64)named_by(task, syscall, argument);
+		file = named_by(task, syscall, argument);
 	if (file)
-		subject->file = subject_file(file, user);
-	if (file && names_endpoints() && syscall_traits(syscall) >> SOCKET_USE_SHIFT)
-		subject->endpoint = socket__endpoint(file);
+		subject->file = subject_file((__u64)file, user);
+	if (names_endpoints() && syscall_traits(syscall) >> SOCKET_USE_SHIFT)
+		socket = socket__inode(file);
+	if (socket)
+		subject->endpoint = socket__endpoint((__u64)socket);
 	return subject->futex || subject->file;
 }
 
 __hidden bool subject__find(struct task_struct *task, __u16 syscall, struct ev_subject *subject)
 {
-	return kind_of(syscall) != SUBJECT_NONE && find(task, syscall, PATH_FOR_SNAPSHOT, subject);
+	return subject__kind(syscall) != SUBJECT_NONE &&
+	       find(task, syscall, PATH_FOR_SNAPSHOT, subject);
 }
 
-__hidden void subject__emit(struct cpu_state *cpu, __u64 now)
+__noinline int subject__look(struct cpu_state *cpu, __u64 now)
 {
 	RECORD(ev_subject) record;
 
-	if (cpu->has_subject || kind_of(cpu->syscall) == SUBJECT_NONE)
-		return;
+	if (!cpu)
+		return 0;
 	cpu->has_subject = 1;
 	record__init(&record, EV_SUBJECT, cpu->task, now);
 	if (find(bpf_get_current_task_btf(), cpu->syscall, PATH_FOR_SWITCH, &record.payload))
 		ring__emit(cpu, &record, LOSS_MODE);
+	return 0;
 }

@@ -8,7 +8,18 @@
 /* For a snapshot. Returns false if the syscall has no subject. */
 __hidden bool subject__find(struct task_struct *task, __u16 syscall, struct ev_subject *subject);
 
+int subject__look(struct cpu_state *cpu, __u64 now);
+
+static __always_inline enum subject_kind subject__kind(__u16 syscall)
+{
+	return syscall_traits(syscall) & SUBJECT_MASK;
+}
+
 /* For the task that is leaving this CPU to wait. */
-__hidden void subject__emit(struct cpu_state *cpu, __u64 now);
+static __always_inline void subject__emit(struct cpu_state *cpu, __u64 now)
+{
+	if (!cpu->has_subject && subject__kind(cpu->syscall) != SUBJECT_NONE)
+		subject__look(cpu, now);
+}
 
 #endif

@@ -5,7 +5,7 @@
 #include "core/ring.h"
 #include "core/task.h"
 #include "core/trigger.h"
-#include "families/net/transfer.h"
+#include "families/net/net.h"
 #include "families/trap.h"
 #include "stacks/mapping.h"
 #include "stacks/stack.h"

@@ -28,6 +28,11 @@ struct {
 	__uint(value_size, sizeof(struct walk_scratch));
 } walk_scratch SEC(".maps");
 
+static __always_inline __u64 padded_size(const struct wire_excerpt *excerpt)
+{
+	return sizeof(*excerpt) + ((excerpt->size + 7) & ~7ULL);
+}
+
 /* These are global, so that the verifier goes through each once. */
 
 __noinline int walker__add_mark(struct walk_scratch *scratch, __u64 mark, __u64 sp)
@@ -65,6 +70,31 @@ __noinline int walker__add_frame(struct walk_scratch *scratch, __u64 sp)
 	scratch->excerpt_bytes = 0;
 	scratch->lacks_excerpt = false;
 	return ADDED_NEW;
+}
+
+__noinline __u64 walker__begin_excerpt(struct walk_scratch *scratch, __u64 address, __u64 size)
+{
+	struct wire_excerpt excerpt = { address,
+					size < EXCERPT_BYTES_MAX ? size : EXCERPT_BYTES_MAX - 1 };
+
+	if (!scratch)
+		return 0;
+	if (scratch->excerpt_bytes + padded_size(&excerpt) >= SIGHTING_BYTES_MAX)
+		excerpt.size = 0;
+	scratch->lacks_excerpt |= excerpt.size != size;
+	*walker__next_excerpt(scratch) = excerpt;
+	return excerpt.size;
+}
+
+__noinline int walker__end_excerpt(struct walk_scratch *scratch, int is_filled)
+{
+	if (!scratch)
+		return 0;
+	if (!is_filled)
+		scratch->lacks_excerpt = true;
+	else if (walker__next_excerpt(scratch)->size)
+		scratch->excerpt_bytes += padded_size(walker__next_excerpt(scratch));
+	return 0;
 }
 
 __noinline int walker__send_sighting(struct walk_scratch *scratch, int has_all)
@@ -144,7 +174,7 @@ static __always_inline void append_frames(struct stack_scratch *stack,
 
 static __always_inline void add_frames(struct task_struct *task, bool is_current, __u32 slot)
 {
-	const struct mm_struct *mm = task->mm;
+	const struct mm_struct *mm = untrusted_task(task)->mm;
 	const __u64 space = space_key(mm->start_stack, mm->start_code,
 				      (__u64)BPF_CORE_READ(mm, exe_file));
 	struct walker walker = {

@@ -139,45 +139,35 @@ enum added {
 /* Adds the frame whose code is in the sighting. Returns an enum added. */
 int walker__add_frame(struct walk_scratch *scratch, __u64 sp);
 
-/* Spares the recorder a read that may come too late. What does not fit is left out. */
-static __noinline __attribute__((unused)) void walker__add_excerpt(const struct walker *walker,
-								   __u64 address, __u64 size)
-{
-	struct walk_scratch *scratch = walker->scratch;
-	const __u64 used = opaque(scratch->excerpt_bytes) & (SIGHTING_BYTES_MAX - 8);
-	struct wire_excerpt *excerpt = (struct wire_excerpt *)(scratch->excerpts + used);
-	__u64 end;
+/*
+ * An excerpt is begun, filled in and ended. The first returns how many bytes it is to have, which is
+ * 0 if there is no room.
+ */
+__u64 walker__begin_excerpt(struct walk_scratch *scratch, __u64 address, __u64 size);
+int walker__end_excerpt(struct walk_scratch *scratch, int is_filled);
 
-	if (size >= EXCERPT_BYTES_MAX) {
-		size = EXCERPT_BYTES_MAX - 1;
-		scratch->lacks_excerpt = true;
-	}
-	size = opaque(size) & (EXCERPT_BYTES_MAX - 1);
-	end = used + sizeof(*excerpt) + ((size + 7) & ~7ULL);
-	if (end >= SIGHTING_BYTES_MAX || !walker__read(walker, excerpt + 1, size, address)) {
-		scratch->lacks_excerpt = true;
-		return;
-	}
-	*excerpt = (struct wire_excerpt){ address, size };
-	scratch->excerpt_bytes = end;
+static __always_inline struct wire_excerpt *walker__next_excerpt(struct walk_scratch *scratch)
+{
+	return (struct wire_excerpt *)(scratch->excerpts +
+				       (opaque(scratch->excerpt_bytes) & (SIGHTING_BYTES_MAX - 8)));
+}
+
+/* Spares the recorder a read that may come too late. What does not fit is left out. */
+static __always_inline void walker__add_excerpt(const struct walker *walker, __u64 address,
+						__u64 size)
+{
+	size = walker__begin_excerpt(walker->scratch, address, size) & (EXCERPT_BYTES_MAX - 1);
+	walker__end_excerpt(walker->scratch,
+			    walker__read(walker, walker__next_excerpt(walker->scratch) + 1, size,
+					 address));
 }
 
 /* The same for a word that has been read already. */
-static __noinline __attribute__((unused)) void walker__add_word(const struct walker *walker,
-								__u64 address, __u64 word)
+static __always_inline void walker__add_word(const struct walker *walker, __u64 address, __u64 word)
 {
-	struct walk_scratch *scratch = walker->scratch;
-	const __u64 used = opaque(scratch->excerpt_bytes) & (SIGHTING_BYTES_MAX - 8);
-	struct wire_excerpt *excerpt = (struct wire_excerpt *)(scratch->excerpts + used);
-	const __u64 end = used + sizeof(*excerpt) + sizeof(word);
-
-	if (end >= SIGHTING_BYTES_MAX) {
-		scratch->lacks_excerpt = true;
-		return;
-	}
-	*excerpt = (struct wire_excerpt){ address, sizeof(word) };
-	*(__u64 *)(excerpt + 1) = word;
-	scratch->excerpt_bytes = end;
+	walker__begin_excerpt(walker->scratch, address, sizeof(word));
+	*(__u64 *)(walker__next_excerpt(walker->scratch) + 1) = word;
+	walker__end_excerpt(walker->scratch, true);
 }
 
 /* The recorder looks at it soon, unless the excerpts hold all that it needs and none has failed. */

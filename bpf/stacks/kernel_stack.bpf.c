@@ -86,16 +86,21 @@ static __always_inline bool ends_alike(const struct memory *memory, const struct
 	return word_at(memory, memory->words - 1) == frame_at(stack, stack->count - 1);
 }
 
-static __always_inline bool matches(const struct memory *memory, const struct known_stack *stack)
+/* Whether the stack at hand has the return addresses of a known one, in the same slots. */
+__noinline int kernel_stack__matches(const struct memory *memory, const struct known_stack *stack)
 {
-	if (stack->kind != memory->kind || !ends_alike(memory, stack))
+	__u64 differences = 0;
+
+	if (!memory || !stack)
 		return false;
+	/* Without a branch, of which the verifier would follow each outcome. */
 	for (__u32 i = 1; i < KNOWN_FRAMES_MAX && i < stack->count; i++) {
-		if (word_at(memory, stack->slot[i - 1]) != stack->frames.at[i - 1] &&
-		    i > stack->own)
-			return false;
+		const __u64 has_slot = (__s64)opaque((__u64)stack->own - i) >> 63;
+
+		differences |= has_slot &
+			       (word_at(memory, stack->slot[i - 1]) ^ stack->frames.at[i - 1]);
 	}
-	return true;
+	return !differences;
 }
 
 /* Returns how many frames, or 0. */
@@ -108,7 +113,8 @@ __noinline __u32 kernel_stack__recall(__u64 bottom, struct known_frames *frames)
 		return 0;
 	set = set_of(memory);
 	for (__u32 way = 0; way < WAYS; way++) {
-		if (matches(memory, &set[way])) {
+		if (set[way].kind == memory->kind && ends_alike(memory, &set[way]) &&
+		    kernel_stack__matches(memory, &set[way])) {
 			*frames = set[way].frames;
 			return set[way].count;
 		}

@@ -36,10 +36,9 @@ struct scan {
  * Apart, since the way to a file's number needs most of the stack that a program may have. A
  * runtime's frames can be read only once the recorder has heard where the process has put it.
  */
-static __noinline void send_record(const struct task_struct *task, task_id_t id, __u64 now,
-				   const struct region *region, __u32 binary)
+__noinline int mapping__send(__u64 task, task_id_t id, __u64 now, const struct region *region,
+			     __u32 binary)
 {
-	const struct mm_struct *mm = (const struct mm_struct *)region->mm;
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 	struct {
 		struct wire_origin origin;
@@ -49,40 +48,42 @@ static __noinline void send_record(const struct task_struct *task, task_id_t id,
 	} record;
 	long err;
 
-	if (!cpu || now >= control.stop_ns)
-		return;
+	if (!records_mappings() || !cpu || !region || now >= control.stop_ns)
+		return 0;
 	record__init(&record, EV_MAP, id, now);
 	record.payload.start = region->start;
 	record.payload.size = region->end - region->start;
 	record.payload.offset = region->offset;
 	record.payload.binary = binary;
 	if (runtimes__may_own(binary)) {
+		const struct mm_struct *mm = (const struct mm_struct *)region->mm;
+
 		record.mapper.space = space_key(BPF_CORE_READ(mm, start_stack),
 						BPF_CORE_READ(mm, start_code),
 						(__u64)BPF_CORE_READ(mm, exe_file));
-		record.mapper.tid = task__tid(task);
+		record.mapper.tid = task__tid((const struct task_struct *)task);
 		record.mapper.wanted = true;
 	}
 	err = ring__send_shared(&record.origin, sizeof(record),
 				record.mapper.wanted ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 	if (!err && record.mapper.wanted)
 		__sync_fetch_and_add(&control.wanted_maps, 1);
-	ring__account(cpu, LOSS_MAPPING, now, err);
+	return ring__account(cpu, LOSS_MAPPING, now, err);
 }
 
 static __always_inline void send(__u64 task, task_id_t id, __u64 now, struct region *region,
 				 enum path_user user)
 {
 	mapped_file__resolve(region);
-	send_record((const struct task_struct *)task, id, now, region,
-		    mapped_file__number(task, region, user));
+	mapping__send(task, id, now, region, mapped_file__number(task, region, user));
 }
 
 /* It keeps nothing but the region across its calls, for want of stack on Linux 6.1. */
 static long scan_step(__u32 step, struct scan *scan)
 {
 	struct region region = { 0 };
-	const int failed = vma__find(address_of(bpf_get_current_task_btf()->mm), scan->at, &region);
+	const int failed = vma__find((__u64)QUICK_READ(bpf_get_current_task_btf(), mm), scan->at,
+				     &region);
 	const bool last_look = step - scan->last_step >= LOOKS_MAX;
 	__u32 binary;
 
@@ -98,8 +99,7 @@ static long scan_step(__u32 step, struct scan *scan)
 	if (region.flags & VM_EXEC) {
 		mapped_file__resolve(&region);
 		binary = mapped_file__number(bpf_get_current_task(), &region, scan->path_user);
-		send_record((const struct task_struct *)bpf_get_current_task(), scan->task,
-			    scan->now, &region, binary);
+		mapping__send(bpf_get_current_task(), scan->task, scan->now, &region, binary);
 	}
 	return scan->at >= scan->end;
 }
@@ -263,8 +263,7 @@ PREEMPTIBLE_PROG(ma_write, on_tree_write, const char *function, struct ma_state 
 	} else {
 		region.offset = 0;
 	}
-	send_record((const struct task_struct *)bpf_get_current_task(), cpu->task,
-		    bpf_ktime_get_ns(), &region, binary);
+	mapping__send(bpf_get_current_task(), cpu->task, bpf_ktime_get_ns(), &region, binary);
 	return 0;
 }
 

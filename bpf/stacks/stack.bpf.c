@@ -38,15 +38,32 @@ static __always_inline __u64 nearer_top(__u64 top, __u64 candidate, __u64 sp)
  * always among them, so that no copy reaches the arguments and the environment above it. A thread
  * that was running already has its TLS right above its stack.
  */
-static __always_inline __u64 stack_top(const struct task_struct *task, __u64 sp)
+__noinline __u64 stack__top(__u64 address, __u64 thread_pointer, __u64 sp)
 {
+	const struct task_struct *task = (const struct task_struct *)address;
 	const struct task_info *info = task__lookup(task);
-	const __u64 signal_stack = task->sas_ss_sp;
-	__u64 top = task->mm->start_stack;
+	const struct mm_struct *mm = QUICK_READ(task, mm);
+	const __u64 signal_stack = QUICK_READ(task, sas_ss_sp);
+	__u64 top = QUICK_READ(mm, start_stack);
 
 	top = nearer_top(top, info ? info->stack_top : 0, sp);
-	top = nearer_top(top, thread_pointer(task), sp);
-	return sp > signal_stack ? nearer_top(top, signal_stack + task->sas_ss_size, sp) : top;
+	top = nearer_top(top, thread_pointer, sp);
+	if (sp > signal_stack)
+		top = nearer_top(top, signal_stack + QUICK_READ(task, sas_ss_size), sp);
+	return top;
+}
+
+static __always_inline __u64 stack_top(const struct task_struct *task, __u64 sp)
+{
+	return stack__top(address_of(task), thread_pointer(task), sp);
+}
+
+/* Global, so that the verifier goes on from one outcome and not from each. */
+__noinline int stack__find_own_go_stacks(__u64 sp, struct go_stacks *stacks)
+{
+	if (takes_stacks() && stacks)
+		go__find_stacks(NULL, thread_pointer(bpf_get_current_task_btf()), sp, stacks);
+	return 0;
 }
 
 /* Returns where the nth page's part of the copy lies, and its size; 0 past the end. */
@@ -104,7 +121,7 @@ static long copy_other_page(__u32 page, struct copy *copy)
 /* Within exec, the registers are still the old program's when the memory is the new one's. */
 static __always_inline bool has_user_stack(const struct task_struct *task)
 {
-	return task->mm && !(task->flags & (PF_KERNEL_ONLY | PF_EXITING)) &&
+	return QUICK_READ(task, mm) && !(task->flags & (PF_KERNEL_ONLY | PF_EXITING)) &&
 	       !BPF_CORE_READ_BITFIELD(task, in_execve);
 }
 
@@ -127,7 +144,10 @@ static __always_inline bool prepare(struct stack_scratch *scratch, struct task_s
 			      (const void *)bpf_task_pt_regs(task));
 	head->extent.start = REG_SP(&head->regs) - RED_ZONE;
 	head->extent.holes[0] = head->extent.holes[1] = 0;
-	go__find_stacks(is_current ? NULL : task, thread_pointer(task), REG_SP(&head->regs), &go);
+	if (is_current)
+		stack__find_own_go_stacks(REG_SP(&head->regs), &go);
+	else
+		go__find_stacks(task, thread_pointer(task), REG_SP(&head->regs), &go);
 	REG_SECOND_IP(&head->regs) = go.second_ip;
 	top = nearer_top(stack_top(task, REG_SP(&head->regs)), go.top, REG_SP(&head->regs));
 

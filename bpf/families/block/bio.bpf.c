@@ -261,12 +261,13 @@ int BPF_PROG(on_bio_throttle, struct bio *limited)
 static __always_inline void enqueue(const struct bio *queued)
 {
 	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+	const struct gendisk *disk = UNTRUSTED(struct bio, queued)->bi_bdev->bd_disk;
 	const __u64 bio = address_of(queued);
 
 	if (!cpu)
 		return;
 	restraint__at_bio(cpu, queued);
-	if (bio__note(bio, submitter(cpu, bio, queued->bi_bdev->bd_disk->queue->mq_ops)))
+	if (bio__note(bio, submitter(cpu, bio, disk->queue->mq_ops)))
 		take_first_place(bio);
 }
 

@@ -163,6 +163,11 @@ static __always_inline task_id_t flush_owner(const struct request *flush)
 	return waiters.owner;
 }
 
+static __always_inline const struct gendisk *disk_of(const struct request *request)
+{
+	return UNTRUSTED(struct request, request)->q->disk;
+}
+
 static __always_inline __u64 first_bio(const struct request *request)
 {
 	return (__u64)BPF_CORE_READ(request, bio);
@@ -179,7 +184,7 @@ static __always_inline void take_off(struct cpu_state *cpu, const struct request
 	check_previous(cpu, owner, address);
 	record__init(&record, EV_BLOCK_ISSUE, issuer, bpf_ktime_get_ns());
 	record.payload.request = __sync_fetch_and_add(&control.last_request, 1) + 1;
-	record.payload.device = disk_id(request->q->disk);
+	record.payload.device = disk_id(disk_of(request));
 	record.payload.bytes = request->__data_len;
 	record.payload.owner = owner;
 	record.payload.op = block_op_of(request);
@@ -202,7 +207,7 @@ static __always_inline void issue(const struct request *request)
 	const __u64 bio = first_bio(request);
 	task_id_t owner;
 
-	if (!cpu || !request->q->disk)
+	if (!cpu || !disk_of(request))
 		return;
 	if (flight && flight->requeued) {
 		flight->requeued = false;
@@ -251,7 +256,7 @@ static __always_inline void land(struct cpu_state *cpu, const struct request *re
 
 	record__init(&record, EV_BLOCK_DONE, task, bpf_ktime_get_ns());
 	record.payload.request = __sync_lock_test_and_set(&flight->request, 0);
-	record.payload.device = disk_id(request->q->disk);
+	record.payload.device = disk_id(disk_of(request));
 	record.payload.failed = flight->failed;
 	if (!record.payload.request)
 		return;
@@ -270,10 +275,10 @@ static __always_inline void complete(const struct request *request, __u8 status,
 	struct flight *flight = find_flight(request);
 	const __u64 bio = first_bio(request);
 
-	if (!request->q->disk)
+	if (!disk_of(request))
 		return;
 	if (cpu)
-		cpu->completing = disk_id(request->q->disk);
+		cpu->completing = disk_id(disk_of(request));
 	if (!flight && bio__owner(bio) == TASK_NONE)
 		return;
 	/* It was the issue that went unseen. */

@@ -45,7 +45,9 @@ static __always_inline void glimpse__at_switch(struct cpu_state *cpu, enum sched
 
 static __always_inline bool has_signal_to_take(const struct task_struct *task)
 {
-	return (task->pending.signal.sig[0] | task->signal->shared_pending.signal.sig[0]) &
+	const struct signal_struct *shared = untrusted_task(task)->signal;
+
+	return (task->pending.signal.sig[0] | shared->shared_pending.signal.sig[0]) &
 	       ~task->blocked.sig[0];
 }
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* What the syscalls do with sockets. No payload is read. */
+#include "families/net/net.h"
 #include "arch.h"
 #include "core/preempt.h"
 #include "core/task.h"
-#include "families/net/transfer.h"
+#include "core/trigger.h"
 
 #define MESSAGES_MAX 1024
 
@@ -16,21 +17,83 @@ static __always_inline const struct inode *inode_of(__u32 fd)
 }
 
 /* Returns NULL unless it is watched. */
-static __always_inline struct socket_slot *find_slot(const struct inode *inode,
-						     const struct sock *sock, __u64 now)
+static __always_inline struct socket_slot *find_slot(const struct inode *inode, __u64 now)
 {
-	const __u32 socket = BPF_CORE_READ(inode, i_ino);
+	const __u32 socket = QUICK_READ(inode, i_ino);
 	struct socket_slot *slot = socket__slot(socket);
 
 	if (slot && unlikely(slot->socket != socket ||
 			     slot->process != (__u32)bpf_get_current_task_btf()->tgid))
-		socket__describe((__u64)sock, socket, now);
+		socket__describe((__u64)socket__sock(inode), socket, now);
 	return slot && slot->kind ? slot : NULL;
+}
+
+static __always_inline __u16 ticks_behind(const struct socket_slot *slot, const struct sock *sock)
+{
+	__u32 ticks;
+
+	if (slot->kind != SOCKET_TCP)
+		return 0;
+	ticks = (__u32)bpf_jiffies64() -
+		QUICK_READ((const struct inet_connection_sock *)sock, icsk_ack.lrcvtime);
+	return ticks > 0xffff ? 0xffff : ticks;
+}
+
+/*
+ * Whether the peer has sent more without having had this answer. On one machine, it may have had it
+ * before the send returns. The end of the stream takes up one number of the sequence.
+ */
+static __always_inline bool has_unread(const struct socket_slot *slot, const struct sock *sock)
+{
+	const struct tcp_sock *tcp = (const struct tcp_sock *)sock;
+
+	if (!QUICK_READ(sock, sk_receive_queue.qlen))
+		return false;
+	if (slot->kind == SOCKET_TCP)
+		return QUICK_READ(tcp, rcv_nxt) - QUICK_READ(tcp, copied_seq) > 1 &&
+		       QUICK_READ(tcp, snd_una) != QUICK_READ(tcp, write_seq);
+	return bpf_core_type_exists(struct unix_sock) &&
+	       BPF_CORE_READ((const struct unix_sock *)sock, peer, sk_receive_queue.qlen);
 }
 
 __noinline int net__transfer(__u32 fd, __u32 type, __u32 bytes, __u64 now)
 {
-	return transfer__emit(fd, type, bytes, now, false);
+	const struct inode *inode = inode_of(fd);
+	struct socket_slot *slot = inode ? find_slot(inode, now) : NULL;
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	RECORD(ev_transfer) record;
+	const struct sock *sock;
+
+	if (!slot || !cpu)
+		return 0;
+	sock = (const struct sock *)slot->sock;
+
+	record__init(&record, type, cpu->task, now);
+	record.payload.socket = slot->socket;
+	record.payload.bytes = bytes;
+	record.payload.serial = slot->serial++;
+	if (type == EV_SEND) {
+		record.payload.offset = slot->kind == SOCKET_TCP ?
+						QUICK_READ((const struct tcp_sock *)sock,
+							   write_seq) :
+						(slot->sent += bytes);
+		if (slot->role == SOCKET_SERVER && slot->last_type != type)
+			record.payload.behind = has_unread(slot, sock);
+		trigger__check(config.triggers.request, cpu->task, slot->request_ns, now);
+	} else {
+		record.payload.offset = slot->kind == SOCKET_TCP ?
+						QUICK_READ((const struct tcp_sock *)sock,
+							   copied_seq) :
+						(slot->received += bytes);
+		if (slot->last_type != type)
+			record.payload.behind = ticks_behind(slot, sock);
+		if (slot->last_type != type && slot->role == SOCKET_SERVER)
+			slot->request_ns = now;
+	}
+	if (bytes)
+		slot->last_type = type;
+	ring__emit(cpu, &record, LOSS_MODE);
+	return 0;
 }
 
 struct message_sum {
@@ -64,14 +127,13 @@ __noinline int net__accept(__u32 listening_fd, __u32 fd, __u64 now)
 {
 	const struct inode *inode = inode_of(fd), *listening = inode_of(listening_fd);
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
-	const struct sock *sock, *listener;
+	const struct sock *listener;
 	const struct socket_slot *slot;
 	RECORD(ev_accept) record;
 
 	if (!inode || !listening || !cpu)
 		return 0;
-	sock = socket__sock(inode);
-	slot = find_slot(inode, sock, now);
+	slot = find_slot(inode, now);
 	if (!slot)
 		return 0;
 	listener = socket__sock(listening);
@@ -83,7 +145,7 @@ __noinline int net__accept(__u32 listening_fd, __u32 fd, __u64 now)
 					 BPF_CORE_READ(listener, sk_receive_queue.qlen);
 	record.payload.limit = BPF_CORE_READ(listener, sk_max_ack_backlog);
 	record.payload.drops = BPF_CORE_READ(listener, sk_drops.counter);
-	record.payload.behind = ticks_behind(slot, sock, false);
+	record.payload.behind = ticks_behind(slot, socket__sock(inode));
 	ring__emit(cpu, &record, LOSS_MODE);
 	return 0;
 }

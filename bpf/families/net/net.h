@@ -49,9 +49,9 @@ static __always_inline struct socket_slot *socket__slot(__u32 socket)
 /* The inode of a file, if that is a socket; or NULL. */
 static __always_inline const struct inode *socket__inode(const struct file *file)
 {
-	const struct inode *inode = file ? BPF_CORE_READ(file, f_inode) : NULL;
+	const struct inode *inode = file ? QUICK_READ(file, f_inode) : NULL;
 
-	return inode && (BPF_CORE_READ(inode, i_mode) & S_IFMT) == S_IFSOCK ? inode : NULL;
+	return inode && (QUICK_READ(inode, i_mode) & S_IFMT) == S_IFSOCK ? inode : NULL;
 }
 
 static __always_inline const struct sock *socket__sock(const struct inode *inode)
@@ -72,8 +72,8 @@ static __always_inline __u32 socket__number(const struct sock *sock)
 /* Gives the socket its slot, for the current task's process, and sends an EV_SOCKET. */
 int socket__describe(__u64 address, __u32 socket, __u64 now);
 
-/* The number of the name of its server's address, or 0 if the file is no such socket. */
-__u32 socket__endpoint(__u64 file);
+/* The number of the name of its server's address, or 0 if it is no such socket. */
+__u32 socket__endpoint(__u64 inode_address);
 
 /* net.bpf.c: what is done with it. All are for a target. */
 
@@ -92,6 +92,22 @@ static __always_inline bool names_endpoints(void)
 static __always_inline enum socket_use socket_use_of(__u16 syscall)
 {
 	return records(FAMILY_NET) ? syscall_traits(syscall) >> SOCKET_USE_SHIFT : USE_NONE;
+}
+
+static __always_inline void net__leave_syscall(const struct pt_regs *regs, __u16 syscall,
+					       long result, __u64 now)
+{
+	const enum socket_use use = socket_use_of(syscall);
+
+	if (!use || use == USE_CLOSE || (result < 0 && use != USE_CONNECT))
+		return;
+	if (use != USE_SEND && use != USE_READ && use != USE_RECVFROM)
+		net__leave_other(syscall, result, now);
+	else if (use == USE_SEND ? result > 0 :
+				   use == USE_READ || !(regs_fourth_argument(regs, syscall) &
+							MSG_TAKES_NOTHING))
+		net__transfer(regs_first_argument(regs, syscall),
+			      use == USE_SEND ? EV_SEND : EV_RECEIVE, result, now);
 }
 
 #endif

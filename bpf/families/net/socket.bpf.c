@@ -176,19 +176,16 @@ __noinline int socket__describe(__u64 address, __u32 socket, __u64 now)
 	return 0;
 }
 
-__noinline __u32 socket__endpoint(__u64 file)
+__noinline __u32 socket__endpoint(__u64 inode_address)
 {
-	const struct inode *inode = socket__inode((const struct file *)file);
+	const struct inode *inode = (const struct inode *)inode_address;
+	const __u32 socket = QUICK_READ(inode, i_ino);
+	struct socket_slot *slot = socket__slot(socket);
 	union short_string text = { 0 };
-	struct socket_slot *slot;
 	const struct sock *sock;
 	enum socket_kind kind;
-	__u32 socket, number;
+	__u32 number;
 
-	if (!inode)
-		return 0;
-	socket = BPF_CORE_READ(inode, i_ino);
-	slot = socket__slot(socket);
 	if (!slot || (slot->socket == socket && slot->endpoint))
 		return slot ? slot->endpoint : 0;
 	/* Nothing describes the sockets of a light recording, so their first wait takes the slot. */

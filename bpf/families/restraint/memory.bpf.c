@@ -11,12 +11,17 @@ static __always_inline bool has_memory_cgroups(void)
 }
 
 /* Reclaim keeps a cgroup a little below its limit. */
-static __always_inline bool is_near_limit(const struct mem_cgroup *group)
+__noinline int is_near_limit(__u64 css)
 {
-	const __u64 high = BPF_CORE_READ(group, memory.high),
-		    max = BPF_CORE_READ(group, memory.max);
-	const __u64 usage = BPF_CORE_READ(group, memory.usage.counter);
+	const struct mem_cgroup *group;
+	__u64 high, max, usage;
 
+	if (!has_memory_cgroups())
+		return false;
+	group = container_of(css, struct mem_cgroup, css);
+	high = BPF_CORE_READ(group, memory.high);
+	max = BPF_CORE_READ(group, memory.max);
+	usage = BPF_CORE_READ(group, memory.usage.counter);
 	return usage + usage / 4 >= (high && high < max ? high : max);
 }
 
@@ -26,7 +31,7 @@ __noinline __u64 memory__tightest_cgroup(__u64 task)
 							  memory_cgrp_id);
 
 	for (int level = 0; has_memory_cgroups() && css && level < CGROUP_LEVELS; level++) {
-		if (is_near_limit(container_of(css, struct mem_cgroup, css)))
+		if (is_near_limit((__u64)css))
 			return (__u64)BPF_CORE_READ(css, cgroup);
 		css = BPF_CORE_READ(css, parent);
 	}

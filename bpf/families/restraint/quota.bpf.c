@@ -34,16 +34,23 @@ static __always_inline bool has_quotas(void)
 }
 
 /* A queue on another CPU is given its time first, and is let go by that CPU a moment later. */
+__noinline int is_exhausted(__u64 address)
+{
+	const struct cfs_rq *queue = (const struct cfs_rq *)address;
+
+	return has_quotas() && BPF_CORE_READ_BITFIELD_PROBED(queue, throttled) &&
+	       BPF_CORE_READ(queue, runtime_remaining) <= 0;
+}
+
 __noinline __u64 exhausted_queue(__u64 task)
 {
 	const struct sched_entity *entity = &((const struct task_struct *)task)->se;
 
 	for (int level = 0; has_quotas() && entity && level < CGROUP_LEVELS; level++) {
-		const struct cfs_rq *queue = BPF_CORE_READ(entity, cfs_rq);
+		const __u64 queue = (__u64)BPF_CORE_READ(entity, cfs_rq);
 
-		if (BPF_CORE_READ_BITFIELD_PROBED(queue, throttled) &&
-		    BPF_CORE_READ(queue, runtime_remaining) <= 0)
-			return (__u64)queue;
+		if (is_exhausted(queue))
+			return queue;
 		entity = BPF_CORE_READ(entity, parent);
 	}
 	return 0;
@@ -133,7 +140,7 @@ static long look_again(void *map, const __u64 *task, const __u64 *before, const 
  */
 static __always_inline void look_for_steal(void)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = untrusted_task(bpf_get_current_task_btf());
 	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
 	RECORD(ev_steal) record;
 	__u64 before, stolen;

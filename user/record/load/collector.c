@@ -56,11 +56,10 @@ static int want_ids(const struct collector *collector, const id_list_t *ids, uin
 
 static int load(struct collector *collector, const struct record_opts *opts)
 {
-	int err;
+	int err = open_programs(collector->probes.features, &collector->bpf);
 
-	collector->bpf = weft_bpf__open();
-	if (!collector->bpf)
-		return log_error(-errno, "cannot open the BPF programs: %m");
+	if (err)
+		return err;
 	collector->probes.bpf = collector->bpf;
 	err = configure_programs(&collector->probes, opts, collector->online);
 	if (err)
@@ -69,7 +68,7 @@ static int load(struct collector *collector, const struct record_opts *opts)
 	if (collector->calls)
 		call_probes__select(collector->calls, collector->bpf);
 
-	err = load_programs(collector->bpf, collector->probes.features);
+	err = load_programs(collector->bpf);
 	if (!err)
 		err = spares__new(collector->bpf->obj, &collector->probes.spares);
 	if (err)

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libelf.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,15 +99,8 @@ static int function_behind(const struct bpf_insn *insn, const struct kernel_func
 }
 
 /* Makes calls of the kernel's functions out of those that stand in for them. */
-static int link_program(struct bpf_program *program, const struct kernel_functions *ids)
+static void link_code(struct bpf_insn *insns, size_t count, const struct kernel_functions *ids)
 {
-	const size_t count = bpf_program__insn_cnt(program);
-	struct bpf_insn *insns = calloc(count, sizeof(*insns));
-	int err;
-
-	if (!insns)
-		return -ENOMEM;
-	memcpy(insns, bpf_program__insns(program), count * sizeof(*insns));
 	for (size_t i = 0; i < count; i++) {
 		const int function = function_behind(&insns[i], ids);
 
@@ -115,33 +109,61 @@ static int link_program(struct bpf_program *program, const struct kernel_functio
 		insns[i].src_reg = BPF_PSEUDO_KFUNC_CALL;
 		insns[i].imm = function;
 	}
-	err = bpf_program__set_insns(program, insns, count);
-	free(insns);
-	return err;
 }
 
-static int link_programs(const struct weft_bpf *bpf, const struct features *features)
+/* In the file, since libbpf shows no subprogram until it has loaded it. */
+static int link_image(char *image, size_t size, const struct features *features)
 {
 	const struct kernel_functions ids = find_functions(features);
-	struct bpf_program *program;
-	int err = 0;
+	Elf *elf = elf_version(EV_CURRENT) ? elf_memory(image, size) : NULL;
 
-	bpf_object__for_each_program(program, bpf->obj) {
-		if (!err)
-			err = link_program(program, &ids);
+	if (!elf)
+		return -ENOMEM;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const Elf64_Shdr *header = elf64_getshdr(section);
+
+		if (header->sh_flags & SHF_EXECINSTR)
+			link_code((struct bpf_insn *)(image + header->sh_offset),
+				  header->sh_size / sizeof(struct bpf_insn), &ids);
 	}
+	elf_end(elf);
+	return 0;
+}
+
+static int open_linked(struct weft_bpf *bpf, const struct features *features)
+{
+	struct bpf_object_skeleton *skeleton = bpf->skeleton;
+	char *image = malloc(skeleton->data_sz);
+	int err;
+
+	if (!image)
+		return -ENOMEM;
+	skeleton->data = memcpy(image, skeleton->data, skeleton->data_sz);
+	err = link_image(image, skeleton->data_sz, features);
+	if (!err)
+		err = bpf_object__open_skeleton(skeleton, NULL);
+	free(image);
 	return err;
 }
 
-int load_programs(struct weft_bpf *bpf, const struct features *features)
+int open_programs(const struct features *features, struct weft_bpf **bpf)
+{
+	int err;
+
+	*bpf = calloc(1, sizeof(**bpf));
+	err = *bpf ? weft_bpf__create_skeleton(*bpf) : -ENOMEM;
+	if (!err)
+		err = open_linked(*bpf, features);
+	return err ? log_error(err, "cannot open the BPF programs: %m") : 0;
+}
+
+int load_programs(struct weft_bpf *bpf)
 {
 	libbpf_print_fn_t earlier;
 	char *text = NULL;
 	size_t size;
-	int err = link_programs(bpf, features);
+	int err;
 
-	if (err)
-		return err;
 	messages = open_memstream(&text, &size);
 	if (!messages)
 		return -ENOMEM;

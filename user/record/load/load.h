@@ -8,8 +8,11 @@ struct bpf_program;
 struct features;
 struct weft_bpf;
 
+/* The caller destroys them, also after a failure. */
+int open_programs(const struct features *features, struct weft_bpf **bpf);
+
 /* A refusal is reported in one line, which names a file with the verifier's log. */
-int load_programs(struct weft_bpf *bpf, const struct features *features);
+int load_programs(struct weft_bpf *bpf);
 
 /* How large an LRU map must be, to remember so many entries. */
 uint32_t lru_size(uint32_t entries);
