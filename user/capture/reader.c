@@ -6,11 +6,9 @@
 #include "capture/format/address_chunks.h"
 #include "capture/format/catalog.h"
 #include "capture/format/merge.h"
+#include "capture/format/read_ahead.h"
 #include "capture/format/stack_chunks.h"
 #include "capture/format/unpacker.h"
-
-/* Few enough that a batch is still in the first-level cache when the caller reads it. */
-#define BATCH 256
 
 /* How far a stream has been read. Only one that is within a chunk holds memory. */
 struct stream_position {
@@ -31,17 +29,38 @@ struct capture_reader {
 	struct merge *merge; /* NULL for a sealed file that is whole */
 	uint64_t open_size;  /* of all open chunks */
 	uint64_t last_time;
-	struct event batch[BATCH];
+	struct read_ahead *ahead; /* or NULL; never beside a merge */
+	struct event *batch;	  /* that was read last: the one below, or one of that */
+	struct event own_batch[UNPACKER_BATCH];
 };
 
 static void close_chunk(struct capture_reader *reader, struct stream_position *position)
 {
+	if (reader->ahead)
+		read_ahead__end(reader->ahead);
 	reader->open_size -= position->size;
 	position->size = 0;
 	unpacker__delete(position->unpacker);
 	free(position->payload);
 	position->unpacker = NULL;
 	position->payload = NULL;
+}
+
+static int start_unpacking(struct capture_reader *reader, struct stream_position *position,
+			   const struct chunk_header *header)
+{
+	const int err = unpacker__new(header, position->payload, &position->unpacker);
+
+	if (!err && reader->ahead)
+		read_ahead__begin(reader->ahead, position->unpacker);
+	return err;
+}
+
+static ssize_t unpack(struct capture_reader *reader, struct unpacker *unpacker)
+{
+	if (reader->ahead)
+		return read_ahead__read(reader->ahead, &reader->batch);
+	return unpacker__read(unpacker, reader->batch, UNPACKER_BATCH);
 }
 
 /* Returns how many events it put in the batch: none, unless they stand for a damaged chunk. */
@@ -57,13 +76,14 @@ static ssize_t open_chunk(struct capture_reader *reader, struct stream_position 
 	if (intact > 0 && position->payload) {
 		position->size = header.size;
 		reader->open_size += header.size;
-		return unpacker__new(&header, position->payload, &position->unpacker);
+		return start_unpacking(reader, position, &header);
 	}
 	close_chunk(reader, position);
 	if (intact < 0)
 		return intact;
 	if (!reader->catalog.unchecked)
 		return -EBADMSG;
+	reader->batch = reader->own_batch;
 	catalog__write_off(&reader->catalog, &reader->file, place, reader->batch);
 	return LOSS_CLASSES;
 }
@@ -77,7 +97,7 @@ static ssize_t read_stream(struct capture_reader *reader, unsigned int stream)
 
 	while (!count) {
 		if (position->unpacker) {
-			count = unpacker__read(position->unpacker, reader->batch, BATCH);
+			count = unpack(reader, position->unpacker);
 			position->events += (uint64_t)MAX(count, 0);
 			if (!count)
 				close_chunk(reader, position);
@@ -123,7 +143,7 @@ static int push_batch(struct capture_reader *reader, unsigned int stream, size_t
 static ssize_t read_merged(struct capture_reader *reader)
 {
 	for (;;) {
-		ssize_t count = (ssize_t)merge__pop(reader->merge, reader->batch, BATCH);
+		ssize_t count = (ssize_t)merge__pop(reader->merge, reader->batch, UNPACKER_BATCH);
 		const int stream = merge__laggard(reader->merge);
 		int err;
 
@@ -173,6 +193,7 @@ static int open_reader(const char *path, enum catalog_source source, struct capt
 
 	if (!made)
 		return -ENOMEM;
+	made->batch = made->own_batch;
 	err = chunk_file__open(&made->file, path);
 	if (!err)
 		err = catalog__build(&made->catalog, &made->file, source);
@@ -205,6 +226,12 @@ void capture_reader__guard(struct capture_reader *reader, int (*check)(void *ctx
 {
 	reader->check = check;
 	reader->check_ctx = ctx;
+}
+
+void capture_reader__read_ahead(struct capture_reader *reader)
+{
+	if (!reader->merge && reader->catalog.streams[0].places.count > 1)
+		reader->ahead = read_ahead__new();
 }
 
 static void stop_reading(struct capture_reader *reader)
@@ -332,6 +359,7 @@ void capture_reader__close(struct capture_reader *reader)
 	if (!reader)
 		return;
 	stop_reading(reader);
+	read_ahead__delete(reader->ahead);
 	catalog__clear(&reader->catalog);
 	chunk_file__close(&reader->file);
 	free(reader);

@@ -24,6 +24,13 @@ int capture_reader__fd(const struct capture_reader *reader);
 
 /* Has each later read call this first, and fail with any error that it returns. */
 void capture_reader__guard(struct capture_reader *reader, int (*check)(void *ctx), void *ctx);
+
+/*
+ * Lets a second thread unpack a sealed capture that is long enough for that to pay. Nothing has been
+ * read yet, and the process does not go on in a fork.
+ */
+void capture_reader__read_ahead(struct capture_reader *reader);
+
 void capture_reader__close(struct capture_reader *reader);
 
 /* All three are whole from the start, and stay the reader's. */

@@ -232,6 +232,7 @@ static int begin(struct replay *replay, struct open_capture *capture, const char
 
 	if (err)
 		return err;
+	capture_reader__read_ahead(capture->reader);
 	return replay__begin(replay, capture, &args->replay);
 }
 

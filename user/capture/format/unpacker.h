@@ -7,6 +7,9 @@
 #include "capture/event.h"
 #include "capture/format/chunk.h"
 
+/* Few enough that a batch is still in the first-level cache when the caller reads it. */
+#define UNPACKER_BATCH 256
+
 struct unpacker;
 
 /* The payload must outlive the unpacker and its events. Returns 0, -EBADMSG or -ENOMEM. */

@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "text/tables/format.h"
+#include "text/tables/typesetter.h"
 
 #define WRITE_SIZE (64 * KIB)
+
+/* A stream that has had this many is worth a thread. */
+#define LONG_STREAM_ROWS 8192
 
 int print_text(FILE *file, struct strbuf *text)
 {
@@ -37,13 +40,22 @@ int printer__flush(struct sink *sink)
 {
 	struct printer *printer = (struct printer *)sink;
 
+	if (printer->typesetter)
+		return typesetter__flush(printer->typesetter);
 	return print_text(printer->opts.file, &printer->out);
+}
+
+static void dismiss_typesetter(struct printer *printer)
+{
+	typesetter__delete(printer->typesetter);
+	printer->typesetter = NULL;
 }
 
 static int printer_begin(struct sink *sink, const struct table *table)
 {
 	struct printer *printer = (struct printer *)sink;
 
+	dismiss_typesetter(printer);
 	printer->table = table;
 	printer->rows = 0;
 	printer->held.size = 0;
@@ -56,8 +68,11 @@ static int printer_row(struct sink *sink, const struct cell *cells)
 {
 	struct printer *printer = (struct printer *)sink;
 
+	if (printer->typesetter)
+		return typesetter__add(printer->typesetter, cells);
 	printer->format->row(printer, cells);
-	printer->rows++;
+	if (++printer->rows == LONG_STREAM_ROWS && printer->table->layout == LAYOUT_STREAM)
+		printer->typesetter = typesetter__new(printer);
 	return printer__drain(printer);
 }
 
@@ -68,13 +83,14 @@ static int printer_end(struct sink *sink)
 
 	if (err)
 		return err;
-	return print_text(printer->opts.file, &printer->out);
+	return printer__flush(sink);
 }
 
 static void printer_destroy(struct sink *sink)
 {
 	struct printer *printer = (struct printer *)sink;
 
+	dismiss_typesetter(printer);
 	strbuf__free(&printer->out);
 	strbuf__free(&printer->held);
 	free(printer);
