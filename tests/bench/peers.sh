@@ -43,6 +43,12 @@ for vector in local_timer reschedule call_function call_function_single; do
 	perf_tracepoints=$perf_tracepoints,irq_vectors:${vector}_entry,irq_vectors:${vector}_exit
 done
 
+# The places of tests/bench/floor.c: the least that tells of waits; the busy ones of --light, and of a
+# full recording.
+floor_of_waits=sched_switch,sched_waking
+floor_of_light=$floor_of_waits,sched_wakeup,softirq_raise,softirq_entry,softirq_exit,sock_recv_length,sock_send_length
+floor_of_all=$floor_of_waits,sys_enter,sys_exit,page_fault_user,fault_end
+
 # Takes the number of round trips.
 python_pingpong='
 import os, sys
