@@ -243,6 +243,9 @@ struct cpu_state {
 
 	__u64 syscall_ns; /* see times_syscalls() */
 
+	__u8 has_begun;	    /* it has had an event since the start */
+	__u64 before_start; /* until then, the last task that it was given to; or 0 */
+
 	/* For a light recording. */
 	__u64 stacks_paid_ns;
 	struct io_count reads, writes;

@@ -87,6 +87,7 @@ enum event_type {
 	EV_PROBE = 48,
 	EV_GOROUTINE = 49,
 	EV_GLIMPSE = 50,
+	EV_SOFTIRQ_OPEN = 51, /* it began before the start, and bears that time */
 	EV_TYPES,
 };
 

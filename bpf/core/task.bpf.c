@@ -29,6 +29,15 @@ __hidden __u32 task__ns_tid(const struct task_struct *task)
 	return BPF_CORE_READ(upid, nr);
 }
 
+/* A switch just before the start is not recorded, and the kernel may not have finished it yet. */
+static __always_inline bool has_just_left(const struct task_struct *task)
+{
+	const struct cpu_state *cpu = cpu_state(BPF_CORE_READ(task, thread_info.cpu));
+	const __u64 next = cpu ? cpu->before_start : 0;
+
+	return next && next != (__u64)task;
+}
+
 static enum sched_state present_state(const struct task_struct *task)
 {
 	const unsigned int state = BPF_CORE_READ(task, __state);
@@ -38,7 +47,7 @@ static enum sched_state present_state(const struct task_struct *task)
 	if (bpf_core_field_exists(task->se.sched_delayed) && BPF_CORE_READ(task, se.sched_delayed))
 		queued = false;
 
-	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu))
+	if (!has_just_left(task) && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu))
 		return SCHED_ON_CPU;
 	if (queued || state == TASK_RUNNING || state == TASK_WAKING || state == TASK_NEW)
 		return SCHED_RUNNABLE;
@@ -177,6 +186,16 @@ __hidden void task__dump_idle(__u32 number, __u64 now)
 	ring__send_lifecycle(&record.origin, sizeof(record));
 }
 
+/* It follows the task's dump through the same ring. */
+static __noinline void dump_softirq(const struct cpu_state *cpu)
+{
+	LIFECYCLE_RECORD(ev_irq, 0) record;
+
+	record__init(&record, EV_SOFTIRQ_OPEN, cpu->task, control.start_ns);
+	record.payload.number = cpu->softirq - 1;
+	ring__send_lifecycle(&record.origin, sizeof(record));
+}
+
 __noinline int cpu__prime(struct cpu_state *cpu, __u32 syscall)
 {
 	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
@@ -187,6 +206,7 @@ __noinline int cpu__prime(struct cpu_state *cpu, __u32 syscall)
 	/* Programs are detached one by one, so after the end every switch may go unseen. */
 	if (!cpu || !control.start_ns || bpf_ktime_get_ns() >= control.stop_ns)
 		return false;
+	cpu->before_start = 0;
 	context__locate(cpu, task);
 	info = idle ? NULL : task__find(task, syscall);
 	/* An interrupt may have primed the CPU meanwhile. */
@@ -200,6 +220,9 @@ __noinline int cpu__prime(struct cpu_state *cpu, __u32 syscall)
 	cpu__set_task(cpu, task, info);
 	if (idle)
 		cpu->task = TASK_IDLE(number);
+	if (!cpu->has_begun && cpu->softirq && records_interrupts(cpu))
+		dump_softirq(cpu);
+	cpu->has_begun = true;
 	if (info) {
 		task__queue_on(info, CPU_NONE);
 		/*

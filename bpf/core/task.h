@@ -202,6 +202,11 @@ static __always_inline struct cpu_state *target_cpu(__u16 syscall)
 	return cpu && cpu->scope == SCOPE_TARGET ? cpu : NULL;
 }
 
+static __always_inline bool records_interrupts(const struct cpu_state *cpu)
+{
+	return records(FAMILY_IRQ) && (whole_machine() || cpu->scope != SCOPE_NON_TARGET);
+}
+
 /* The serial of the task on this CPU. Call it before reading the time of a record that names it. */
 static __always_inline task_id_t cpu__serial(struct cpu_state *cpu)
 {

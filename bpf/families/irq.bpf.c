@@ -13,7 +13,7 @@ static __always_inline void emit_irq(struct cpu_state *cpu, enum event_type type
 	RECORD(ev_irq) record;
 	task_id_t task;
 
-	if (!records(FAMILY_IRQ) || (!whole_machine() && cpu->scope == SCOPE_NON_TARGET))
+	if (!records_interrupts(cpu))
 		return;
 	task = cpu__serial(cpu);
 	record__init(&record, type, task, bpf_ktime_get_ns());
@@ -74,27 +74,34 @@ int BPF_PROG(on_vector_exit, int vector)
 	return leave_hard(EV_VECTOR_EXIT, vector, 0);
 }
 
-RT_PREEMPTIBLE_PROG(softirq_entry, on_softirq_enter, unsigned int number)
+/*
+ * These two keep track before the start too, so that cpu__prime() can tell of a softirq that is under
+ * way. The exit comes first, to be attached first. On PREEMPT_RT a task could take it along.
+ */
+static __always_inline int pass_softirq(enum event_type type, __u32 number)
 {
 	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
 
+	if (cpu)
+		emit_irq(cpu, type, number);
+	else if (!is_realtime())
+		cpu = cpu_state(bpf_get_smp_processor_id());
 	if (!cpu)
 		return 0;
-	cpu->softirq = number + 1;
-	emit_irq(cpu, EV_SOFTIRQ_ENTER, number);
+	cpu->softirq = type == EV_SOFTIRQ_ENTER ? number + 1 : 0;
+	if (type == EV_SOFTIRQ_EXIT)
+		cpu->completing = 0;
 	return 0;
 }
 
 RT_PREEMPTIBLE_PROG(softirq_exit, on_softirq_exit, unsigned int number)
 {
-	struct cpu_state *cpu = this_cpu(SYSCALL_UNSURE);
+	return pass_softirq(EV_SOFTIRQ_EXIT, number);
+}
 
-	if (!cpu)
-		return 0;
-	cpu->softirq = 0;
-	cpu->completing = 0;
-	emit_irq(cpu, EV_SOFTIRQ_EXIT, number);
-	return 0;
+RT_PREEMPTIBLE_PROG(softirq_entry, on_softirq_enter, unsigned int number)
+{
+	return pass_softirq(EV_SOFTIRQ_ENTER, number);
 }
 
 SEC("tp_btf/softirq_raise")

@@ -103,6 +103,15 @@ static __always_inline void enter_cpu(const struct task_struct *next, struct tas
 	task__queue_on(info, CPU_NONE);
 }
 
+static __always_inline int note_early_switch(const struct task_struct *next)
+{
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+
+	if (cpu && !cpu->has_begun)
+		cpu->before_start = (__u64)next;
+	return 0;
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
 	     unsigned int prev_state)
@@ -117,7 +126,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	cpu = this_cpu(SYSCALL_UNSURE);
 	debugger__at_switch(prev, prev_state);
 	if (!cpu)
-		return 0;
+		return note_early_switch(next);
 	if (next->pid)
 		next_info = task__find(next, SYSCALL_UNSURE);
 	else

@@ -150,6 +150,19 @@ TEST_HOST(attaching_at_full_rate_misses_and_doubles_no_task)
 	EXPECT_EQ(0, row__int(live__info(), "lost"));
 }
 
+/* The talker spends much of its time in softirqs. */
+TEST_HOST(a_softirq_that_is_under_way_at_the_start_is_told_of)
+{
+	const char *unpaired = "$0 dump | awk '/ softirq_[eo]/ && !seen[$2]++ && / softirq_exit /'";
+	const struct command *talker = command__start(ARGV(live__workload("talker"), "flood"));
+
+	for (int round = 0; round < 12; round++) {
+		RECORD("-p", attach__id(talker->pid), "-d", "20ms");
+		if (!row__int(live__info(), "unseen_switches"))
+			EXPECT_STREQ("", RUN_OK("sh", "-c", unpaired, test__built("weft"))->out);
+	}
+}
+
 TEST_VM(a_busy_machine_is_known_from_the_first_instant)
 {
 	struct command *churn = command__start(ARGV(live__workload("churn")));

@@ -116,6 +116,23 @@ TEST(interrupt_that_ends_first_of_all_was_under_way_at_the_start)
 	story__delete(s);
 }
 
+TEST(softirq_that_was_under_way_at_the_start_may_lie_beneath_other_interrupts)
+{
+	struct story *s = story__new(1);
+
+	story__running(s, CPU(0), TASK(1));
+	story__tell(s, &(struct event){ AT(0), .task = TASK(1), .type = EV_SOFTIRQ_OPEN,
+					.irq = { 3 } });
+	story__leave(s, AT(5), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__enter(s, AT(10), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__leave(s, AT(15), CPU(0), TASK(1), MODE_IRQ, 5);
+	story__leave(s, AT(20), CPU(0), TASK(1), MODE_SOFTIRQ, 3);
+	story__end(s, AT(30));
+	EXPECT_STREQ("irq 0-5, softirq 5-10, irq 10-15, softirq 15-20, user 20-30",
+		     story__states(s, TASK(1)));
+	story__delete(s);
+}
+
 TEST(dump_may_catch_a_task_on_its_way_into_a_syscall_but_into_no_other)
 {
 	static const char *const expected[] = { "kernel 0-20, user 20-30",

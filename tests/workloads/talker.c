@@ -1,5 +1,5 @@
 /*
- * Usage: talker ways|pipeline|early|short COUNT|open COUNT
+ * Usage: talker ways|pipeline|early|flood|short COUNT|open COUNT
  * A client and its server, in a network namespace of their own. With early, the server prints
  * what its own clock says of each request.
  */
@@ -198,6 +198,18 @@ static void connect_often(long count, bool keeps)
 	}
 }
 
+/* Sends datagrams to itself for ever, each of which a softirq receives. */
+static void flood(void)
+{
+	const int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	union address address;
+	const socklen_t size = address_of(AF_INET, &address);
+
+	CHECK(!bind(fd, &address.any, size) && !connect(fd, &address.any, size));
+	for (;;)
+		CHECK(send(fd, data, BYTES, 0) == BYTES);
+}
+
 int main(int argc, char **argv)
 {
 	CHECK(argc >= 2);
@@ -208,6 +220,8 @@ int main(int argc, char **argv)
 		serve_in_all_ways(AF_UNIX);
 	} else if (!strcmp(argv[1], "early")) {
 		talk_early();
+	} else if (!strcmp(argv[1], "flood")) {
+		flood();
 	} else if (!strcmp(argv[1], "pipeline")) {
 		pipeline(AF_UNIX);
 		pipeline(AF_INET);

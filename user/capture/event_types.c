@@ -395,6 +395,7 @@ const struct event_desc event_descs[EV_TYPES] = {
 	[EV_PROBE] = TYPE("probe", LOSS_MODE, ev_probe, probe_fields),
 	[EV_GOROUTINE] = TYPE("goroutine", LOSS_MODE, ev_goroutine, goroutine_fields),
 	[EV_GLIMPSE] = TYPE("glimpse", LOSS_MODE, ev_glimpse, glimpse_fields),
+	[EV_SOFTIRQ_OPEN] = TYPE("softirq_open", LOSS_MODE, ev_irq, softirq_fields),
 	[EV_TITLE] = { "title", LOSS_LIFECYCLE, 0, title_fields, ARRAY_SIZE(title_fields) },
 };
 

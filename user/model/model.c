@@ -23,6 +23,7 @@ static event_handler *const core_handlers[EV_TYPES] = {
 	[EV_VECTOR_ENTER] = modes__interrupt_enter,
 	[EV_VECTOR_EXIT] = modes__interrupt_exit,
 	[EV_SOFTIRQ_ENTER] = modes__interrupt_enter,
+	[EV_SOFTIRQ_OPEN] = modes__interrupt_enter,
 	[EV_SOFTIRQ_EXIT] = modes__interrupt_exit,
 	[EV_SOFTIRQ_RAISE] = modes__softirq_raise,
 	[EV_FAULT_ENTER] = modes__fault_enter,

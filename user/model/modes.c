@@ -138,16 +138,22 @@ static bool is_alive(const struct task *task)
 	return task && !task__is_dead(task);
 }
 
-static inline void enter(struct model *model, struct task *task, enum mode_kind kind,
-			 uint32_t number)
+static inline void push(struct model *model, struct task *task, enum mode_kind kind,
+			uint32_t number, bool entered)
 {
 	/* The kernel does not nest this deep, so the innermost mode has no exit to come. */
 	if (task->depth == MODE_DEPTH)
 		abandon(model, task, MODE_DEPTH - 1);
-	task->modes[task->depth++] = (struct mode){ model->now_ns, number, kind, true };
+	task->modes[task->depth++] = (struct mode){ model->now_ns, number, kind, entered };
 	/* It counts, but the next exit that we see may be that of another. */
 	if (loss__hides_modes(model, task))
 		modes__forget(model, task);
+}
+
+static inline void enter(struct model *model, struct task *task, enum mode_kind kind,
+			 uint32_t number)
+{
+	push(model, task, kind, number, true);
 	spans__update(model, task);
 }
 
@@ -316,7 +322,12 @@ struct task *modes__interrupt_enter(struct model *model, const struct event *eve
 	depth = find_mode(task, kind, event->irq.number);
 	if (depth)
 		abandon(model, task, depth - 1);
-	enter(model, task, kind, event->irq.number);
+	if (event->type == EV_SOFTIRQ_OPEN) {
+		push(model, task, kind, event->irq.number, false);
+		spans__discover(model, task);
+	} else {
+		enter(model, task, kind, event->irq.number);
+	}
 	return task;
 }
 
