@@ -1,8 +1,9 @@
 #include "base/conveyor.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <unistd.h>
+
+#include "base/cpu_list.h"
 
 static void *run(void *arg)
 {
@@ -15,14 +16,6 @@ static void *run(void *arg)
 		conveyor->work(conveyor->ctx, turn % CONVEYOR_TRAYS);
 		sem_post(&conveyor->done);
 	}
-}
-
-/* The call fails on a machine that has more CPUs than the set has room for. */
-static bool has_second_cpu(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) > 1;
 }
 
 bool conveyor__start(struct conveyor *conveyor, void (*work)(void *ctx, unsigned int tray),

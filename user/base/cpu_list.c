@@ -1,6 +1,7 @@
 #include "base/cpu_list.h"
 
 #include <ctype.h>
+#include <sched.h>
 #include <stdlib.h>
 
 void cpu_list__format(const bool *cpus, size_t count, struct strbuf *out)
@@ -33,4 +34,12 @@ bool cpu_list__parse(const char *text, bool *cpus, size_t count)
 			return !*end;
 	}
 	return false;
+}
+
+/* The call fails on a machine that has more CPUs than the set has room for. */
+bool has_second_cpu(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) > 1;
 }

@@ -90,12 +90,33 @@ static void add_visibly(struct strbuf *out, const char *text, struct character c
 		strbuf__printf(out, "\\x%02x", (unsigned char)text[i]);
 }
 
-void escape__terminal(struct strbuf *out, const char *text)
+/* Goes on from a character that is not plain. */
+__attribute__((noinline)) static void add_rest(struct strbuf *out, const char *text)
 {
-	for (struct character c; *(text = add_plain(out, text)); text += c.size) {
+	for (struct character c; *text; text = add_plain(out, text + c.size)) {
 		c = decode(text);
 		add_visibly(out, text, c);
 	}
+}
+
+void escape__terminal(struct strbuf *out, const char *text)
+{
+	text = add_plain(out, text);
+	if (*text)
+		add_rest(out, text);
+}
+
+void escape__terminal_in(struct strbuf *out, const char *text, size_t columns)
+{
+	const size_t start = out->size;
+	const char *rest = add_plain(out, text);
+	size_t used = (size_t)(rest - text);
+
+	if (*rest) {
+		add_rest(out, rest);
+		used = out->err ? 0 : text_width(out->data + start, out->size - start);
+	}
+	strbuf__spaces(out, columns - MIN(used, columns));
 }
 
 void escape__terminal_within(struct strbuf *out, const char *text, size_t columns)

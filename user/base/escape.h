@@ -10,6 +10,9 @@
 /* Control characters become \xNN too, and so do those that reorder or break a line. */
 void escape__terminal(struct strbuf *out, const char *text);
 
+/* The same, with spaces after it up to that many columns. */
+void escape__terminal_in(struct strbuf *out, const char *text, size_t columns);
+
 /* As above, and cut with "..." if it would take more columns than that. */
 void escape__terminal_within(struct strbuf *out, const char *text, size_t columns);
 

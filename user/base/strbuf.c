@@ -37,6 +37,15 @@ void strbuf__printf(struct strbuf *buf, const char *format, ...)
 	free(text);
 }
 
+static inline size_t decimal_digits(uint64_t value)
+{
+	size_t count = 1;
+
+	for (; value >= 10000; value /= 10000)
+		count += 4;
+	return count + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
 /* Exactly that many digits, two to a division. */
 static inline void add_digits(struct strbuf *buf, uint64_t value, size_t count)
 {
@@ -61,6 +70,14 @@ void strbuf__unsigned(struct strbuf *buf, uint64_t value)
 	add_digits(buf, value, decimal_digits(value));
 }
 
+void strbuf__unsigned_in(struct strbuf *buf, uint64_t value, size_t width)
+{
+	const size_t count = decimal_digits(value);
+
+	strbuf__spaces(buf, width - MIN(count, width));
+	add_digits(buf, value, count);
+}
+
 void strbuf__signed(struct strbuf *buf, int64_t value)
 {
 	if (value < 0)
@@ -75,11 +92,16 @@ void strbuf__hex(struct strbuf *buf, uint64_t value)
 		strbuf__putc(buf, "0123456789abcdef"[value >> shift & 0xf]);
 }
 
+void strbuf__seconds_in(struct strbuf *buf, uint64_t ns, size_t width)
+{
+	strbuf__unsigned_in(buf, ns / NSEC_PER_SEC, width - MIN(strlen(".000000000"), width));
+	strbuf__putc(buf, '.');
+	add_digits(buf, (uint32_t)(ns % NSEC_PER_SEC), 9);
+}
+
 void strbuf__seconds(struct strbuf *buf, uint64_t ns)
 {
-	strbuf__unsigned(buf, ns / NSEC_PER_SEC);
-	strbuf__putc(buf, '.');
-	add_digits(buf, ns % NSEC_PER_SEC, 9);
+	strbuf__seconds_in(buf, ns, 0);
 }
 
 void strbuf__pad(struct strbuf *buf, size_t offset, char c, size_t count)

@@ -57,20 +57,13 @@ static inline void strbuf__spaces(struct strbuf *buf, size_t count)
 	buf->size += count;
 }
 
-static inline size_t decimal_digits(uint64_t value)
-{
-	size_t count = 1;
-
-	for (uint64_t limit = 10; count < 20 && value >= limit; limit *= 10)
-		count++;
-	return count;
-}
-
 void strbuf__printf(struct strbuf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 void strbuf__unsigned(struct strbuf *buf, uint64_t value);
+void strbuf__unsigned_in(struct strbuf *buf, uint64_t value, size_t width); /* to the right */
 void strbuf__signed(struct strbuf *buf, int64_t value);
 void strbuf__hex(struct strbuf *buf, uint64_t value);  /* 0x1f */
 void strbuf__seconds(struct strbuf *buf, uint64_t ns); /* 1.500000000 */
+void strbuf__seconds_in(struct strbuf *buf, uint64_t ns, size_t width);
 
 /* Inserts copies of a character at an offset, which may be the size. */
 void strbuf__pad(struct strbuf *buf, size_t offset, char c, size_t count);

@@ -1,10 +1,21 @@
 #include "analysis/reports/reports.h"
 #include "cmd/cmd.h"
 #include "cmd/reading.h"
+#include "ui/twin.h"
+
+static int admit_row(void *twin)
+{
+	return twin__next_row(twin);
+}
 
 static int run(void *ctx UNUSED, struct reading *reading)
 {
-	return analyze_events(&reading->replay, reading->sink);
+	struct twin twin = { reading->printer };
+	const struct row_gate gate = { admit_row, &twin };
+
+	if (reading->order.sort || reading->order.limit)
+		return analyze_events(&reading->replay, NULL, reading->sink);
+	return twin__finish(&twin, analyze_events(&reading->replay, &gate, twin.printer));
 }
 
 int cmd_dump(int argc, char **argv)
@@ -16,6 +27,7 @@ int cmd_dump(int argc, char **argv)
 			    "  weft dump --comm 'cc1*' | less\n"
 			    "  weft dump --json | jq 'select(.type == \"exec\") | .args'\n",
 		.orders_rows = true,
+		.forks = true,
 		.run = run,
 	};
 

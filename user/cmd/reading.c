@@ -232,7 +232,8 @@ static int begin(struct replay *replay, struct open_capture *capture, const char
 
 	if (err)
 		return err;
-	capture_reader__read_ahead(capture->reader);
+	if (!command->forks)
+		capture_reader__read_ahead(capture->reader);
 	return replay__begin(replay, capture, &args->replay);
 }
 
@@ -247,6 +248,7 @@ static int answer(const struct reading_command *command, void *ctx, const struct
 	if (!args->no_pager && !command->prints_no_rows)
 		pager__start();
 	err = printer__new(&printer, &reading->sink);
+	reading->printer = reading->sink;
 	if (!err && command->orders_rows)
 		err = ordering__insert(&reading->order, &reading->sink);
 	if (!err)

@@ -33,6 +33,7 @@ struct reading {
 	struct row_order order; /* that the sink keeps; a command may change it before it prints */
 	bool has_limit;
 	struct sink *sink;
+	struct sink *printer; /* at the end of that */
 };
 
 /* For a command whose plain output is no table. */
@@ -58,6 +59,7 @@ struct reading_command {
 	bool prints_no_rows; /* and so takes neither --json nor --csv */
 	bool orders_rows;    /* and so takes --sort and --limit */
 	bool verify;	     /* looks for damage in the whole file, and not only in what it reads */
+	bool forks;	     /* and so reads on one thread */
 	int (*run)(void *ctx, struct reading *reading);
 };
 

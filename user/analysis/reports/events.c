@@ -39,6 +39,7 @@ struct shape {
 struct dump {
 	const struct replay *replay;
 	struct sink *sink;
+	const struct row_gate *gate;
 	struct shape shapes[EV_TYPES];
 	uint64_t value;		 /* of the current field */
 	const struct task *task; /* that it names */
@@ -323,9 +324,13 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 {
 	struct dump *dump = ctx;
 	struct shape *shape = &dump->shapes[event->type];
+	int admitted;
 
 	if (!replay__selects(dump->replay, event->task))
 		return 0;
+	admitted = dump->gate ? dump->gate->admit(dump->gate->ctx) : 1;
+	if (admitted <= 0)
+		return admitted;
 	for (size_t i = 0; i < shape->sources.count; i++) {
 		struct source *source = &shape->sources.items[i];
 
@@ -341,10 +346,10 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 	return emit(dump, event, task);
 }
 
-int analyze_events(struct replay *replay, struct sink *sink)
+int analyze_events(struct replay *replay, const struct row_gate *gate, struct sink *sink)
 {
 	static const struct model_observer observer = { .event = on_event };
-	struct dump dump = { .replay = replay, .sink = sink };
+	struct dump dump = { .replay = replay, .sink = sink, .gate = gate };
 	int err = replay__load_stacks(replay);
 
 	if (!err)

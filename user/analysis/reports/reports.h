@@ -11,7 +11,16 @@ int analyze_info(struct replay *replay, struct sink *sink);
 int analyze_maps(struct replay *replay, struct sink *sink);
 int profile__tabulate(const struct profile *profile, const struct replay *replay,
 		      struct sink *sink);
-int analyze_events(struct replay *replay, struct sink *sink);
+
+/* Is asked before each row, and returns 1 to have it made, 0 to have it left out, or an error. */
+struct row_gate {
+	int (*admit)(void *ctx);
+	void *ctx;
+};
+
+/* The gate may be NULL. */
+int analyze_events(struct replay *replay, const struct row_gate *gate, struct sink *sink);
+
 int analyze_tasks(struct replay *replay, struct sink *sink);
 int analyze_processes(struct replay *replay, struct sink *sink);
 int analyze_threads(struct replay *replay, struct sink *sink);

@@ -9,11 +9,10 @@ struct printer {
 	struct printer_opts opts;
 	const struct format *format;
 	const struct table *table;
-	uint64_t rows;		       /* of this table, before the current one */
-	unsigned int grids;	       /* printed so far */
-	struct strbuf out;	       /* not yet written */
-	struct strbuf held;	       /* the format's own; empty when a table begins */
-	struct typesetter *typesetter; /* once a stream has turned out long; or NULL */
+	uint64_t rows;	    /* of this table, before the current one */
+	unsigned int grids; /* printed so far */
+	struct strbuf out;  /* not yet written */
+	struct strbuf held; /* the format's own; empty when a table begins */
 };
 
 /* Each appends to the printer's out. Only row is required. */

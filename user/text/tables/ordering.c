@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <strings.h>
 
-#include "base/cell_copy.h"
 #include "base/strbuf.h"
 #include "base/units.h"
 #include "base/vec.h"
@@ -28,6 +27,49 @@ struct ordering {
 	VEC(struct held_row *) rows;
 };
 
+static size_t item_count(const struct cell *cell)
+{
+	if (!cell->known || cell->shape < SHAPE_LIST)
+		return 0;
+	return cell->shape == SHAPE_LIST ? cell->count : cell->table->column_count;
+}
+
+static bool has_text(const struct cell *cell)
+{
+	return cell->known && cell->shape == SHAPE_TEXT;
+}
+
+static void measure(const struct cell *cells, size_t count, size_t *all_cells, size_t *bytes)
+{
+	*all_cells += count;
+	for (size_t i = 0; i < count; i++) {
+		if (has_text(&cells[i]))
+			*bytes += strlen(cells[i].text) + 1;
+		else if (item_count(&cells[i]))
+			measure(cells[i].items, item_count(&cells[i]), all_cells, bytes);
+	}
+}
+
+/* Takes the room for the copy from the two places, and moves them on. */
+static const struct cell *copy_cells(const struct cell *cells, size_t count, struct cell **room,
+				     char **text_room)
+{
+	struct cell *copy = *room;
+
+	*room += count;
+	for (size_t i = 0; i < count; i++) {
+		copy[i] = cells[i];
+		if (has_text(&cells[i])) {
+			copy[i].text = *text_room;
+			*text_room = mempcpy(*text_room, cells[i].text, strlen(cells[i].text) + 1);
+		} else if (item_count(&cells[i])) {
+			copy[i].items = copy_cells(cells[i].items, item_count(&cells[i]), room,
+						   text_room);
+		}
+	}
+	return copy;
+}
+
 static size_t row_width(const struct table *table)
 {
 	return table->column_count + table->dropped_columns;
@@ -36,15 +78,21 @@ static size_t row_width(const struct table *table)
 static int hold(struct ordering *ordering, const struct cell *cells)
 {
 	const size_t width = row_width(ordering->sink.table);
-	const size_t size = cells__size(cells, width);
-	struct held_row *row = malloc(sizeof(*row) + size);
+	size_t all_cells = 0, bytes = 0;
+	struct held_row *row;
+	struct cell *room;
+	char *text_room;
 
+	measure(cells, width, &all_cells, &bytes);
+	row = malloc(sizeof(*row) + all_cells * sizeof(*cells) + bytes);
 	if (!row || vec__push(&ordering->rows, row)) {
 		free(row);
 		return -ENOMEM;
 	}
 	row->arrival = ordering->arrived;
-	cells__copy(cells, width, &(struct cell_room){ row->cells, (char *)row->cells + size });
+	room = row->cells;
+	text_room = (char *)(row->cells + all_cells);
+	copy_cells(cells, width, &room, &text_room);
 	return 0;
 }
 

@@ -3,12 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "text/tables/typesetter.h"
+#include "text/tables/format.h"
 
 #define WRITE_SIZE (64 * KIB)
-
-/* A stream that has had this many is worth a thread. */
-#define LONG_STREAM_ROWS 8192
 
 int print_text(FILE *file, struct strbuf *text)
 {
@@ -40,22 +37,13 @@ int printer__flush(struct sink *sink)
 {
 	struct printer *printer = (struct printer *)sink;
 
-	if (printer->typesetter)
-		return typesetter__flush(printer->typesetter);
 	return print_text(printer->opts.file, &printer->out);
-}
-
-static void dismiss_typesetter(struct printer *printer)
-{
-	typesetter__delete(printer->typesetter);
-	printer->typesetter = NULL;
 }
 
 static int printer_begin(struct sink *sink, const struct table *table)
 {
 	struct printer *printer = (struct printer *)sink;
 
-	dismiss_typesetter(printer);
 	printer->table = table;
 	printer->rows = 0;
 	printer->held.size = 0;
@@ -68,11 +56,8 @@ static int printer_row(struct sink *sink, const struct cell *cells)
 {
 	struct printer *printer = (struct printer *)sink;
 
-	if (printer->typesetter)
-		return typesetter__add(printer->typesetter, cells);
 	printer->format->row(printer, cells);
-	if (++printer->rows == LONG_STREAM_ROWS && printer->table->layout == LAYOUT_STREAM)
-		printer->typesetter = typesetter__new(printer);
+	printer->rows++;
 	return printer__drain(printer);
 }
 
@@ -83,14 +68,13 @@ static int printer_end(struct sink *sink)
 
 	if (err)
 		return err;
-	return printer__flush(sink);
+	return print_text(printer->opts.file, &printer->out);
 }
 
 static void printer_destroy(struct sink *sink)
 {
 	struct printer *printer = (struct printer *)sink;
 
-	dismiss_typesetter(printer);
 	strbuf__free(&printer->out);
 	strbuf__free(&printer->held);
 	free(printer);

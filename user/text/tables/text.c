@@ -149,23 +149,24 @@ static void end_line(struct strbuf *out)
 	strbuf__putc(out, '\n');
 }
 
-/* Pads ahead what can be measured ahead, so that align() need not move it. */
-static inline void indent(struct strbuf *out, const struct column *column, const struct cell *cell,
-			  const struct print_clock *clock)
+/* The types that make up most of a long stream are padded as they are written. */
+static inline void stream_cell(struct strbuf *out, const struct column *column,
+			       const struct cell *cell, const struct print_clock *clock)
 {
-	size_t size;
+	const bool is_plain = cell->known && !(column->flags & COLUMN_VARIES);
+	const size_t start = out->size;
 
-	if (!cell->known || column->flags & COLUMN_VARIES)
-		return;
-	if (column->type == VALUE_NUMBER)
-		size = decimal_digits(cell->number);
-	else if (column->type == VALUE_TIME && cell->number >= clock->origin_ns &&
-		 !clock->wall_offset_ns)
-		size = decimal_digits((cell->number - clock->origin_ns) / NSEC_PER_SEC) +
-		       strlen(".000000000");
-	else
-		return;
-	strbuf__spaces(out, column->width - MIN(size, column->width));
+	if (is_plain && column->type == VALUE_NUMBER) {
+		strbuf__unsigned_in(out, cell->number, column->width);
+	} else if (is_plain && column->type == VALUE_TEXT) {
+		escape__terminal_in(out, cell->text, column->width);
+	} else if (is_plain && column->type == VALUE_TIME && cell->number >= clock->origin_ns &&
+		   !clock->wall_offset_ns) {
+		strbuf__seconds_in(out, cell->number - clock->origin_ns, column->width);
+	} else {
+		add_value(out, column, cell, clock);
+		align(out, start, column, column->width);
+	}
 }
 
 static void stream_titles(struct strbuf *out, const struct table *table)
@@ -191,13 +192,9 @@ static void stream_row(struct printer *printer, const struct cell *cell)
 	struct strbuf *out = &printer->out;
 
 	for (; column < end; column++, cell++) {
-		const size_t start = out->size;
-
 		if (!column->title)
 			continue;
-		indent(out, column, cell, clock);
-		add_cell(out, column, cell, clock);
-		align(out, start, column, column->width);
+		stream_cell(out, column, cell, clock);
 		strbuf__putc(out, ' ');
 	}
 	end_line(out);

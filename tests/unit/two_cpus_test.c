@@ -1,13 +1,12 @@
-/* A second thread changes nothing of what is read or printed. */
+/* A second CPU changes nothing of what is read or printed. */
 #include <sched.h>
+#include <string.h>
 
 #include "harness/command.h"
-#include "text/tables/printer.h"
 #include "unit/captures.h"
 
 /* Several chunks, the last of which ends within a batch. */
 #define EVENTS 200100
-#define ROWS   30000
 
 static void keep_to_one_cpu(void)
 {
@@ -62,7 +61,7 @@ TEST(a_reader_that_reads_ahead_can_stop_and_go_on_anywhere)
 
 TEST(a_damaged_chunk_is_a_loss_on_one_cpu_as_on_two)
 {
-	const struct command *on_two, *on_one;
+	const struct command *on_two, *on_one, *report;
 	size_t size;
 	char *bytes;
 
@@ -72,63 +71,51 @@ TEST(a_damaged_chunk_is_a_loss_on_one_cpu_as_on_two)
 	test__write_file(CAPTURE, bytes, size);
 
 	on_two = WEFT_OK("dump", "--csv", CAPTURE);
+	report = WEFT_OK("report", "--by", "thread", CAPTURE);
 	keep_to_one_cpu();
 	on_one = WEFT_OK("dump", "--csv", CAPTURE);
 	EXPECT_CONTAINS("damaged", on_two->err);
 	EXPECT_STREQ(on_one->err, on_two->err);
 	EXPECT_EQ(1 + EVENTS - 64 * 1024 + LOSS_CLASSES, count_lines(on_two->out));
 	EXPECT_TRUE(!strcmp(on_one->out, on_two->out));
+	on_one = WEFT_OK("report", "--by", "thread", CAPTURE);
+	EXPECT_STREQ(on_one->out, report->out);
+	EXPECT_STREQ(on_one->err, report->err);
 }
 
-/* Each row takes the place of the last in memory, and one is larger than many others together. */
-static void add_rows(struct sink *sink)
+/* The stream may end before the fork, in either's turn, or just where a turn does. */
+TEST(a_long_dump_is_the_same_on_two_cpus_as_on_one)
 {
-	static char text[MIB];
+	static const int counts[] = { 8192, 8193, 10240, 10241, 12288, 12289, 50000 };
+	static const char *const formats[] = { "--no-pager", "--json", "--csv" };
+	const char *on_two[ARRAY_SIZE(counts)];
 
-	for (size_t i = 0; i < ROWS; i++) {
-		const size_t length = i == ROWS / 2 ? sizeof(text) - 1 : i % 900;
-		const struct cell items[] = { cell__text(text + length / 2), CELL_NULL };
-		const struct cell cells[] = { cell__number(i), cell__text(text),
-					      cell__list(items, i % 3) };
+	write_marks();
+	for (size_t round = 0; round < 2; round++) {
+		for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+			const char *out = WEFT_OK("dump", formats[i % ARRAY_SIZE(formats)], "--to",
+						  test__format("%dns", counts[i]), CAPTURE)
+						  ->out;
 
-		memset(text, 'a' + (int)(i % 26), length);
-		text[length] = '\0';
-		ASSERT_EQ(0, sink__row(sink, cells));
+			EXPECT_EQ(counts[i] + (out[0] != '{'), count_lines(out));
+			if (round)
+				EXPECT_TRUE(!strcmp(on_two[i], out));
+			on_two[i] = out;
+		}
+		keep_to_one_cpu();
 	}
 }
 
-static const char *print_streams(enum print_format format)
+TEST(a_long_dump_ends_quietly_with_its_reader_and_loudly_on_a_full_disk)
 {
-	static const struct column columns[] = {
-		{ "number", "NUMBER", VALUE_NUMBER, .width = 6 },
-		{ "text", "TEXT", VALUE_TEXT },
-		{ "list", "LIST", VALUE_LIST, .item = &text_item },
-	};
-	static const struct table table = { TABLE("rows", columns), .layout = LAYOUT_STREAM };
-	struct sink *sink;
-	size_t size;
-	char *text;
-	FILE *file = open_memstream(&text, &size);
+	const struct command *full;
 
-	ASSERT_EQ(0, printer__new(&(struct printer_opts){ format, file }, &sink));
-	for (int round = 0; round < 2; round++) {
-		ASSERT_EQ(0, sink__begin(sink, &table));
-		add_rows(sink);
-		ASSERT_EQ(0, sink__end(sink));
-	}
-	sink__delete(sink);
-	fclose(file);
-	return test__keep(text);
-}
-
-TEST(a_long_stream_is_printed_on_two_cpus_as_on_one)
-{
-	const char *on_two[] = { print_streams(PRINT_TEXT), print_streams(PRINT_JSON),
-				 print_streams(PRINT_CSV) };
-
-	keep_to_one_cpu();
-	for (enum print_format format = PRINT_TEXT; format <= PRINT_CSV; format++) {
-		EXPECT_EQ(2 * (ROWS + (format != PRINT_JSON)), count_lines(on_two[format]));
-		EXPECT_TRUE(!strcmp(print_streams(format), on_two[format]));
-	}
+	write_marks();
+	EXPECT_STREQ("", RUN_OK("sh", "-c", "$0 dump $1 | head -n 20000 | tail -n 0",
+				test__built("weft"), CAPTURE)
+				 ->err);
+	full = RUN("sh", "-c", "trap '' XFSZ; ulimit -f 4000; exec $0 dump $1 >out",
+		   test__built("weft"), CAPTURE);
+	EXPECT_EQ(1, full->status);
+	EXPECT_CONTAINS("cannot write the output", full->err);
 }
