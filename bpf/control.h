@@ -71,6 +71,7 @@ struct trigger_config {
 
 struct kernel_layout {
 	__s64 preempt_count_from_rq; /* in bytes, within a CPU's variables */
+	__s64 current_from_count;    /* likewise; 0 if it cannot be found */
 	__u32 hardirq_mask;	     /* of that count; 0 if it cannot be found */
 	__u8 programs_preemptible;
 	__u8 realtime;
@@ -140,6 +141,7 @@ struct control {
 	SHARED __u64 met_ns;	   /* the kernel's time when it met the recorder */
 	SHARED __u64 pid_ns;	   /* the recorder's */
 	SHARED __u64 triggered_ns; /* 0 while the triggers are armed; the recorder clears it */
+	__u64 regs_offset;	   /* of a task's user registers, in its kernel stack */
 	SHARED __u32 trigger;	   /* the one that fired, from 1 */
 	SHARED __u32 pid_level;
 	SHARED __u32 recorder_group;
@@ -241,7 +243,8 @@ struct cpu_state {
 	__u8 in_fault;	  /* or IN_SWAP_FAULT */
 	__u8 has_subject; /* that of the open syscall has been sent */
 
-	__u64 syscall_ns; /* see times_syscalls() */
+	__u64 syscall_ns;	/* see times_syscalls() */
+	__u64 preempt_count_at; /* an address, or 0 */
 
 	__u8 has_begun;	    /* it has had an event since the start */
 	__u64 before_start; /* until then, the last task that it was given to; or 0 */
@@ -254,7 +257,6 @@ struct cpu_state {
 	__u8 raised_receive; /* the task's own call was the last to raise NET_RX */
 
 	/* What has interrupted it. */
-	__u64 preempt_count_at; /* an address, or 0 */
 	__u16 irq_number;
 	__u8 irq_context; /* enum context */
 	__u8 irq_lingers; /* the handler is over, but the irq has yet to wake its thread */

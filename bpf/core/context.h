@@ -26,12 +26,19 @@ static __always_inline void context__locate(struct cpu_state *cpu, const struct 
 					config.kernel.preempt_count_from_rq;
 }
 
+/* As bpf_get_current_task(), but a load costs less than a call. 0 if the CPU has yet to be located. */
+static __always_inline __u64 context__current(const struct cpu_state *cpu)
+{
+	if (!config.kernel.has_cast || !config.kernel.current_from_count)
+		return bpf_get_current_task();
+	return kernel_word(cpu->preempt_count_at + config.kernel.current_from_count);
+}
+
 /* CONTEXT_VECTOR stands for any hard interrupt, and CONTEXT_TASK also for not knowing. */
 static __always_inline enum context context__by_count(const struct cpu_state *cpu)
 {
-	__u32 count;
+	__u32 count = QUICK_READ((const atomic_t *)cpu->preempt_count_at, counter);
 
-	bpf_probe_read_kernel(&count, sizeof(count), (const void *)cpu->preempt_count_at);
 	if (count & config.kernel.hardirq_mask)
 		return CONTEXT_VECTOR;
 	if (is_realtime())

@@ -27,10 +27,9 @@ static __always_inline const struct file *file_of(const struct task_struct *task
 {
 	const struct fdtable *table = untrusted_task(task)->files->fdt;
 
-	/* To read a pointer, any struct that begins with one will do. */
 	if (fd >= table->max_fds)
 		return NULL;
-	return (const struct file *)QUICK_READ((const struct list_head *)(table->fd + fd), next);
+	return (const struct file *)kernel_word((__u64)(table->fd + fd));
 }
 
 #endif

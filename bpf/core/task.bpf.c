@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/task.h"
-#include "arch.h"
-#include "core/context.h"
-#include "core/ring.h"
 
 static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
 {
@@ -245,6 +242,7 @@ int meet_recorder(void *ctx)
 
 	control.met_ns = bpf_ktime_get_ns();
 	control.recorder_group = BPF_CORE_READ(task, tgid);
+	control.regs_offset = address_of(current_user_regs()) - (__u64)BPF_CORE_READ(task, stack);
 	control.pid_level = level;
 	control.pid_ns = (__u64)BPF_CORE_READ(upid, ns);
 	return 0;

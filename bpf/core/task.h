@@ -3,6 +3,8 @@
 #ifndef WEFT_BPF_CORE_TASK_H
 #define WEFT_BPF_CORE_TASK_H
 
+#include "arch.h"
+#include "core/context.h"
 #include "core/ring.h"
 #include "core/target.h"
 
@@ -181,7 +183,7 @@ static __always_inline void cpu__set_task(struct cpu_state *cpu, const struct ta
  */
 static __always_inline bool cpu__is_stale(const struct cpu_state *cpu)
 {
-	return unlikely(cpu->address != bpf_get_current_task());
+	return unlikely(!cpu->address || cpu->address != context__current(cpu));
 }
 
 /* This CPU's state, or NULL until recording starts. syscall is as for task__adopt(). */
@@ -200,6 +202,27 @@ static __always_inline struct cpu_state *target_cpu(__u16 syscall)
 	struct cpu_state *cpu = this_cpu(syscall);
 
 	return cpu && cpu->scope == SCOPE_TARGET ? cpu : NULL;
+}
+
+/* These spare the busiest programs a helper. The CPU's state is not stale. */
+static __always_inline const struct task_struct *cpu__current(const struct cpu_state *cpu)
+{
+	return config.kernel.has_cast ?
+		       kernel_cast(struct task_struct, (const void *)cpu->address) :
+		       bpf_get_current_task_btf();
+}
+
+static __always_inline const struct pt_regs *cpu__user_regs(const struct cpu_state *cpu)
+{
+	return config.kernel.has_cast ?
+		       kernel_cast(struct pt_regs,
+				   user_regs((const struct task_struct *)cpu->address)) :
+		       current_user_regs();
+}
+
+static __always_inline __u16 cpu__syscall_in_progress(const struct cpu_state *cpu)
+{
+	return syscall_in_registers(cpu__current(cpu), cpu__user_regs(cpu));
 }
 
 static __always_inline bool records_interrupts(const struct cpu_state *cpu)

@@ -62,6 +62,12 @@ static __always_inline __u64 address_of(const void *pointer)
 								&(pointer)->field) : \
 		 BPF_CORE_READ(pointer, field))
 
+/* Any struct that begins with a word will do. */
+static __always_inline __u64 kernel_word(__u64 address)
+{
+	return QUICK_READ((const struct timespec64 *)address, tv_sec);
+}
+
 /*
  * For loading a pointer out of a struct that the verifier trusts. It would search all of the kernel's
  * types up to four times, on each way to the load, to see whether it may trust that one too.

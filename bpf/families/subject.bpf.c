@@ -2,6 +2,7 @@
 #include "families/subject.h"
 #include "arch.h"
 #include "core/names.h"
+#include "core/task.h"
 #include "families/net/net.h"
 
 #define SOCKET "socket:"
@@ -79,25 +80,27 @@ __noinline __u32 subject_file(__u64 address, __u32 user)
 }
 
 /* A struct futex_waitv has the address after the value. Only the snapshot may wait for a page. */
-static __always_inline __u64 first_futex(struct task_struct *task, __u64 list, enum path_user user)
+static __always_inline __u64 first_futex(const struct task_struct *task, __u64 list,
+					 enum path_user user)
 {
 	const void *at = (const void *)(list + sizeof(__u64));
 	__u64 futex;
 
 	if (user == PATH_FOR_SNAPSHOT)
-		bpf_copy_from_user_task(&futex, sizeof(futex), at, task, 0);
+		bpf_copy_from_user_task(&futex, sizeof(futex), at, (struct task_struct *)task, 0);
 	else
 		bpf_probe_read_user(&futex, sizeof(futex), at);
 	return futex;
 }
 
-static __always_inline const struct file *named_by(struct task_struct *task, __u16 syscall,
+static __always_inline const struct file *named_by(const struct task_struct *task,
+						   const struct pt_regs *regs, __u16 syscall,
 						   __u32 number)
 {
 	const struct file *file = NULL;
 
 	if (subject__kind(syscall) == SUBJECT_FD ||
-	    !(syscall_fourth_argument(task, syscall) & IORING_ENTER_REGISTERED_RING))
+	    !(regs_fourth_argument(regs, syscall) & IORING_ENTER_REGISTERED_RING))
 		return file_of(task, number);
 	if (bpf_core_field_exists(task->io_uring) && number < IO_RINGFD_REG_MAX)
 		bpf_probe_read_kernel(&file, sizeof(void *),
@@ -105,10 +108,9 @@ static __always_inline const struct file *named_by(struct task_struct *task, __u
 	return file;
 }
 
-static __always_inline bool find(struct task_struct *task, __u16 syscall, enum path_user user,
-				 struct ev_subject *subject)
+static __always_inline bool find(const struct task_struct *task, const struct pt_regs *regs,
+				 __u16 syscall, enum path_user user, struct ev_subject *subject)
 {
-	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
 	const __u64 argument = regs_first_argument(regs, syscall);
 	const struct inode *socket = NULL;
 	const struct file *file = NULL;
@@ -121,7 +123,7 @@ static __always_inline bool find(struct task_struct *task, __u16 syscall, enum p
 	else if (subject__kind(syscall) == SUBJECT_FUTEX_LIST)
 		subject->futex = first_futex(task, argument, user);
 	else
-		file = named_by(task, syscall, argument);
+		file = named_by(task, regs, syscall, argument);
 	if (file)
 		subject->file = subject_file((__u64)file, user);
 	if (names_endpoints() && syscall_traits(syscall) >> SOCKET_USE_SHIFT)
@@ -134,7 +136,8 @@ static __always_inline bool find(struct task_struct *task, __u16 syscall, enum p
 __hidden bool subject__find(struct task_struct *task, __u16 syscall, struct ev_subject *subject)
 {
 	return subject__kind(syscall) != SUBJECT_NONE &&
-	       find(task, syscall, PATH_FOR_SNAPSHOT, subject);
+	       find(task, (const struct pt_regs *)bpf_task_pt_regs(task), syscall,
+		    PATH_FOR_SNAPSHOT, subject);
 }
 
 __noinline int subject__look(struct cpu_state *cpu, __u64 now)
@@ -145,7 +148,8 @@ __noinline int subject__look(struct cpu_state *cpu, __u64 now)
 		return 0;
 	cpu->has_subject = 1;
 	record__init(&record, EV_SUBJECT, cpu->task, now);
-	if (find(bpf_get_current_task_btf(), cpu->syscall, PATH_FOR_SWITCH, &record.payload))
+	if (find(cpu__current(cpu), cpu__user_regs(cpu), cpu->syscall, PATH_FOR_SWITCH,
+		 &record.payload))
 		ring__emit(cpu, &record, LOSS_MODE);
 	return 0;
 }

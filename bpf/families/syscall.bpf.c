@@ -27,7 +27,7 @@ static __always_inline void enter_syscall(void *ctx, long number)
 
 	if (!cpu || cpu->scope != SCOPE_TARGET)
 		return;
-	syscall = current_syscall_id(number);
+	syscall = task_syscall_id(cpu__current(cpu), number);
 	cpu->syscall = syscall;
 	cpu->in_fault = 0;
 	cpu->has_subject = 0;

@@ -270,15 +270,11 @@ PREEMPTIBLE_PROG(ma_write, on_tree_write, const char *function, struct ma_state 
 /* An mprotect has done its work when it lets go of the lock. Whether it has failed is not known. */
 PREEMPTIBLE_PROG(mmap_lock_released, on_space_unlock, struct mm_struct *mm)
 {
-	const struct pt_regs *regs = current_user_regs();
-	const struct cpu_state *cpu;
+	const struct cpu_state *cpu = target_cpu(SYSCALL_NONE);
 
-	if (mapping_call_of(syscall_number(regs)) != CALL_MPROTECT ||
-	    current_syscall_in_progress() == SYSCALL_NONE)
-		return 0;
-	cpu = target_cpu(SYSCALL_NONE);
-	if (cpu)
-		mapping__after_syscall(cpu, regs, -EAGAIN);
+	if (cpu && mapping_call_of(syscall_number(cpu__user_regs(cpu))) == CALL_MPROTECT &&
+	    cpu__syscall_in_progress(cpu) != SYSCALL_NONE)
+		mapping__after_syscall(cpu, current_user_regs(), -EAGAIN);
 	return 0;
 }
 

@@ -339,7 +339,7 @@ int on_sample(void *ctx)
 	if (!cpu)
 		return 0;
 	if (is_light())
-		glimpse__count_io(now);
+		glimpse__count_io(cpu, now);
 	stack__emit(ctx, cpu, STACK_SAMPLE, now);
 	return 0;
 }

@@ -73,9 +73,14 @@ static __always_inline __u16 syscall_id(__u32 thread_status, unsigned long numbe
 	return SYSCALL_ID(thread_status & TS_COMPAT ? ABI_32 : ABI_64, (__u32)number);
 }
 
+static __always_inline __u16 task_syscall_id(const struct task_struct *task, unsigned long number)
+{
+	return syscall_id(task->thread_info.status, number);
+}
+
 static __always_inline __u16 current_syscall_id(unsigned long number)
 {
-	return syscall_id(bpf_get_current_task_btf()->thread_info.status, number);
+	return task_syscall_id(bpf_get_current_task_btf(), number);
 }
 
 static __always_inline struct pt_regs *current_user_regs(void)
@@ -88,10 +93,7 @@ static __always_inline struct pt_regs *current_user_regs(void)
  */
 static __always_inline struct pt_regs *user_regs(const struct task_struct *task)
 {
-	const struct task_struct *self = (const struct task_struct *)bpf_get_current_task();
-	const __u64 offset = address_of(current_user_regs()) - (__u64)BPF_CORE_READ(self, stack);
-
-	return (struct pt_regs *)((__u64)BPF_CORE_READ(task, stack) + offset);
+	return (struct pt_regs *)((__u64)QUICK_READ(task, stack) + control.regs_offset);
 }
 
 /*
@@ -108,14 +110,13 @@ static __always_inline __u16 syscall_in_progress(const struct task_struct *task)
 	return syscall_id(BPF_CORE_READ(task, thread_info.status), number);
 }
 
-/* The same for the current task, by loads that need no helper. */
-static __always_inline __u16 current_syscall_in_progress(void)
+/* The same by loads that need no helper, if the verifier knows what the two point to. */
+static __always_inline __u16 syscall_in_registers(const struct task_struct *task,
+						  const struct pt_regs *regs)
 {
-	const struct pt_regs *regs = current_user_regs();
-
 	if ((long)regs->orig_ax < 0 || (long)regs->ax != -ENOSYS)
 		return SYSCALL_NONE;
-	return current_syscall_id(regs->orig_ax);
+	return task_syscall_id(task, regs->orig_ax);
 }
 
 static __always_inline bool syscall_is_waitid(__u16 syscall)

@@ -5,9 +5,8 @@
 #include "families/light/glimpse.h"
 #include "families/net/net.h"
 
-__noinline int glimpse__emit(__u32 kind, __u32 syscall, __u64 now)
+__noinline int glimpse__emit(struct cpu_state *cpu, __u32 kind, __u32 syscall, __u64 now)
 {
-	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 	RECORD(ev_glimpse) record;
 
 	if (!cpu || cpu->scope == SCOPE_NON_TARGET)
@@ -19,30 +18,6 @@ __noinline int glimpse__emit(__u32 kind, __u32 syscall, __u64 now)
 	return 0;
 }
 
-/* Whether a socket's bytes are among those that the kernel counts depends on the syscall. */
-static __always_inline bool has_more(const struct io_count *count, __u32 bytes)
-{
-	return bytes != count->before && bytes != count->before + count->of_sockets;
-}
-
-/* The counts do not say which came first, and a read is taken to. */
-__noinline int glimpse__count_io(__u64 now)
-{
-	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
-	const struct task_struct *task = bpf_get_current_task_btf();
-
-	if (!cpu)
-		return 0;
-	if (counts_io(task) && cpu->counts_io) {
-		if (has_more(&cpu->reads, task->ioac.rchar))
-			glimpse__emit(GLIMPSE_READ, SYSCALL_NONE, now);
-		if (has_more(&cpu->writes, task->ioac.wchar))
-			glimpse__emit(GLIMPSE_WROTE, SYSCALL_NONE, now);
-	}
-	glimpse__start_count(cpu, task);
-	return 0;
-}
-
 /* The kernel's own users of sockets, such as a network file system, are in other calls or none. */
 static __always_inline void note_transfer(enum glimpse_kind kind, int bytes)
 {
@@ -51,13 +26,13 @@ static __always_inline void note_transfer(enum glimpse_kind kind, int bytes)
 	if (!cpu)
 		return;
 	if (cpu->last_glimpse != kind) {
-		const __u16 syscall = current_syscall_in_progress();
+		const __u16 syscall = cpu__syscall_in_progress(cpu);
 		const __u64 now = bpf_ktime_get_ns();
 
 		if (syscall == SYSCALL_NONE || cpu->softirq)
 			return;
-		glimpse__count_io(now);
-		glimpse__emit(kind, syscall, now);
+		glimpse__count_io(cpu, now);
+		glimpse__emit(cpu, kind, syscall, now);
 		cpu->last_glimpse = kind;
 	}
 	if (kind == GLIMPSE_RECEIVED)
@@ -83,21 +58,24 @@ PREEMPTIBLE_PROG(sock_send_length, on_socket_sent, struct sock *sock, int result
 PREEMPTIBLE_PROG(sched_process_wait, on_child_sought, struct pid *child)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	const __u16 syscall = current_syscall_in_progress();
+	struct cpu_state *cpu = target_cpu(SYSCALL_NONE);
+	const __u16 syscall = cpu ? cpu__syscall_in_progress(cpu) : SYSCALL_NONE;
 	const __u64 options = syscall_is_waitid(syscall) ? syscall_fourth_argument(task, syscall) :
 							   syscall_third_argument(task, syscall);
 
-	if (syscall != SYSCALL_NONE && options & WNOHANG && target_cpu(SYSCALL_NONE))
-		glimpse__emit(GLIMPSE_SOUGHT_CHILD, syscall, bpf_ktime_get_ns());
+	if (syscall != SYSCALL_NONE && options & WNOHANG)
+		glimpse__emit(cpu, GLIMPSE_SOUGHT_CHILD, syscall, bpf_ktime_get_ns());
 	return 0;
 }
 
 /* A result above 0 says that the call is about to block. */
 static __always_inline int note_lock(int result)
 {
-	if ((!result || result == -EAGAIN || result == -EACCES) && target_cpu(SYSCALL_NONE))
-		glimpse__emit(result ? GLIMPSE_LOCK_REFUSED : GLIMPSE_LOCK_CHANGED,
-			      current_syscall_in_progress(), bpf_ktime_get_ns());
+	struct cpu_state *cpu = target_cpu(SYSCALL_NONE);
+
+	if (cpu && (!result || result == -EAGAIN || result == -EACCES))
+		glimpse__emit(cpu, result ? GLIMPSE_LOCK_REFUSED : GLIMPSE_LOCK_CHANGED,
+			      cpu__syscall_in_progress(cpu), bpf_ktime_get_ns());
 	return 0;
 }
 

@@ -34,8 +34,21 @@ static __always_inline bool ration__take(struct cpu_state *cpu, bool is_quiet, _
 	return true;
 }
 
-/* Lists the task on this CPU. */
-int ration__list_sleeper(task_id_t id, __u64 now);
+static __always_inline struct sleeper *ration__sleeper(task_id_t id)
+{
+	return &sleepers[opaque(id) & (SLEEPERS - 1)];
+}
+
+static __always_inline void ration__list_sleeper(const struct cpu_state *cpu, __u64 now)
+{
+	struct sleeper *sleeper = ration__sleeper(cpu->task);
+
+	if (unlikely(sleeper->task != cpu->task)) {
+		sleeper->task = cpu->task;
+		sleeper->tid = task__tid((const struct task_struct *)cpu->address);
+	}
+	sleeper->since_ns = now;
+}
 
 /* Whether the task that leaves this CPU gets a stack now. */
 static __always_inline bool ration__at_switch(struct cpu_state *cpu, enum sched_state state,
@@ -45,7 +58,7 @@ static __always_inline bool ration__at_switch(struct cpu_state *cpu, enum sched_
 	    ration__take(cpu, now - cpu->syscall_ns >= QUIET_NS, now))
 		return true;
 	if (state != SCHED_RUNNABLE)
-		ration__list_sleeper(cpu->task, now);
+		ration__list_sleeper(cpu, now);
 	return false;
 }
 
@@ -56,11 +69,6 @@ static __always_inline bool ration__at_waking(struct cpu_state *cpu, const struc
 	return !config.rations_stacks ||
 	       (cpu->scope == SCOPE_TARGET && woken && woken->scope == SCOPE_TARGET &&
 		now - woken->syscall_ns >= QUIET_NS && ration__take(cpu, true, now));
-}
-
-static __always_inline struct sleeper *ration__sleeper(task_id_t id)
-{
-	return &sleepers[opaque(id) & (SLEEPERS - 1)];
 }
 
 static __always_inline void ration__strike_sleeper(task_id_t id)

@@ -11,19 +11,20 @@
 /* A struct mmsghdr ends in the length of its message. */
 #define MMSGHDR_WORDS 8
 
-static __always_inline const struct inode *inode_of(__u32 fd)
+static __always_inline const struct inode *inode_of(const struct cpu_state *cpu, __u32 fd)
 {
-	return socket__inode(file_of(bpf_get_current_task_btf(), fd));
+	return cpu ? socket__inode(file_of(cpu__current(cpu), fd)) : NULL;
 }
 
 /* Returns NULL unless it is watched. */
-static __always_inline struct socket_slot *find_slot(const struct inode *inode, __u64 now)
+static __always_inline struct socket_slot *find_slot(const struct cpu_state *cpu,
+						     const struct inode *inode, __u64 now)
 {
 	const __u32 socket = QUICK_READ(inode, i_ino);
 	struct socket_slot *slot = socket__slot(socket);
 
-	if (slot && unlikely(slot->socket != socket ||
-			     slot->process != (__u32)bpf_get_current_task_btf()->tgid))
+	if (slot &&
+	    unlikely(slot->socket != socket || slot->process != (__u32)cpu__current(cpu)->tgid))
 		socket__describe((__u64)socket__sock(inode), socket, now);
 	return slot && slot->kind ? slot : NULL;
 }
@@ -58,9 +59,9 @@ static __always_inline bool has_unread(const struct socket_slot *slot, const str
 
 __noinline int net__transfer(__u32 fd, __u32 type, __u32 bytes, __u64 now)
 {
-	const struct inode *inode = inode_of(fd);
-	struct socket_slot *slot = inode ? find_slot(inode, now) : NULL;
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	const struct inode *inode = inode_of(cpu, fd);
+	struct socket_slot *slot = inode ? find_slot(cpu, inode, now) : NULL;
 	RECORD(ev_transfer) record;
 	const struct sock *sock;
 
@@ -125,15 +126,15 @@ __noinline __u32 net__bytes_of_messages(__u32 syscall, __u32 count)
 
 __noinline int net__accept(__u32 listening_fd, __u32 fd, __u64 now)
 {
-	const struct inode *inode = inode_of(fd), *listening = inode_of(listening_fd);
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	const struct inode *inode = inode_of(cpu, fd), *listening = inode_of(cpu, listening_fd);
 	const struct sock *listener;
 	const struct socket_slot *slot;
 	RECORD(ev_accept) record;
 
 	if (!inode || !listening || !cpu)
 		return 0;
-	slot = find_slot(inode, now);
+	slot = find_slot(cpu, inode, now);
 	if (!slot)
 		return 0;
 	listener = socket__sock(listening);
@@ -154,7 +155,7 @@ __noinline int net__accept(__u32 listening_fd, __u32 fd, __u64 now)
 __noinline int net__connect(__u32 fd, __u64 now)
 {
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
-	const struct inode *inode = inode_of(fd);
+	const struct inode *inode = inode_of(cpu, fd);
 	const struct socket_slot *slot;
 	RECORD(ev_socket_use) record;
 
@@ -174,8 +175,8 @@ __noinline int net__enter_close(__u64 now)
 {
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 	struct task_struct *task = bpf_get_current_task_btf();
-	const struct inode *inode = cpu ? inode_of(syscall_first_argument(task, cpu->syscall)) :
-					  NULL;
+	const struct inode *inode =
+		cpu ? inode_of(cpu, syscall_first_argument(task, cpu->syscall)) : NULL;
 	RECORD(ev_close) record;
 	struct socket_slot *slot;
 

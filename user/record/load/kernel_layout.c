@@ -49,16 +49,16 @@ static int64_t field_offset(const struct btf *btf, const char *structure, const 
 	return member_offset(btf, btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT), field);
 }
 
-/* From Linux 6.2 to 6.14 it is a field of pcpu_hot. */
-static int64_t preempt_count_offset(const struct btf *btf)
+/* Of one that has been a field of pcpu_hot, from Linux 6.2 to 6.14. Negative if there is neither. */
+static int64_t hot_variable_offset(const struct btf *btf, const char *name, const char *as_field)
 {
-	const struct btf_var_secinfo *own = find_per_cpu(btf, "__preempt_count");
+	const struct btf_var_secinfo *own = find_per_cpu(btf, name);
 	const struct btf_var_secinfo *hot = find_per_cpu(btf, "pcpu_hot");
-	const int64_t field = field_offset(btf, "pcpu_hot", "preempt_count");
+	const int64_t field = hot ? field_offset(btf, "pcpu_hot", as_field) : -1;
 
 	if (own)
 		return own->offset;
-	return hot && field >= 0 ? hot->offset + field : -1;
+	return field >= 0 ? hot->offset + field : -1;
 }
 
 /* They are since SRCU guards them, in the form that came with srcu_ctr. */
@@ -84,11 +84,13 @@ static uint8_t dirty_pause_argument(const struct btf *btf)
 struct kernel_layout kernel_layout__read(const struct btf *btf)
 {
 	const struct btf_var_secinfo *queues = find_per_cpu(btf, "runqueues");
-	const int64_t count = preempt_count_offset(btf);
+	const int64_t count = hot_variable_offset(btf, "__preempt_count", "preempt_count");
+	const int64_t current = hot_variable_offset(btf, "current_task", "current_task");
 	struct kernel_layout layout = { 0 };
 
 	if (queues && count >= 0 && field_offset(btf, "sched_entity", "cfs_rq") >= 0) {
 		layout.preempt_count_from_rq = count - queues->offset;
+		layout.current_from_count = current >= 0 ? current - count : 0;
 		layout.hardirq_mask = find_per_cpu(btf, "local_interrupt_disable_state") ?
 					      HARDIRQ_MASK_MOVED :
 					      HARDIRQ_MASK;
