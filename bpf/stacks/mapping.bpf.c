@@ -242,19 +242,26 @@ __noinline int mapping__region_of_store(struct region *region, __u64 address)
 	return !!(region->flags & VM_EXEC);
 }
 
+static __always_inline bool is_in_mprotect(const struct cpu_state *cpu)
+{
+	return mapping_call_of(syscall_number(cpu__user_regs(cpu))) == CALL_MPROTECT;
+}
+
 /* A light recording sees no syscall end. An exec has its mappings sent when it is done. */
 PREEMPTIBLE_PROG(ma_write, on_tree_write, const char *function, struct ma_state *state,
 		 unsigned long pivot, void *entry)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
 	const struct cpu_state *cpu = entry ? target_cpu(SYSCALL_NONE) : NULL;
+	const struct vm_area_struct *vma = entry;
 	struct region region;
 	__u32 binary = BINARY_NONE;
 
-	if (!cpu || !task->mm || BPF_CORE_READ_BITFIELD(task, in_execve))
+	/* Most stores are of other things, or of data. */
+	if (!cpu || BPF_CORE_READ_BITFIELD(cpu__current(cpu), in_execve) ||
+	    !(QUICK_READ(vma, vm_flags) & VM_EXEC || is_in_mprotect(cpu)))
 		return 0;
 	region__read(&region, (const struct vm_area_struct *)address_of(entry));
-	if (region.mm != address_of(task->mm) ||
+	if (!region.mm || region.mm != (__u64)QUICK_READ(cpu__current(cpu), mm) ||
 	    !mapping__region_of_store(&region, address_of(state)))
 		return 0;
 	if (region.mm) {
@@ -272,8 +279,7 @@ PREEMPTIBLE_PROG(mmap_lock_released, on_space_unlock, struct mm_struct *mm)
 {
 	const struct cpu_state *cpu = target_cpu(SYSCALL_NONE);
 
-	if (cpu && mapping_call_of(syscall_number(cpu__user_regs(cpu))) == CALL_MPROTECT &&
-	    cpu__syscall_in_progress(cpu) != SYSCALL_NONE)
+	if (cpu && is_in_mprotect(cpu) && cpu__syscall_in_progress(cpu) != SYSCALL_NONE)
 		mapping__after_syscall(cpu, current_user_regs(), -EAGAIN);
 	return 0;
 }
