@@ -354,6 +354,23 @@ int capture_reader__load_addresses(struct capture_reader *reader, struct address
 	return 0;
 }
 
+int capture_reader__load_lives(struct capture_reader *reader, life_list_t *lives)
+{
+	const uint64_t offset = reader->catalog.lives_chunk;
+	struct chunk_header header;
+	char *payload;
+	int intact;
+
+	if (!offset || !catalog__is_plain(&reader->catalog))
+		return 0;
+	intact = chunk_file__load(&reader->file, offset, CHUNK_LIVES, &header, &payload);
+	lives->items = (struct life_entry *)payload;
+	if (intact > 0 && payload)
+		lives->count = lives->capacity = header.size / sizeof(*lives->items);
+	lives__unpack(lives);
+	return chunk_file__blame(&reader->file, offset, MIN(intact, 0));
+}
+
 void capture_reader__close(struct capture_reader *reader)
 {
 	if (!reader)

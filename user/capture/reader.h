@@ -7,6 +7,7 @@
 #include "capture/addresses.h"
 #include "capture/event.h"
 #include "capture/info.h"
+#include "capture/lives.h"
 #include "capture/stacks.h"
 
 struct capture_reader;
@@ -54,6 +55,9 @@ int capture_reader__load_stacks(struct capture_reader *reader, struct stack_tabl
 /* The same for the addresses of their frames, which older captures lack. It adds to the table. */
 bool capture_reader__has_addresses(const struct capture_reader *reader);
 int capture_reader__load_addresses(struct capture_reader *reader, struct address_table *table);
+
+/* Leaves an empty list so, if the file has none that is intact or any loss. The caller frees it. */
+int capture_reader__load_lives(struct capture_reader *reader, life_list_t *lives);
 
 /* Starts again from the first event. After a failure the reader can only be closed. */
 int capture_reader__rewind(struct capture_reader *reader);

@@ -348,6 +348,17 @@ int capture_writer__add_addresses(struct capture_writer *writer, const struct ad
 	return address_table__encode(table, write_addresses, writer);
 }
 
+int capture_writer__add_lives(struct capture_writer *writer, life_list_t *lives)
+{
+	/* With one chunk of events there is nothing to skip. */
+	if (!writer->sequence)
+		return 0;
+	lives__pack(lives);
+	return write_chunk(writer, &(struct chunk_header){ .kind = CHUNK_LIVES },
+			   &(struct iovec){ lives->items, lives->count * sizeof(*lives->items) },
+			   1);
+}
+
 bool capture_writer__wants_checkpoint(const struct capture_writer *writer)
 {
 	return !writer->streams[0].has_events && writer->opts.sealed &&

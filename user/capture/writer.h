@@ -8,6 +8,7 @@
 #include "capture/addresses.h"
 #include "capture/event.h"
 #include "capture/info.h"
+#include "capture/lives.h"
 #include "capture/stacks.h"
 #include "capture/window.h"
 
@@ -51,6 +52,9 @@ int capture_writer__add_names(struct capture_writer *writer, const struct names 
 /* Once, for a sealed file. */
 int capture_writer__add_stacks(struct capture_writer *writer, const struct stack_table *table);
 int capture_writer__add_addresses(struct capture_writer *writer, const struct address_table *table);
+
+/* After the events of a sealed capture. It spoils the list. */
+int capture_writer__add_lives(struct capture_writer *writer, life_list_t *lives);
 
 /*
  * A sealed file takes checkpoints between its chunks, as often as their share of its size allows.

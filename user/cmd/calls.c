@@ -90,6 +90,7 @@ int cmd_calls(int argc, char **argv)
 		.parse = parse,
 		.check = check,
 		.orders_rows = true,
+		.keeps_to_tasks = true,
 		.run = run,
 	};
 	struct calls_args args = { 0 };

@@ -28,6 +28,7 @@ int cmd_dump(int argc, char **argv)
 			    "  weft dump --json | jq 'select(.type == \"exec\") | .args'\n",
 		.orders_rows = true,
 		.forks = true,
+		.keeps_to_tasks = true,
 		.run = run,
 	};
 

@@ -228,6 +228,7 @@ int cmd_lines(int argc, char **argv)
 		.parse = parse,
 		.check = check,
 		.orders_rows = true,
+		.keeps_to_tasks = true,
 		.run = run,
 	};
 	struct lines_args args = { .listing = { .min_percent = 1, .context = 2 } };

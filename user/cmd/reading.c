@@ -267,6 +267,8 @@ static int run(const struct reading_command *command, void *ctx, const struct re
 	int err = begin(&reading.replay, &capture, args->path, command, args);
 	const bool is_misuse = err == -EDOM;
 
+	if (!err && command->keeps_to_tasks)
+		err = replay__keep_to_tasks(&reading.replay);
 	if (!err)
 		err = answer(command, ctx, args, &reading);
 	replay__end(&reading.replay);

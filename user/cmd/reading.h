@@ -59,6 +59,7 @@ struct reading_command {
 	bool prints_no_rows; /* and so takes neither --json nor --csv */
 	bool orders_rows;    /* and so takes --sort and --limit */
 	bool verify;	     /* looks for damage in the whole file, and not only in what it reads */
+	bool keeps_to_tasks; /* all that it says is about those that pass the filter */
 	bool forks;	     /* and so reads on one thread */
 	int (*run)(void *ctx, struct reading *reading);
 };

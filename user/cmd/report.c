@@ -16,17 +16,18 @@ struct report {
 	const char *name;
 	int (*analyze)(struct replay *replay, struct sink *sink);
 	int (*measure)(struct replay *replay, const struct duration_opts *opts, struct sink *sink);
+	bool keeps_to_tasks; /* as for a command */
 };
 
 static const struct report reports[] = {
-	{ "thread", analyze_threads },
+	{ "thread", analyze_threads, .keeps_to_tasks = true },
 	{ "cpu", analyze_cpus },
-	{ "syscall", .measure = analyze_syscalls },
+	{ "syscall", .measure = analyze_syscalls, .keeps_to_tasks = true },
 	{ "irq", .measure = analyze_irqs },
-	{ "latency", .measure = analyze_latency },
+	{ "latency", .measure = analyze_latency, .keeps_to_tasks = true },
 	{ "io", .measure = analyze_io },
 	{ "finding", analyze_findings },
-	{ "program", analyze_programs },
+	{ "program", analyze_programs, .keeps_to_tasks = true },
 	{ "goroutine", analyze_goroutine_waits },
 };
 
@@ -72,18 +73,26 @@ static int check(void *ctx, const struct reading_args *common UNUSED)
 	return 0;
 }
 
+static int tabulate(const struct report *report, const struct duration_opts *durations,
+		    struct reading *reading)
+{
+	const int err = report->keeps_to_tasks ? replay__keep_to_tasks(&reading->replay) : 0;
+
+	if (err)
+		return err;
+	if (report->measure)
+		return report->measure(&reading->replay, durations, reading->sink);
+	return report->analyze(&reading->replay, reading->sink);
+}
+
 static int run(void *ctx, struct reading *reading)
 {
 	const struct report_args *args = ctx;
 	struct summary summary;
 	int err;
 
-	if (args->by && args->by->measure)
-		return args->by->measure(&reading->replay, &args->durations, reading->sink);
-	if (args->by)
-		return args->by->analyze(&reading->replay, reading->sink);
-	if (reading__wants_rows(reading))
-		return analyze_threads(&reading->replay, reading->sink);
+	if (args->by || reading__wants_rows(reading))
+		return tabulate(args->by ?: &reports[0], &args->durations, reading);
 	err = summary__collect(&summary, &reading->replay);
 	if (err)
 		return err;

@@ -196,6 +196,7 @@ int cmd_stacks(int argc, char **argv)
 		.check = check,
 		.shows_stacks = true,
 		.orders_rows = true,
+		.keeps_to_tasks = true,
 		.run = run,
 	};
 	struct stacks_args args = { .kind = PROFILE_WALL, .min_percent = 1 };

@@ -155,7 +155,9 @@ static int run(void *ctx, struct reading *reading)
 		return explain_slowest(args, reading);
 	if (args->goroutine)
 		return explain_goroutine(args, reading);
-	err = route__choose(replay, args->request, &query, &legs);
+	err = args->request ? 0 : replay__keep_to_tasks(replay);
+	if (!err)
+		err = route__choose(replay, args->request, &query, &legs);
 	if (!err && (args->steps || (reading__wants_rows(reading) && !args->causes)))
 		err = list_steps(reading, &query);
 	else if (!err)

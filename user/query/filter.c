@@ -24,10 +24,14 @@ int id_list__parse(struct id_list *list, const char **text)
 	return err;
 }
 
+bool task_filter__has_ids(const struct task_filter *filter)
+{
+	return filter->pids.ids.count || filter->tids.ids.count || filter->tasks.ids.count;
+}
+
 bool task_filter__is_empty(const struct task_filter *filter)
 {
-	return !filter->pids.ids.count && !filter->tids.ids.count && !filter->tasks.ids.count &&
-	       !filter->comms.count;
+	return !task_filter__has_ids(filter) && !filter->comms.count;
 }
 
 static bool allows_id(const struct id_list *list, uint32_t id, bool known)
@@ -78,6 +82,13 @@ bool task_filter__matches(const struct task_filter *filter, const struct task *t
 	       allows_id(&filter->tids, task->tid, task->tid || idle) &&
 	       allows_id(&filter->tasks, task->id, !idle) &&
 	       allows_name(filter, idle ? IDLE_LABEL : task->comm, task__title(task));
+}
+
+bool task_filter__allows_life(const struct task_filter *filter, const struct life_entry *life)
+{
+	return allows_id(&filter->pids, life->pid, true) &&
+	       allows_id(&filter->tids, life->tid, true) &&
+	       allows_id(&filter->tasks, life->task, true);
 }
 
 static void add_ids(struct strbuf *out, const char *option, const struct id_list *list)

@@ -3,6 +3,7 @@
 #define WEFT_QUERY_FILTER_H
 
 #include "base/strbuf.h"
+#include "capture/lives.h"
 #include "model/task.h"
 
 struct id_list {
@@ -18,10 +19,14 @@ struct task_filter {
 	VEC(char *) comms;
 };
 
+bool task_filter__has_ids(const struct task_filter *filter);
 bool task_filter__is_empty(const struct task_filter *filter);
 
 /* Judges the task by the ids and the name that it has now. */
 bool task_filter__matches(const struct task_filter *filter, const struct task *task);
+
+/* Whether the ids leave it possible that the task matches. */
+bool task_filter__allows_life(const struct task_filter *filter, const struct life_entry *life);
 
 /* Appends the options that make it, each after a blank, and quoted for a shell. */
 void task_filter__describe(const struct task_filter *filter, struct strbuf *out);

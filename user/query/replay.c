@@ -76,6 +76,7 @@ static int resolve_range(struct replay *replay)
 	err = replay__resolve(replay, "--from", from, &replay->from_ns);
 	if (!err)
 		err = replay__resolve(replay, "--to", to, &replay->to_ns);
+	replay->read = (struct presence){ replay->from_ns, replay->to_ns };
 	if (!err && (from->text || to->text) && replay->from_ns >= replay->to_ns)
 		return log_error(-EDOM, "the range is empty: --from (%s) must be before --to (%s)",
 				 from->text ?: "the capture's start",
@@ -98,6 +99,18 @@ int replay__begin(struct replay *replay, const struct open_capture *capture,
 	if (opts->wall_clock && require_wall_clock(replay, "--wall-clock"))
 		return -ERANGE;
 	return resolve_range(replay);
+}
+
+int replay__keep_to_tasks(struct replay *replay)
+{
+	struct presence tasks;
+	const int err = presence__find(&tasks, replay->capture, &replay->opts->filter);
+
+	tasks.from_ns = MAX(tasks.from_ns, replay->from_ns);
+	tasks.to_ns = MIN(tasks.to_ns, replay->to_ns);
+	if (!err && tasks.from_ns < tasks.to_ns)
+		replay->read = tasks;
+	return err;
 }
 
 void replay__end(struct replay *replay)
@@ -273,7 +286,8 @@ int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
 
 static int run_range(struct replay *replay, struct watcher first, const struct watcher *second)
 {
-	struct pass pass = { replay->from_ns, replay->opts->to.text ? replay->to_ns : 0,
+	const bool ends_early = replay->opts->to.text || replay->read.to_ns < replay->to_ns;
+	struct pass pass = { replay->read.from_ns, ends_early ? replay->read.to_ns : 0,
 			     first.observer, .ctx = first.ctx, .second = second };
 	int err;
 

@@ -8,7 +8,7 @@
 #include "base/strbuf.h"
 #include "model/model.h"
 #include "query/filter.h"
-#include "query/open_capture.h"
+#include "query/presence.h"
 
 struct command_names;
 struct waypoint_maker;
@@ -48,6 +48,7 @@ struct replay {
 	struct stack_translator translator; /* or all zeros */
 	struct waypoint_maker *maker;	    /* or NULL */
 	uint64_t from_ns, to_ns;
+	struct presence read;		/* the part of that which a run goes through */
 	const struct model *model;	/* during a run */
 	bool has_loss;			/* in the range, after a run */
 	bool lost_only_stacks;		/* so that no time is in doubt */
@@ -68,6 +69,12 @@ struct replay {
 int replay__begin(struct replay *replay, const struct open_capture *capture,
 		  const struct replay_opts *opts);
 void replay__end(struct replay *replay);
+
+/*
+ * For a question about nothing but the tasks that pass the filter. Later runs leave out the time before
+ * the first of those and after the last.
+ */
+int replay__keep_to_tasks(struct replay *replay);
 
 /* For an analysis that shows stacks. It may be called again. */
 int replay__load_stacks(struct replay *replay);

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "model/persistence/checkpoint.h"
 #include "seal/branch_namer.h"
+#include "seal/life_lister.h"
 #include "seal/lock_namer.h"
 #include "seal/long_waits.h"
 #include "seal/namer.h"
@@ -25,6 +26,7 @@ struct copier {
 	struct namer *namer;
 	struct branch_namer branch_namer;
 	struct lock_namer lock_namer;
+	struct life_lister life_lister;
 	struct long_waits long_waits;
 	struct event dropped; /* the last stack of a short wait */
 	bool has_probes;
@@ -337,6 +339,9 @@ int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
 
 	if (!err)
 		err = model__new(&model, &copier.model);
+	copier.life_lister = (struct life_lister){ model.info, copier.model };
+	if (!err)
+		err = life_lister__begin(&copier.life_lister);
 	if (!err)
 		err = start_namer(&copier, opts);
 	if (!err)
@@ -347,6 +352,8 @@ int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
 		err = copy_events(&copier, opts->path);
 	if (!err)
 		err = add_stacks(&copier);
+	if (!err)
+		err = life_lister__write(&copier.life_lister, writer);
 	if (!err && copier.branch_namer.names.by_kind[NAME_FUNCTION].count)
 		err = capture_writer__add_names(writer, &copier.branch_namer.names);
 	if (!err && copier.lock_namer.count)
@@ -360,6 +367,7 @@ int copy_capture(struct capture_reader *reader, struct capture_writer *writer,
 	branch_namer__clear(&copier.branch_namer);
 	traced_stacks__clear(&copier.traced);
 	long_waits__clear(&copier.long_waits);
+	vec__free(&copier.life_lister.lives);
 	vec__free(&copier.addresses);
 	strbuf__free(&copier.checkpoint);
 	return err;

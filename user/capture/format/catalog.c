@@ -138,6 +138,9 @@ static int take_chunk(struct scan *scan, uint64_t offset, const struct chunk_hea
 		return vec__push(&catalog->stack_chunks, offset);
 	case CHUNK_ADDRESSES:
 		return vec__push(&catalog->address_chunks, offset);
+	case CHUNK_LIVES:
+		catalog->lives_chunk = offset;
+		return 0;
 	case CHUNK_END:
 		if (header->index_offset)
 			catalog->totals.checkpoint_bytes += offset -

@@ -36,7 +36,8 @@ struct catalog {
 	VEC(struct checkpoint_place) checkpoints; /* in time order; only of a file that is plain */
 	VEC(uint64_t) stack_chunks;		  /* their offsets */
 	VEC(uint64_t) address_chunks;
-	bool unchecked; /* built from the index: no chunk of events has been looked at */
+	uint64_t lives_chunk; /* or 0 */
+	bool unchecked;	      /* built from the index: no chunk of events has been looked at */
 };
 
 enum catalog_source {

@@ -42,6 +42,7 @@ enum chunk_kind {
 	CHUNK_INDEX = 7,
 	CHUNK_STACKS = 8,
 	CHUNK_ADDRESSES = 9,
+	CHUNK_LIVES = 10,
 };
 
 struct chunk_header {
