@@ -56,11 +56,16 @@ static __always_inline __u64 address_of(const void *pointer)
  * As BPF_CORE_READ() for one field, but by a plain load where the kernel allows that, which spares a
  * helper. The verifier is told that a number lies there, so a pointer may be used as one.
  */
-#define QUICK_READ(pointer, field)                                                   \
-	(config.kernel.has_cast ?                                                    \
-		 *(const typeof((pointer)->field) *)kernel_cast(struct timespec64,   \
-								&(pointer)->field) : \
-		 BPF_CORE_READ(pointer, field))
+#define QUICK_READ(pointer, field)                                                    \
+	({                                                                            \
+		/* Apart, or CO-RE would look in the kernel for our own types too. */ \
+		const typeof(*(pointer)) *from_ = (pointer);                          \
+                                                                                      \
+		config.kernel.has_cast ?                                              \
+			*(const typeof(from_->field) *)kernel_cast(struct timespec64, \
+								   &from_->field) :   \
+			BPF_CORE_READ(from_, field);                                  \
+	})
 
 /* Any struct that begins with a word will do. */
 static __always_inline __u64 kernel_word(__u64 address)
