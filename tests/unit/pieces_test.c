@@ -53,6 +53,23 @@ TEST(a_plain_sleep_stays_a_timer_whoever_runs)
 		     causes_of_waiter(s, "100ms", "400ms"));
 }
 
+/* The poller lets the waiter go right after its last attempt, and the range ends there. */
+TEST(pieces_that_end_just_before_the_range_does_are_joined)
+{
+	struct story *s = scene__new(ARGV("waiter", "poller"), 0);
+
+	wait_for_lock(s, 1, 100, 300.5, 2);
+	for (int at = 100; at < 300; at += 100) {
+		scene__call(s, (struct scene_call){ 2, at, at + 0.01, SCENE_FCNTL,
+						    .result = -EAGAIN });
+		scene__call(s, (struct scene_call){ 2, at + 0.02, at + 99.99, SCENE_NANOSLEEP,
+						    SCENE_TIMER });
+	}
+	scene__call(s, (struct scene_call){ 2, 300, 300.01, SCENE_FCNTL });
+	EXPECT_STREQ("poller outside 200 inferred, waiter work 50, poller work 1",
+		     causes_of_waiter(s, "50ms", "300.5ms"));
+}
+
 static const char *causes_around_a_write(int first_result)
 {
 	struct story *s = scene__new(ARGV("waiter", "holder"), 0);

@@ -51,6 +51,7 @@ struct story *scene__new(const char *const names[], uint64_t families_off)
 	story__name(story, NAME_SYSCALL, SCENE_WRITE, "write");
 	story__name(story, NAME_SYSCALL, SCENE_SENDTO, "sendto");
 	story__name(story, NAME_SYSCALL, SCENE_RECVFROM, "recvfrom");
+	story__name(story, NAME_SYSCALL, SCENE_FCNTL, "fcntl");
 	story__name(story, NAME_SYSCALL, SCENE_FSYNC, "fsync");
 	story__name(story, NAME_SYSCALL, SCENE_FUTEX, "futex");
 	story__name(story, NAME_SYSCALL, SCENE_NANOSLEEP, "clock_nanosleep");

@@ -110,6 +110,21 @@ static bool is_in_pieces(const struct finder *finder, const struct thread *threa
 	return thread->retries.kind || (open->kind && open->start_ns < finder->range_end_ns);
 }
 
+/* A thread that has got what it polled for may not have done enough since to end its pieces. */
+static int stop_looking(struct finder *finder)
+{
+	int err = 0;
+
+	hashmap__for_each(&finder->threads, entry) {
+		const struct task *task = model__task(finder->replay->model, (task_id_t)entry->key);
+		struct thread *thread = entry->value;
+
+		if (!err && task && !thread->piecer.tried)
+			err = settle(finder, thread, task, piecer__finish(&thread->piecer));
+	}
+	return err ?: -ECANCELED;
+}
+
 static int on_span(void *ctx, const struct task *task, const struct span *span)
 {
 	struct finder *finder = ctx;
@@ -136,8 +151,9 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 	if (!finder->passed && span->waker)
 		finder->end_ns = MAX(finder->end_ns, span->end_ns);
 	finder->passed = true;
-	return is_in_pieces(finder, thread) || span->end_ns < finder->look_until_ns ? 0 :
-										      -ECANCELED;
+	if (is_in_pieces(finder, thread) || span->end_ns < finder->look_until_ns)
+		return 0;
+	return stop_looking(finder);
 }
 
 static void note_lock_call(struct finder *finder, const struct task *task, uint64_t time_ns)
