@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "unit/serving.h"
 
 #define LOCK 0x5000
@@ -90,4 +91,36 @@ TEST(a_light_capture_joins_pieces_unless_a_signal_has_ended_the_last)
 {
 	EXPECT_STREQ("holder work 250 inferred", causes_after_timeouts(0));
 	EXPECT_STREQ("holder work 150, waiter timer 100", causes_after_timeouts(-EINTR));
+}
+
+/* Three naps of 100 ms. One has no stack, and the others have one frame each, at these offsets. */
+static const char *causes_of_naps(uint64_t first, uint64_t second)
+{
+	const uint64_t code = 0x400000, frames[] = { code + first, code + second };
+	struct story *s = scene__new_light(ARGV("napper"));
+
+	story__info(s)->stacks = true;
+	story__name(s, NAME_BINARY, 2, "/nowhere/napper");
+	scene__event(s, 1, 0, EV_MAP, .map = { code, 0x1000, 0, 2 });
+	for (size_t i = 0; i < 3; i++) {
+		const double from = 100 * (double)i + 100;
+
+		if (i < ARRAY_SIZE(frames))
+			scene__event(s, 1, from, EV_RAW_STACK, .text = (const char *)&frames[i],
+				     .text_size = sizeof(frames[i]),
+				     .raw_stack = { 0, 1, 0, STACK_BLOCK, END_ROOT });
+		scene__call(s, (struct scene_call){ 1, from, from + 100, SCENE_NANOSLEEP,
+						    SCENE_TIMER });
+	}
+	scene__write(s, "weft.data");
+	return scene__causes("1", "100ms", "400ms");
+}
+
+TEST(a_wait_without_a_stack_counts_with_its_like_if_those_are_at_one_place)
+{
+	EXPECT_STREQ("napper timer 300", causes_of_naps(0x10, 0x10));
+	EXPECT_CONTAINS("(67% of its time)", WEFT_OK("why", "--task", "1")->out);
+	EXPECT_STREQ("napper timer 100, napper timer 100, napper timer 100",
+		     causes_of_naps(0x10, 0x20));
+	EXPECT_CONTAINS("with no stack", WEFT_OK("why", "--task", "1")->out);
 }

@@ -107,6 +107,12 @@ static int show_evidence(struct page *page, const struct cause *cause)
 	if (cause->own.path)
 		err = show_stack(page, "at", &cause->own,
 				 cause->key.runs ? "its samples" : "its time");
+	if (cause->places > 1) {
+		strbuf__printf(&page->out, "%*s", CAUSE_MARGIN + 2, "");
+		strbuf__puts(&page->text,
+			     "with no stack, so it may belong to any of the rows like it");
+		wrap(page, CAUSE_MARGIN + 2);
+	}
 	if (cause->hot[0].name)
 		show_hot_functions(page, cause);
 	if (err || !cause->waiter.path || cause->waiter.path == page->waiter_path)

@@ -251,6 +251,86 @@ static int on_step(void *ctx, const struct path_step *at)
 	return err;
 }
 
+#define TALLIES(cause)                                                                 \
+	{                                                                              \
+		&(cause)->tasks, &(cause)->others, &(cause)->links, &(cause)->waiters, \
+			&(cause)->syscalls, &(cause)->stacks, &(cause)->waiter_stacks, \
+			&(cause)->vias, &(cause)->requests, &(cause)->other_requests   \
+	}
+
+static void cause__delete(struct cause *cause)
+{
+	struct tally *const tallies[] = TALLIES(cause);
+
+	for (size_t i = 0; i < ARRAY_SIZE(tallies); i++)
+		hashmap__clear(&tallies[i]->by_key, free);
+	free(cause);
+}
+
+static int adopt(struct cause *cause, struct cause *other)
+{
+	struct tally *const to[] = TALLIES(cause), *const from[] = TALLIES(other);
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(to); i++) {
+		hashmap__for_each(&from[i]->by_key, entry) {
+			if (!err)
+				err = tally__add(to[i], entry->key,
+						 *(const uint64_t *)entry->value);
+		}
+	}
+	for (enum inference kind = 0; kind < INFERENCES; kind++)
+		cause->inferred_ns[kind] += other->inferred_ns[kind];
+	cause->total_ns += other->total_ns;
+	cause->adopted_ns = other->total_ns;
+	return err;
+}
+
+/* The cause that differs from this one only in having no stack; or NULL. */
+static struct cause *find_stackless(struct explanation *explanation, const struct cause *cause)
+{
+	const struct interned *entry;
+	struct cause_key key;
+
+	if (!cause->key.user_path)
+		return NULL;
+	memcpy(&key, &cause->key, sizeof(key));
+	key.user_path = 0;
+	entry = interner__obtain(&explanation->cause_keys, &key, sizeof(key));
+	return entry && entry->number ? explanation->causes.items[entry->number - 1] : NULL;
+}
+
+/*
+ * Not every wait has a stack, least of all in a light recording. Where all the others of its kind are
+ * at one place, it counts with those, or one cause would be ranked as two smaller ones.
+ */
+static int join_stackless(struct explanation *explanation)
+{
+	size_t kept = 0;
+	int err = 0;
+
+	vec__for_each(&explanation->causes, cause) {
+		struct cause *stackless = find_stackless(explanation, *cause);
+
+		if (stackless)
+			stackless->places++;
+	}
+	vec__for_each(&explanation->causes, cause) {
+		struct cause *stackless = find_stackless(explanation, *cause);
+
+		if (!err && stackless && stackless->places == 1)
+			err = adopt(*cause, stackless);
+	}
+	vec__for_each(&explanation->causes, cause) {
+		if ((*cause)->places == 1)
+			cause__delete(*cause);
+		else
+			explanation->causes.items[kept++] = *cause;
+	}
+	explanation->causes.count = kept;
+	return err;
+}
+
 static int by_size(const void *left, const void *right)
 {
 	const struct cause *a = *(struct cause *const *)left, *b = *(struct cause *const *)right;
@@ -283,6 +363,8 @@ int explanation__make_beside(struct explanation *explanation, struct replay *rep
 	gatherer.stacks = replay->stacks;
 	if (!err)
 		err = path__walk_back(&explanation->path, on_step, &gatherer);
+	if (!err)
+		err = join_stackless(explanation);
 	vec__for_each(&explanation->causes, cause) {
 		if (!err)
 			err = cause__find_evidence(*cause, replay->stacks);
@@ -295,18 +377,8 @@ int explanation__make_beside(struct explanation *explanation, struct replay *rep
 
 void explanation__clear(struct explanation *explanation)
 {
-	vec__for_each(&explanation->causes, entry) {
-		struct cause *cause = *entry;
-		struct tally *const tallies[] = { &cause->tasks,	 &cause->others,
-						  &cause->links,	 &cause->waiters,
-						  &cause->syscalls,	 &cause->stacks,
-						  &cause->waiter_stacks, &cause->vias,
-						  &cause->requests,	 &cause->other_requests };
-
-		for (size_t i = 0; i < ARRAY_SIZE(tallies); i++)
-			hashmap__clear(&tallies[i]->by_key, free);
-		free(cause);
-	}
+	vec__for_each(&explanation->causes, cause)
+		cause__delete(*cause);
 	vec__free(&explanation->causes);
 	vec__free(&explanation->links);
 	vec__free(&explanation->stages);

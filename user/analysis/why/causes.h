@@ -57,6 +57,8 @@ struct cause {
 	struct tally waiter_stacks;
 	struct tally requests, other_requests; /* by their ids */
 	uint64_t samples;
+	uint64_t adopted_ns; /* of waits without a stack, which it was the only place for */
+	unsigned int places; /* of one without a stack: the causes that differ only in having one */
 
 	struct evidence own, waiter;
 	struct hot_function hot[HOT_FUNCTIONS];

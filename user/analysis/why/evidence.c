@@ -87,8 +87,13 @@ static int find_hot_functions(struct cause *cause, const struct stack_table *tab
 int cause__find_evidence(struct cause *cause, const struct stack_table *table)
 {
 	int err = choose_path(&cause->own, &cause->stacks,
-			      cause->key.runs ? cause->samples : cause->total_ns, table);
+			      cause->key.runs ? cause->samples :
+						cause->total_ns - cause->adopted_ns,
+			      table);
 
+	/* The share is still of the whole: what has been adopted may have been elsewhere. */
+	if (cause->adopted_ns)
+		cause->own.share *= 1 - (double)cause->adopted_ns / (double)cause->total_ns;
 	if (!err)
 		err = choose_path(&cause->waiter, &cause->waiter_stacks, cause->total_ns, table);
 	if (!err && cause->key.runs)
