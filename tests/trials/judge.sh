@@ -52,6 +52,11 @@ hog() {
 	nice -n -10 taskset -c "$1" ./backup -c 'while :; do :; done' &
 }
 
+# For a client, which would be a victim too if it ran beside its server.
+first_cpu() {
+	taskset -cp $$ | sed 's/.*: //; s/[,-].*//'
+}
+
 last_cpu() {
 	taskset -cp $$ | sed 's/.*[ ,-]//'
 }

@@ -40,7 +40,7 @@ trial_nginx_behind_a_neighbour() {
 	start_nginx off
 	taskset -cp "$(last_cpu)" "$(pgrep -P "$server")"
 	hog "$(last_cpu)"
-	weft record -p "$server" -- /usr/bin/python3 visit 20 0 gzip
+	weft record -p "$server" -- taskset -c "$(first_cpu)" /usr/bin/python3 visit 20 0 gzip
 	names_first 'CPU starvation: nginx: worker process .* behind backup' \
 		'^nginx: worker process .* waited for a CPU, behind backup'
 }

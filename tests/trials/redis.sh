@@ -21,7 +21,7 @@ trial_redis_save_on_the_same_cpu() {
 	start_redis --enable-debug-command yes
 	redis-cli debug populate 1500000
 	taskset -cp "$(last_cpu)" "$server"
-	weft record -p "$server" -- sh -c "
+	weft record -p "$server" -- taskset -c "$(first_cpu)" sh -c "
 		redis-cli bgsave
 		timeout 0.5 redis-benchmark -q -t lpush -P 200 -c 8 -l >/dev/null || true"
 	names_first 'CPU starvation: redis-server' \
