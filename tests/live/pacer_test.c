@@ -57,6 +57,17 @@ TEST_HOST(the_drain_gives_way_to_a_busy_target)
 	command__require_success(command__wait(weft));
 }
 
+/* Field 19 of a thread's stat is its nice value. */
+TEST_HOST(the_drain_does_not_sleep_raised)
+{
+	const char *script =
+		"for try in $(seq 200); do "
+		"awk '/weft-drain/ && $3 == \"S\" && $19 == 0 { found = 1 } END { exit !found }' "
+		"/proc/$PPID/task/*/stat && exit; sleep 0.05; done; exit 1";
+
+	RECORD("--buffer", "8M", "--", "sh", "-c", script);
+}
+
 /* The ring would be full several times between two flushes. */
 TEST_HOST(a_flood_that_leaves_no_idle_time_loses_nothing)
 {

@@ -81,7 +81,8 @@ static void await_records(struct worker *worker, uint64_t span_ns)
 
 		span_ns = MIN(span_ns, patience_ns);
 	}
-	paced_thread__rest(&worker->paced);
+	if (worker->pacer)
+		pacer__rest(worker->pacer, &worker->paced);
 	epoll_wait(worker->epoll_fd, ready, ARRAY_SIZE(ready), (int)(span_ns / NSEC_PER_MSEC) + 1);
 }
 
@@ -111,7 +112,7 @@ static void *work(void *arg)
 			result = for_each_source(worker, source__drain);
 		stop_if_full(worker->drain);
 	}
-	paced_thread__rest(&worker->paced);
+	paced_thread__rise(&worker->paced);
 	if (result < 0)
 		worker->drain->err = result;
 	return NULL;

@@ -17,6 +17,7 @@
 
 #define WAKEUPS_MAX	64
 #define OVERDUE_POLL_MS 50
+#define RAISED_NICE	-20
 
 /* A ring begins with a page for each of its two positions. */
 struct ring_positions {
@@ -42,7 +43,7 @@ struct pacer {
 
 bool raise_priority(void)
 {
-	return !setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
+	return !setpriority(PRIO_PROCESS, (id_t)gettid(), RAISED_NICE);
 }
 
 int pacer__new(struct pacer **pacer)
@@ -127,8 +128,16 @@ static bool is_behind(const struct pacer *pacer)
 
 static void set_policy(pid_t tid, int policy)
 {
-	if (tid)
-		sched_setscheduler(tid, policy, &(struct sched_param){ 0 });
+	sched_setscheduler(tid, policy, &(struct sched_param){ 0 });
+}
+
+/* The nice value first, so that the thread never has its earlier one under the new policy. */
+static void set_ordinary(pid_t tid, int nice)
+{
+	if (!tid)
+		return;
+	setpriority(PRIO_PROCESS, (id_t)tid, nice);
+	set_policy(tid, SCHED_OTHER);
 }
 
 static bool may_give_way(const struct pacer *pacer)
@@ -136,34 +145,45 @@ static bool may_give_way(const struct pacer *pacer)
 	return pacer->active && !is_behind(pacer);
 }
 
+void paced_thread__rise(struct paced_thread *self)
+{
+	set_ordinary(self->tid, RAISED_NICE);
+	self->tid = 0;
+}
+
 void pacer__give_way(const struct pacer *pacer, struct paced_thread *self)
 {
-	if (!may_give_way(pacer))
-		return;
-	self->tid = gettid();
-	set_policy(self->tid, SCHED_IDLE);
+	if (may_give_way(pacer)) {
+		self->tid = gettid();
+		set_policy(self->tid, SCHED_IDLE);
+	}
 	/* That may have undone a raise. */
-	if (may_give_way(pacer))
+	if (may_give_way(pacer) && self->tid)
 		sched_yield();
 	else
-		paced_thread__rest(self);
+		paced_thread__rise(self);
 }
 
 /*
  * A thread that slept as SCHED_IDLE would stay queued on its CPU until it had paid off its lag, and
- * so wake up there again however idle the others are.
+ * so wake up there again however idle the others are. One that slept raised would count, for all the
+ * time that it has waited, as a load of dozens of tasks, and crowd those onto the other CPUs.
  */
-void paced_thread__rest(struct paced_thread *self)
+void pacer__rest(const struct pacer *pacer, struct paced_thread *self)
 {
-	set_policy(self->tid, SCHED_OTHER);
-	self->tid = 0;
+	if (may_give_way(pacer)) {
+		self->tid = gettid();
+		set_ordinary(self->tid, 0);
+	}
+	if (!may_give_way(pacer))
+		paced_thread__rise(self);
 }
 
 /* All at once, because the one that is behind may be waiting for another's lock. */
 static void raise_all(const struct pacer *pacer)
 {
 	vec__for_each(&pacer->threads, paced)
-		set_policy((*paced)->tid, SCHED_OTHER);
+		set_ordinary((*paced)->tid, RAISED_NICE);
 }
 
 static void *pace(void *arg)

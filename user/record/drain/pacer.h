@@ -21,7 +21,7 @@ struct pacer;
 
 /* What the pacer knows of a thread, which that keeps up to date. */
 struct paced_thread {
-	_Atomic pid_t tid;	      /* 0 while it does not give way */
+	_Atomic pid_t tid;	      /* 0 while it has raised itself */
 	_Atomic uint64_t deadline_ns; /* on CLOCK_MONOTONIC */
 };
 
@@ -39,9 +39,10 @@ int pacer__start(struct pacer *pacer);
 /* Leaves every thread ahead of other work. */
 void pacer__stop(struct pacer *pacer);
 
-/* A thread calls the first before each turn of work, and the second before it sleeps or ends. */
+/* A thread calls these before each turn of work, before it sleeps, and before it ends. */
 void pacer__give_way(const struct pacer *pacer, struct paced_thread *self);
-void paced_thread__rest(struct paced_thread *self);
+void pacer__rest(const struct pacer *pacer, struct paced_thread *self);
+void paced_thread__rise(struct paced_thread *self);
 
 /* Puts the calling thread ahead of other work. Returns false if it may not. */
 bool raise_priority(void);
