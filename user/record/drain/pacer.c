@@ -151,17 +151,27 @@ void paced_thread__rise(struct paced_thread *self)
 	self->tid = 0;
 }
 
-void pacer__give_way(const struct pacer *pacer, struct paced_thread *self)
+/* To SCHED_IDLE, or to SCHED_OTHER at nice 0. Returns false if the thread had to rise instead. */
+static bool lower(const struct pacer *pacer, struct paced_thread *self, int policy)
 {
 	if (may_give_way(pacer)) {
 		self->tid = gettid();
-		set_policy(self->tid, SCHED_IDLE);
+		if (policy == SCHED_IDLE)
+			set_policy(self->tid, SCHED_IDLE);
+		else
+			set_ordinary(self->tid, 0);
+		/* That may have undone a raise. */
+		if (may_give_way(pacer))
+			return true;
 	}
-	/* That may have undone a raise. */
-	if (may_give_way(pacer) && self->tid)
+	paced_thread__rise(self);
+	return false;
+}
+
+void pacer__give_way(const struct pacer *pacer, struct paced_thread *self)
+{
+	if (lower(pacer, self, SCHED_IDLE))
 		sched_yield();
-	else
-		paced_thread__rise(self);
 }
 
 /*
@@ -171,12 +181,7 @@ void pacer__give_way(const struct pacer *pacer, struct paced_thread *self)
  */
 void pacer__rest(const struct pacer *pacer, struct paced_thread *self)
 {
-	if (may_give_way(pacer)) {
-		self->tid = gettid();
-		set_ordinary(self->tid, 0);
-	}
-	if (!may_give_way(pacer))
-		paced_thread__rise(self);
+	lower(pacer, self, SCHED_OTHER);
 }
 
 /* All at once, because the one that is behind may be waiting for another's lock. */
