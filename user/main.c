@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "cmd/cmd.h"
-#include "cmd/helper.h"
+#include "cmd/helpers/helper.h"
 #include "ui/messages.h"
 
 #define TYPOS_MAX 2

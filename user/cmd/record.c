@@ -12,8 +12,8 @@
 #include "capture/event.h"
 #include "capture/files/spool.h"
 #include "cmd/cmd.h"
-#include "cmd/debuginfod.h"
 #include "cmd/flight_options.h"
+#include "cmd/helpers/debuginfod.h"
 #include "cmd/target_options.h"
 #include "record/record.h"
 

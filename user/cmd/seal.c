@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "base/vec.h"
 #include "cmd/cmd.h"
-#include "cmd/debuginfod.h"
+#include "cmd/helpers/debuginfod.h"
 #include "cmd/options.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include "cmd/cmd.h"
 #include "cmd/flight_options.h"
 #include "cmd/target_options.h"
-#include "cmd/top_run.h"
+#include "ui/top/run.h"
 
 #define INTERVAL_MIN_NS (10 * NSEC_PER_MSEC)
 

@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "cmd/cmd.h"
-#include "cmd/debuginfod.h"
+#include "cmd/helpers/debuginfod.h"
 #include "ui/messages.h"
 
 #define OPEN_DIRECTORIES_MAX 8

@@ -1,6 +1,6 @@
 /* Fetches files through the helper weft-debuginfod, which never runs as root. */
-#ifndef WEFT_CMD_DEBUGINFOD_H
-#define WEFT_CMD_DEBUGINFOD_H
+#ifndef WEFT_CMD_HELPERS_DEBUGINFOD_H
+#define WEFT_CMD_HELPERS_DEBUGINFOD_H
 
 #include "symbols/fetcher.h"
 

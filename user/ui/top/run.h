@@ -1,6 +1,6 @@
 /* A whole run of weft top: the command, the session, signals, and the screen or the batch. */
-#ifndef WEFT_CMD_TOP_RUN_H
-#define WEFT_CMD_TOP_RUN_H
+#ifndef WEFT_UI_TOP_RUN_H
+#define WEFT_UI_TOP_RUN_H
 
 #include "analysis/live/activity_rows.h"
 #include "record/options.h"

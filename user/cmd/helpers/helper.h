@@ -1,6 +1,6 @@
 /* Commands that are programs of their own, so that weft itself links none of their libraries. */
-#ifndef WEFT_CMD_HELPER_H
-#define WEFT_CMD_HELPER_H
+#ifndef WEFT_CMD_HELPERS_HELPER_H
+#define WEFT_CMD_HELPERS_HELPER_H
 
 /*
  * Becomes the helper for the command in argv[0]. Returns only if there is none, or with an error.

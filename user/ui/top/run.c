@@ -1,4 +1,4 @@
-#include "cmd/top_run.h"
+#include "ui/top/run.h"
 
 #include <errno.h>
 #include <fcntl.h>

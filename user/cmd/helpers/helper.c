@@ -1,4 +1,4 @@
-#include "cmd/helper.h"
+#include "cmd/helpers/helper.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "cmd/debuginfod.h"
+#include "cmd/helpers/debuginfod.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 
 #include "base/escape.h"
 #include "base/units.h"
-#include "cmd/helper.h"
+#include "cmd/helpers/helper.h"
 #include "record/target/account.h"
 
 bool debuginfod__is_configured(void)
