@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "live/attach.h"
+#include "live/cgroups.h"
 
 #define DISK_NAME "nvme0n1"
 #define SECTOR	  512
@@ -152,6 +153,18 @@ static void mount_disk(void)
 	ASSERT_EQ(0, mkdir("data", 0700) || mount(VM_DISK, "data", "ext4", 0, NULL));
 }
 
+/* Only a call that sleeps has a subject, and an emulated disk can be done before fsync() waits. */
+static void write_with_a_slow_fsync(void)
+{
+	static const char script[] =
+		"echo $$ >$0/cgroup.procs; "
+		"exec dd if=/dev/zero of=data/journal bs=64k count=16 conv=fsync";
+	const struct cgroup slow = cgroup__make(cgroup__with("io"), "weft-slow-fsync");
+
+	cgroup__limit_disk(slow, "wbps=1048576");
+	RUN_OK("sh", "-c", script, slow.dir);
+}
+
 TEST_VM(requests_and_interrupts_equal_the_kernels_counters)
 {
 	struct command *weft = ATTACH("-a", "--buffer", "32M");
@@ -165,7 +178,7 @@ TEST_VM(requests_and_interrupts_equal_the_kernels_counters)
 	usleep(200000);
 	at[1] = read_counters();
 	mount_disk();
-	RUN_OK("dd", "if=/dev/zero", "of=data/journal", "bs=64k", "count=16", "conv=fsync");
+	write_with_a_slow_fsync();
 	ASSERT_EQ(0, umount("data"));
 	at[2] = read_counters();
 	attach__finish(weft);

@@ -96,6 +96,14 @@ void cgroup__set(struct cgroup cgroup, const char *file, const char *value)
 	test__write_file(test__format("%s/%s", cgroup.dir, file), value, strlen(value));
 }
 
+void cgroup__limit_disk(struct cgroup cgroup, const char *limit)
+{
+	const char *numbers = test__read_file("/sys/block/nvme0n1/dev", NULL);
+
+	cgroup__set(cgroup, "io.max",
+		    test__format("%.*s %s", (int)strcspn(numbers, "\n"), numbers, limit));
+}
+
 int64_t cgroup__figure(struct cgroup cgroup, const char *file, const char *key)
 {
 	const char *at = strstr(test__read_file(test__format("%s/%s", cgroup.dir, file), NULL),

@@ -17,6 +17,8 @@ struct cgroup cgroup__with(const char *controller);
 
 struct cgroup cgroup__make(struct cgroup parent, const char *name);
 void cgroup__set(struct cgroup cgroup, const char *file, const char *value);
+/* Sets io.max for the guest's scratch disk, as to "wiops=10". */
+void cgroup__limit_disk(struct cgroup cgroup, const char *limit);
 /* The number after the first such text in the file. */
 int64_t cgroup__figure(struct cgroup cgroup, const char *file, const char *key);
 

@@ -168,19 +168,12 @@ TEST(wait_for_mmap_lock_leads_to_its_holder)
 	EXPECT_STREQ("mapper", row__str(rows__at(causes, 0), "comm"));
 }
 
-static const char *disk_limit(const char *limit)
-{
-	const char *numbers = test__read_file("/sys/block/nvme0n1/dev", NULL);
-
-	return test__format("%.*s %s", (int)strcspn(numbers, "\n"), numbers, limit);
-}
-
 /* 12 writes at 10 a second, of which the first slice's go at once. */
 TEST_VM(io_limit_is_told_from_a_slow_disk)
 {
 	const struct cgroup pod = make_limit("io");
 
-	cgroup__set(pod, "io.max", disk_limit("wiops=10"));
+	cgroup__limit_disk(pod, "wiops=10");
 	record_in(pod.dir, "io-limit",
 		  "exec dd if=/dev/zero of=" VM_DISK " bs=4096 count=12 oflag=direct");
 	EXPECT_GT(rows__sum(expect_imposed("io-limit", pod.name), "total_ns"), 700 * MS);
