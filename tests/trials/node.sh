@@ -41,8 +41,8 @@ trial_request_waits_for_nodes_pool() {
 	weft record -g -p "$server" -- sh -c "$PROGRAMS/ask /hash & $PROGRAMS/ask /hash; wait"
 	for nth in 2 1; do
 		explain_slowest $nth
-		expect "the worker's stack" 'node .* ran on a CPU .* at [^(]*(pbkdf2|HMAC|SHA512)' \
-			"$(cat why)"
+		expect "the worker's stack" \
+			'node .* ran on a CPU .* at [^%]*(kdf_pbkdf2_derive|HMAC|SHA512)' "$(cat why)"
 	done
 	expect 'the queue' 'was busy with another request' "$(cat why)"
 }

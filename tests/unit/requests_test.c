@@ -351,6 +351,27 @@ TEST(a_job_that_was_queued_for_a_pool_is_known_by_the_answer_that_follows_its_en
 	EXPECT_CONTAINS("other-request 279, work 100", causes_of("20000000"));
 }
 
+TEST(a_worker_that_is_started_for_a_job_needs_no_wakeup)
+{
+	struct story *s = new_proxy();
+	struct ev_task worker = story__describe(3, SCHED_RUNNABLE, 2);
+
+	worker.group = 1;
+	worker.flags = TASK_THREAD;
+	READ(10, FRONT);
+	story__fork_as(s, scene__time(11), 0, 1, worker);
+	story__switch(s, scene__time(11), 2, TASK_IDLE(2), 3, SCHED_RUNNABLE);
+	POLL(12, 20);
+	READ(20, FRONT + 1);
+	WRITE(21, FRONT + 1);
+	EVENTFD(3, 300, SCENE_WRITE);
+	POLL(22, 301);
+	EVENTFD(1, 301, SCENE_READ);
+	WRITE(302, FRONT);
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("work 289", causes_of("10000000"));
+}
+
 TEST(an_answer_in_a_later_round_of_the_loop_has_nothing_to_do_with_a_job)
 {
 	struct story *s = queue_two_jobs();

@@ -123,6 +123,7 @@ void parents__resume(struct tracker *tracker, const struct task *task, struct li
 
 void jobs__exit_syscall(struct tracker *tracker, const struct task *task, enum syscall_role role,
 			int64_t result);
+void jobs__fork(struct tracker *tracker, const struct task *maker, task_id_t child);
 void jobs__wake(struct tracker *tracker, const struct task *waker, task_id_t target);
 /* For a request's first answer, and then for that as for any transfer on a socket. */
 void jobs__answer(struct tracker *tracker, const struct task *task, const struct live *served);

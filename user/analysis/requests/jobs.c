@@ -119,6 +119,25 @@ void jobs__exit_syscall(struct tracker *tracker, const struct task *task, enum s
 	thread->has_signalled = false;
 }
 
+static void begin_job(struct tracker *tracker, const struct task *task)
+{
+	struct pool_thread *worker = thread_of(tracker, task);
+
+	if (!worker)
+		return;
+	worker->begun_ns = model__now(tracker->replay->model);
+	worker->was_woken = true;
+}
+
+/* A pool is started for its first job, which a worker may find before it has ever slept. */
+void jobs__fork(struct tracker *tracker, const struct task *maker, task_id_t child)
+{
+	const struct task *task = model__task(tracker->replay->model, child);
+
+	if (task && task->thread && parents__serves(tracker, maker))
+		begin_job(tracker, task);
+}
+
 void jobs__wake(struct tracker *tracker, const struct task *waker, task_id_t target)
 {
 	const struct task *task = model__task(tracker->replay->model, target);
@@ -136,11 +155,7 @@ void jobs__wake(struct tracker *tracker, const struct task *waker, task_id_t tar
 		if (thread)
 			end_job(tracker, waker, thread);
 	} else if (parents__serves(tracker, waker) || now_ns - task->since_ns >= IDLE_MIN_NS) {
-		thread = thread_of(tracker, task);
-		if (!thread)
-			return;
-		thread->begun_ns = now_ns;
-		thread->was_woken = true;
+		begin_job(tracker, task);
 	}
 }
 

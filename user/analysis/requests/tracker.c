@@ -81,6 +81,8 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 		add_transfer(tracker, task, event);
 	else if (event->type == EV_WAKING && event->waking.context == CONTEXT_TASK)
 		add_wakeup(tracker, task, event->waking.target);
+	else if (event->type == EV_FORK)
+		jobs__fork(tracker, task, event->info.child);
 	else if (event->type == EV_CONNECT)
 		connections__connect(tracker, task, event);
 	else if (event->type == EV_ACCEPT)
