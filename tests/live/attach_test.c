@@ -119,8 +119,12 @@ static void expect_each_task_once(struct command *churn)
 	int checked = 0, partly_unknown = 0;
 
 	rows__for_each(task, WEFT_ROWS("ps", "--comm", "churn")) {
-		const char *tid = attach__id(row__int(task, "tid"));
+		const char *tid;
 
+		/* The kernel had taken back its id before the start, in the midst of its exit. */
+		if (row__is_null(task, "tid") && row__is_null(task, "start_ns"))
+			continue;
+		tid = attach__id(row__int(task, "tid"));
 		if (json_object_get(seen, tid))
 			FAIL("twice in the capture: %s", json__text(task));
 		json_object_set(seen, tid, task);
