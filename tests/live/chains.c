@@ -17,11 +17,17 @@ json_t *through(json_t *rows, const char *chain)
 	return found;
 }
 
+/* Not from the profile of waits, which lacks one whose end the kernel has hidden. */
+json_t *nap_stacks(void)
+{
+	static const char script[] =
+		"$0 dump --json | grep -E '\"reason\":\"(block|asleep)\".*\"hrtimer_nanosleep\"'";
+
+	return rows__parse(RUN("sh", "-c", script, test__built("weft"))->out);
+}
+
 /* Other waits, such as for a page of a file, may happen anywhere. */
 int64_t naps(const char *chain)
 {
-	return rows__sum(through(rows__with_str(through(WEFT_ROWS("stacks", "--off-cpu"), chain),
-						"ended", "root"),
-				 "hrtimer_nanosleep;"),
-			 "count");
+	return rows__count(rows__with_str(through(nap_stacks(), chain), "ended", "root"));
 }

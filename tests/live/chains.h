@@ -7,7 +7,10 @@
 /* The rows that have these functions, with a semicolon after each, next to each other. */
 json_t *through(json_t *rows, const char *chain);
 
-/* How many whole stacks of timed sleeps go through it. */
+/* One for each timed sleep. */
+json_t *nap_stacks(void);
+
+/* How many of those are whole, and go through it. */
 int64_t naps(const char *chain);
 
 #endif

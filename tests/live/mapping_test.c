@@ -16,10 +16,10 @@ static const char *const ways_to_copy[] = { "mmap", "mremap", "memfd" };
 
 static void expect_all_naps_whole(void)
 {
-	json_t *all = through(WEFT_ROWS("stacks", "--off-cpu"), "hrtimer_nanosleep;");
+	const int64_t all = rows__count(nap_stacks());
 
-	EXPECT_GT(rows__sum(all, "count"), 0);
-	EXPECT_EQ(rows__sum(all, "count"), naps("nap;"));
+	EXPECT_GT(all, 0);
+	EXPECT_EQ(all, naps("nap;"));
 }
 
 TEST(generated_code_is_seen_whichever_way_it_came)

@@ -122,9 +122,7 @@ TEST_HOST(children_of_a_millisecond_have_names)
 	RECORD("-g", "--", "sh", "-c", "for i in $(seq 500); do $0 brief; done", NAPPER);
 	/* A sleep can be over before the task has left its CPU, if the machine is busy. */
 	EXPECT_GT(naps("main;nap;"), 450);
-	EXPECT_EQ(rows__sum(through(WEFT_ROWS("stacks", "--off-cpu"), "hrtimer_nanosleep;"),
-			    "count"),
-		  naps("main;nap;"));
+	EXPECT_EQ(rows__count(nap_stacks()), naps("main;nap;"));
 }
 
 TEST_HOST(a_binary_in_a_private_mount_namespace_has_names)
