@@ -15,7 +15,7 @@ static uint32_t offsets[SOCKETS][2];
 
 static struct story *new_proxy(void)
 {
-	struct story *s = scene__new(ARGV("proxy", "worker"), 0);
+	struct story *s = scene__new(ARGV("proxy", "worker", "compiler"), 0);
 
 	memset(serials, 0, sizeof(serials));
 	memset(offsets, 0, sizeof(offsets));
@@ -351,20 +351,30 @@ TEST(a_job_that_was_queued_for_a_pool_is_known_by_the_answer_that_follows_its_en
 	EXPECT_CONTAINS("other-request 279, work 100", causes_of("20000000"));
 }
 
+TEST(a_thread_that_the_loop_wakes_in_passing_does_not_hide_the_job)
+{
+	struct story *s = queue_two_jobs();
+
+	scene__call(s, (struct scene_call){ 3, 1, 20.5, SCENE_FUTEX, 1, 0x7000, 0x6000 });
+	WRITE(402, FRONT + 1);
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("other-request 279, work 100", causes_of("20000000"));
+}
+
 TEST(a_worker_that_is_started_for_a_job_needs_no_wakeup)
 {
 	struct story *s = new_proxy();
-	struct ev_task worker = story__describe(3, SCHED_RUNNABLE, 2);
+	struct ev_task worker = story__describe(4, SCHED_RUNNABLE, 3);
 
 	worker.group = 1;
 	worker.flags = TASK_THREAD;
 	READ(10, FRONT);
 	story__fork_as(s, scene__time(11), 0, 1, worker);
-	story__switch(s, scene__time(11), 2, TASK_IDLE(2), 3, SCHED_RUNNABLE);
+	story__switch(s, scene__time(11), 3, TASK_IDLE(3), 4, SCHED_RUNNABLE);
 	POLL(12, 20);
 	READ(20, FRONT + 1);
 	WRITE(21, FRONT + 1);
-	EVENTFD(3, 300, SCENE_WRITE);
+	EVENTFD(4, 300, SCENE_WRITE);
 	POLL(22, 301);
 	EVENTFD(1, 301, SCENE_READ);
 	WRITE(302, FRONT);

@@ -89,16 +89,38 @@ static void add_gap(struct router *router, struct errand errand, task_id_t task,
 		follow_task(router, errand, task, from_ns);
 }
 
+/* The end of the last job that is over by the router's time, or that was queued until then; or 0. */
+static uint64_t last_job_end(const struct router *router, const struct stint *at,
+			     const struct stint *end)
+{
+	uint64_t end_ns = 0;
+
+	for (; at != end; at++) {
+		if (at->is_job && (at->was_queued ? at->from_ns : at->to_ns) <= router->time_ns)
+			end_ns = MAX(end_ns, at->to_ns);
+	}
+	return end_ns;
+}
+
+/* A loop also wakes its compiler and its collector. It is the job that the request waited for. */
+static bool is_bystander(const struct stint *stint, const struct request *served,
+			 uint64_t job_end_ns)
+{
+	return stint->inferred && !stint->is_job && stint->task != served->thread.id &&
+	       stint->from_ns < job_end_ns;
+}
+
 /* Where two threads have it at once, the path stays with its own, whose waits lead to the other. */
 static const struct stint *stint_before(const struct router *router, const struct request *served,
 					task_id_t task)
 {
 	const struct stint *at,
 		*first = excerpt__stints_of_request(&router->excerpt, served->id, &at);
+	const uint64_t job_end_ns = last_job_end(router, first, at);
 	const struct stint *best = NULL;
 
 	for (; at != first && (!best || at[-1].to_ns >= router->time_ns); at--) {
-		if (at[-1].from_ns < router->time_ns &&
+		if (at[-1].from_ns < router->time_ns && !is_bystander(at - 1, served, job_end_ns) &&
 		    (!best || at[-1].task == task || (best->inferred && best->task != task)))
 			best = at - 1;
 	}
