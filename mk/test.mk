@@ -146,6 +146,7 @@ bench:
 	$(Q)tests/bench/overhead
 	$(Q)tests/bench/servers
 	$(Q)tests/bench/stacks
+	$(Q)tests/bench/whole-stacks
 	$(Q)tests/bench/reading
 	$(Q)tests/bench/attach
 	$(Q)tests/bench/call-depth
