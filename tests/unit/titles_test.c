@@ -72,4 +72,7 @@ TEST(a_thread_has_its_whole_name_while_the_kernel_has_the_start_of_it)
 	EXPECT_STREQ(first, title_of("*-exec-1"));
 	EXPECT_STREQ("", title_of("renamed"));
 	EXPECT_STREQ("", title_of("java"));
+	EXPECT_STREQ(first, title_of(first));
+	EXPECT_EQ(0, rows__count(WEFT_ROWS("report", "--by", "thread", "--comm",
+					   "http-nio-8080-exec-2")));
 }

@@ -43,10 +43,17 @@ static bool allows_id(const struct id_list *list, uint32_t id, bool known)
 	return !list->ids.count;
 }
 
-/* The kernel keeps only the start of a long name, which is not what its user knows it by. */
-static bool is_cut_from(const char *comm, const char *name)
+static bool is_cut_from(const char *start, size_t size, const char *name)
 {
-	return strlen(comm) == COMM_SIZE - 1 && !strncmp(comm, name, COMM_SIZE - 1);
+	return strlen(start) == size - 1 && !strncmp(start, name, size - 1);
+}
+
+/* The kernel keeps only the start of a long name. A title may have the rest, or more of it. */
+static bool may_be_whole_name(const char *name, const char *comm, const char *title)
+{
+	if (title && is_cut_from(comm, COMM_SIZE, title))
+		return is_cut_from(title, TITLE_SIZE, name);
+	return is_cut_from(comm, COMM_SIZE, name);
 }
 
 /* The whole of it, or any of its words. */
@@ -67,8 +74,8 @@ static bool names_title(const char *glob, const char *title)
 static bool allows_name(const struct task_filter *filter, const char *comm, const char *title)
 {
 	vec__for_each(&filter->comms, glob) {
-		if (!fnmatch(*glob, comm, 0) || !strcmp(*glob, comm) || is_cut_from(comm, *glob) ||
-		    (title && names_title(*glob, title)))
+		if (!fnmatch(*glob, comm, 0) || !strcmp(*glob, comm) ||
+		    may_be_whole_name(*glob, comm, title) || (title && names_title(*glob, title)))
 			return true;
 	}
 	return !filter->comms.count;
