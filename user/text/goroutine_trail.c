@@ -49,6 +49,8 @@ static void describe(struct page *page, const struct trail_step *cause)
 	};
 
 	strbuf__printf(&page->text, "goroutine %" PRIu64 " ", cause->goroutine);
+	if (cause->others)
+		strbuf__printf(&page->text, "(and %s more) ", format_count(cause->others).text);
 	if (cause->state == GO_PARKED)
 		add_wait(page, cause->stack);
 	else

@@ -164,7 +164,8 @@ static int largest_first(const void *left, const void *right)
 }
 
 /* Goroutines that do the same at the same place are one cause, which goes by its longest step. */
-static int add_to_cause(struct trail *trail, struct interner *places, const struct trail_step *step)
+static int add_to_cause(struct trail *trail, struct interner *places, struct interner *members,
+			const struct trail_step *step)
 {
 	const struct parking own = parking__of(trail->replay->stacks, step->stack);
 	const struct parking waker = parking__of(trail->replay->stacks, step->waker_stack);
@@ -173,29 +174,36 @@ static int add_to_cause(struct trail *trail, struct interner *places, const stru
 		waker.site,  !step->waiter, step->unfinished
 	};
 	struct interned *entry = interner__obtain(places, key, sizeof(key));
-	struct trail_step *cause;
-	uint64_t total_ns;
+	struct trail_step *cause, sum;
+	uint64_t member[2];
 
 	if (!entry || (!entry->number && vec__push(&trail->causes, (struct trail_step){ 0 })))
 		return -ENOMEM;
 	entry->number = entry->number ?: (uint32_t)trail->causes.count;
 	cause = &trail->causes.items[entry->number - 1];
-	total_ns = cause->total_ns + step->total_ns;
-	if (step->longest_ns > cause->longest_ns)
-		*cause = *step;
-	cause->total_ns = total_ns;
+	member[0] = entry->number;
+	member[1] = step->goroutine;
+	entry = interner__obtain(members, member, sizeof(member));
+	if (!entry)
+		return -ENOMEM;
+	sum = step->longest_ns > cause->longest_ns ? *step : *cause;
+	sum.total_ns = cause->total_ns + step->total_ns;
+	sum.others = cause->others + (cause->total_ns && !entry->number);
+	*cause = sum;
+	entry->number = 1;
 	return 0;
 }
 
 static int add_up(struct trail *trail)
 {
-	struct interner places = { 0 };
+	struct interner places = { 0 }, members = { 0 };
 	int err = 0;
 
 	for (size_t i = 0; !err && i < trail->steps.count; i++)
-		err = add_to_cause(trail, &places, &trail->steps.items[i]);
+		err = add_to_cause(trail, &places, &members, &trail->steps.items[i]);
 	vec__sort(&trail->causes, largest_first);
 	interner__clear(&places);
+	interner__clear(&members);
 	return err;
 }
 

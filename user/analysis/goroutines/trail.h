@@ -21,7 +21,9 @@ struct trail_step {
 	uint32_t waiter_stack, waker_stack;
 	uint32_t subject_stack; /* of the subject's own wait, which may be further down the chain */
 
-	uint64_t longest_ns; /* of the steps in a cause; start_ns and thread are that one's */
+	uint64_t
+		longest_ns; /* of the steps in a cause; its start, goroutine and thread are that one's */
+	uint64_t others; /* the further goroutines that have a step in it */
 };
 
 typedef VEC(struct trail_step) trail_step_list_t;

@@ -13,6 +13,7 @@ static const struct column columns[] = {
 	{ "frames", NULL, VALUE_LIST, .item = &text_item },
 	{ "waker_frames", NULL, VALUE_LIST, .item = &text_item },
 	{ "waiter_frames", NULL, VALUE_LIST, .item = &text_item },
+	{ "goroutines", "GOROUTINES", VALUE_NUMBER },
 };
 
 enum {
@@ -46,6 +47,7 @@ static int step_row(const struct trail *trail, const struct trail_step *step,
 		lists[OWN],
 		lists[WAKER],
 		lists[WAITER],
+		cell__number(step->others + 1),
 	};
 
 	return sink__row(sink, cells);
