@@ -99,3 +99,26 @@ trial_java_collection_named() {
 		'^(VM|GC) Thread.* (ran on|waited for) a CPU'
 	has_locks 0
 }
+
+# HotSpot has the others wait as in Object.wait(), which is otherwise idle.
+trial_java_class_initialiser() {
+	cat >Lazy.java <<-'END'
+		import java.util.concurrent.locks.LockSupport;
+
+		public class Lazy {
+		    static class Settings {
+		        static { LockSupport.parkNanos(400000000); }
+		        static void read() {}
+		    }
+
+		    public static void main(String[] args) throws Exception {
+		        Thread.sleep(500);
+		        for (int i = 0; i < 3; i++)
+		            new Thread(() -> Settings.read(), "reader").start();
+		    }
+		}
+	END
+	javac Lazy.java
+	weft record -g -- java -XX:-UsePerfData Lazy
+	expect 'a finding' 'Contended lock: reader [^.]*lost ([0-9]{3}ms|[0-9.]+s)' "$(weft report | tee report)"
+}

@@ -62,6 +62,20 @@ static const struct call_path *innermost_of(const struct stack_table *table, uin
 	return stack ? stack_table__path(table, stack->native_path) : NULL;
 }
 
+/* HotSpot waits on a monitor for the thread that runs a class's initialiser. */
+static bool awaits_initialiser(const struct stack_table *table, const struct call_path *path)
+{
+	for (; path; path = stack_table__path(table, path->caller)) {
+		const struct frame *frame = stack_table__frame(table, path->frame);
+
+		if (frame->flags & FRAME_MANAGED)
+			return false;
+		if (begins(frame->function, "InstanceKlass::initialize_impl"))
+			return true;
+	}
+	return false;
+}
+
 /* The innermost that says anything counts: a thread can come to a safepoint within any other wait. */
 enum purpose java__purpose_of_stack(const struct stack_table *table, uint32_t stack)
 {
@@ -78,6 +92,8 @@ enum purpose java__purpose_of_stack(const struct stack_table *table, uint32_t st
 		if (frame->flags & FRAME_MANAGED && !java__is_in_library(frame))
 			break;
 		purpose = purpose_of_function(frame->function);
+		if (purpose == PURPOSE_IDLING && awaits_initialiser(table, path))
+			return PURPOSE_LOCKING;
 	}
 	return purpose;
 }
