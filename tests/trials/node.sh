@@ -28,6 +28,28 @@ trial_node_callback_blocks_its_loop() {
 	expect 'its stack' 'renderReport' "$(cat why)"
 }
 
+# It waits for its CPU for longer than it runs, but would block the loop without that.
+trial_node_callback_blocks_its_loop_on_a_busy_cpu() {
+	cat >app.js <<-'END'
+		setInterval(() => {}, 5);
+		process.on('SIGUSR2', function renderReport() {
+			for (const start = process.cpuUsage(); process.cpuUsage(start).user < 200000;)
+				JSON.stringify(Array(10000).fill(start));
+			require('fs').writeFileSync('done', '');
+		});
+		console.log('ready');
+	END
+	taskset -c "$(last_cpu)" node app.js >server.log &
+	server=$!
+	await grep -q ready server.log
+	for _ in 1 2; do
+		taskset -c "$(last_cpu)" sh -c 'while :; do :; done' &
+	done
+	weft record -g -p $server -- sh -c "sleep 1; kill -USR2 $server
+		until [ -e done ]; do sleep 0.1; done; sleep 0.2"
+	expect 'a finding' 'callback renderReport .* blocked its event loop' "$(weft report | tee report)"
+}
+
 trial_node_callback_spins_at_the_attach() {
 	node -e 'setTimeout(function validate() { fs.writeFileSync("spinning", ""); for (;;); })' &
 	await test -e spinning

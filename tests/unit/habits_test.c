@@ -20,6 +20,55 @@ TEST(a_server_that_is_idle_for_long_gives_no_alarm)
 	EXPECT_EQ(MSEC(1) / 10, row__int(slowest(), "total_ns"));
 }
 
+/* As a JVM does: it sleeps once in each of many places, and from 600 ms on polls in a new one. */
+static struct story *warm_up(int places, double sleep_ms)
+{
+	struct story *s = scene__new(ARGV("db", "client"), 0);
+	double at = 200;
+
+	serve(s, 0, 200);
+	for (int i = 0; i < places; i++, at += sleep_ms + 0.1) {
+		await_request(s, at, at + 0.05);
+		scene__call(s, (struct scene_call){ 1, at + 0.07, at + sleep_ms, SCENE_FSYNC, 2,
+						    DEEPER_SP - 16 * i });
+		answer(s, at + sleep_ms + 0.1);
+	}
+	await_request(s, at, 599.9);
+	answer(s, 600);
+	for (at = 600; at < 750; at += 50) {
+		scene__call(s, (struct scene_call){ 1, at, at + 49.9, SCENE_EPOLL_WAIT, 2,
+						    IDLE_SP + 64, .result = 1 });
+		take_request(s, at + 49.9);
+		answer(s, at + 50);
+	}
+	return s;
+}
+
+TEST(an_idle_wait_that_moves_after_many_other_sleeps_is_no_stall)
+{
+	for (int sleep_ms = 1; sleep_ms < 7; sleep_ms += 5) {
+		struct story *s = warm_up(40, sleep_ms);
+
+		await_request(s, 750, 999);
+		EXPECT_EQ(0, rows__count(scene__findings(s)));
+	}
+}
+
+TEST(a_stall_is_found_where_the_idle_wait_has_moved)
+{
+	struct story *s = scene__new(ARGV("db", "client"), 0);
+
+	for (int at = 0; at < 100; at += 10) {
+		scene__call(s, (struct scene_call){ 1, at, at + 9.9, SCENE_EPOLL_WAIT, 2,
+						    IDLE_SP + 64, .result = 1 });
+		take_request(s, at + 9.9);
+		answer(s, at == 90 ? 200 : at + 10);
+	}
+	serve(s, 200, 990);
+	EXPECT_CONTAINS("Stall: db lost 100ms",
+			row__str(rows__only(scene__findings(s)), "summary"));
+}
+
 TEST(a_wait_in_the_idle_call_between_a_request_and_its_answer_is_for_a_lock)
 {
 	struct story *s = scene__new(ARGV("db", "client", "holder"), 0);

@@ -42,6 +42,17 @@ static bool may_be_held(const struct habits *habits)
 	return false;
 }
 
+/* Compiled code moves it. No absence from one place then bounds the turns. */
+static bool has_moved_home(const struct habits *habits)
+{
+	vec__for_each(&habits->haunts, haunt) {
+		if (haunt != habits->home && haunt->verdict == HAUNT_IDLE &&
+		    haunt->operation.syscall == habits->home->operation.syscall)
+			return true;
+	}
+	return false;
+}
+
 bool may_have_stalled(const struct replay *replay, const struct habits *habits,
 		      const struct task *task)
 {
@@ -57,7 +68,7 @@ bool may_have_stalled(const struct replay *replay, const struct habits *habits,
 	}
 	if (!home || (habits->duty != DUTY_ANSWERS && !may_be_held(habits)))
 		return false;
-	return home->longest_absence_ns >= STALL_MIN_NS ||
+	return home->longest_absence_ns >= STALL_MIN_NS || has_moved_home(habits) ||
 	       (!task->exiting && now_ns - home->left_ns >= STALL_MIN_NS);
 }
 
@@ -156,6 +167,9 @@ static bool is_explained(const struct stall *stall, const struct finding_list *l
 	};
 	const struct finding *own = &stall->finding;
 
+	/* It would have blocked its loop on an idle machine too. */
+	if (blocks_loop(&stall->turn) && stall->turn.ns[PART_WORK] >= BLOCKED_LOOP_MIN_NS)
+		return false;
 	vec__for_each(&list->findings, finding) {
 		if (finding->kind != kinds[own->part])
 			continue;

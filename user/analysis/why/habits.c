@@ -8,6 +8,13 @@
 /* A thread that others have woken this often does not sleep by design. */
 #define SERVED_MIN 3
 
+/*
+ * A JVM's thread waits for a moment in dozens of places while it warms up, and its idle wait moves
+ * as its code is compiled. So the last haunts are kept for polls and long sleeps.
+ */
+#define HAUNTS_KEPT   8
+#define LONG_SLEEP_NS (5 * NSEC_PER_MSEC)
+
 void habit_book__init(struct habit_book *book, const struct replay *replay)
 {
 	*book = (struct habit_book){ .roles.names = replay->names,
@@ -50,6 +57,12 @@ struct haunt *habits__find(const struct habits *habits, const struct operation *
 			return haunt;
 	}
 	return NULL;
+}
+
+bool habits__may_idle_in(const struct habits *habits, const struct operation *operation)
+{
+	return habits->roams && habits->home &&
+	       operation->syscall == habits->home->operation.syscall;
 }
 
 static uint64_t bit_of(task_id_t waker)
@@ -136,6 +149,14 @@ static int vote_on_turnstile(struct habit_book *book, struct habits *habits,
 	return 0;
 }
 
+static bool has_room_for(const struct habits *habits, enum syscall_role role,
+			 const struct span *span)
+{
+	const bool matters = role == ROLE_POLL || span->end_ns - span->start_ns >= LONG_SLEEP_NS;
+
+	return habits->haunts.count < HAUNTS_MAX - (matters ? 0 : HAUNTS_KEPT);
+}
+
 int habit_book__add_sleep(struct habit_book *book, const struct task *task, const struct span *span)
 {
 	struct habits *habits = hashmap__obtain(&book->threads, task->id, sizeof(*habits));
@@ -148,12 +169,14 @@ int habit_book__add_sleep(struct habit_book *book, const struct task *task, cons
 	if (span__free_from(span, task) > span->start_ns)
 		return HAUNTS_MAX;
 	haunt = habits__find(habits, &operation, span->sp);
-	if (!haunt && habits->haunts.count == HAUNTS_MAX)
-		return HAUNTS_MAX;
 	if (!haunt) {
-		if (vec__push(&habits->haunts,
-			      (struct haunt){ operation, span->sp,
-					      syscall_roles__of(&book->roles, operation.syscall) }))
+		const enum syscall_role role = syscall_roles__of(&book->roles, operation.syscall);
+
+		if (!has_room_for(habits, role, span)) {
+			habits->roams = true;
+			return HAUNTS_MAX;
+		}
+		if (vec__push(&habits->haunts, (struct haunt){ operation, span->sp, role }))
 			return -ENOMEM;
 		haunt = &habits->haunts.items[habits->haunts.count - 1];
 	}

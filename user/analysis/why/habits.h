@@ -11,7 +11,7 @@
 #include "query/labels.h"
 #include "query/syscall_roles.h"
 
-#define HAUNTS_MAX 32 /* of one thread; it is never idle anywhere else */
+#define HAUNTS_MAX 32 /* of one thread */
 
 enum haunt_verdict {
 	HAUNT_AT_WORK, /* a sleep there is part of whatever the thread is doing */
@@ -62,6 +62,7 @@ struct habits {
 	enum duty duty;
 	bool parks;    /* beside its poll: it is one of a runtime's, which share their work */
 	bool may_loop; /* it has slept in a poll, or in an event loop's callback */
+	bool roams;    /* it has slept in more places than it has haunts */
 	struct histogram turns; /* their lengths, once they have been cut */
 
 	/* While it is learned. */
@@ -95,6 +96,9 @@ int habit_book__add_sample(struct habit_book *book, const struct task *task, uin
 /* Gives the verdicts, once the thread has been seen to the end. NULL if it has no habits. */
 struct habits *habit_book__judge(struct habit_book *book, const struct task *task);
 void habit_book__forget(struct habit_book *book, task_id_t task);
+
+/* Whether a sleep that found no room among the haunts may have been an idle one. */
+bool habits__may_idle_in(const struct habits *habits, const struct operation *operation);
 
 /* That of a sleep, or NULL. */
 struct haunt *habits__find(const struct habits *habits, const struct operation *operation,

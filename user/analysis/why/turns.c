@@ -28,7 +28,7 @@ static int end_turn(struct cutter *cutter, const struct task *task, struct habit
 		    struct turn *turn, uint64_t time_ns)
 {
 	turn->to_ns = time_ns;
-	if (turn->to_ns <= turn->from_ns)
+	if (turn->to_ns <= turn->from_ns || turn->doubtful_ns * 10 > turn__ns(turn))
 		return 0;
 	if (turn->whole && histogram__add(&habits->turns, turn__ns(turn)))
 		return -ENOMEM;
@@ -157,8 +157,11 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 				       .cut_by_range = span->start_ns == cutter->replay->from_ns };
 
 	turn->has_answered &= !state__is_wait(span->state);
-	if (span->state == STATE_SLEEP && span__free_from(span, task) == span->start_ns)
+	if (span->state == STATE_SLEEP && span__free_from(span, task) == span->start_ns) {
 		haunt = habits__find(habits, &operation, span->sp);
+		if (!haunt && habits__may_idle_in(habits, &operation))
+			turn->doubtful_ns += span->end_ns - span->start_ns;
+	}
 	/* However regular a sleep within a callback is, the loop is not idle in it. */
 	callback = span->state > STATE_RUNNING ?
 			   callbacks__find(&cutter->book->callbacks, span->stack) :

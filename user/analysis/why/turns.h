@@ -24,6 +24,7 @@ struct turn {
 	bool has_answered;     /* by a glimpse, and has not slept since */
 	uint64_t stuck_ns;     /* in haunts that are known to hold it up */
 	bool lock_seen;	       /* the stack or the syscall of one of them names a lock */
+	uint64_t doubtful_ns;  /* in sleeps that may have been idle; with a tenth, it is no turn */
 	uint64_t paused_ns;    /* at safepoints, by its stacks */
 	uint64_t collected_ns; /* of that, at those in which a collection was seen */
 	uint64_t ns[TURN_PARTS];
