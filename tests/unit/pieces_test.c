@@ -54,6 +54,21 @@ TEST(a_plain_sleep_stays_a_timer_whoever_runs)
 }
 
 /* The poller lets the waiter go right after its last attempt, and the range ends there. */
+TEST(a_sleep_whose_end_is_hidden_does_not_part_the_attempts_at_a_lock)
+{
+	struct story *s = scene__new(ARGV("waiter"), 0);
+
+	for (int at = 100; at < 600; at += 100) {
+		scene__call(s, (struct scene_call){ 1, at, at + 0.01, SCENE_FCNTL,
+						    .result = -EAGAIN });
+		scene__call(s, (struct scene_call){ 1, at + 0.02, at + 99.99, SCENE_NANOSLEEP,
+						    at == 300 ? SCENE_UNSEEN : SCENE_TIMER });
+	}
+	scene__call(s, (struct scene_call){ 1, 600, 600.01, SCENE_FCNTL });
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("waiter outside 500 inferred", scene__causes("1", "50ms", "650ms"));
+}
+
 TEST(pieces_that_end_just_before_the_range_does_are_joined)
 {
 	struct story *s = scene__new(ARGV("waiter", "poller"), 0);

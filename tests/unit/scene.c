@@ -129,7 +129,7 @@ static void sleep_in(struct story *story, const struct scene_call *call)
 	if (call->waker == SCENE_TIMER)
 		story__event(story, to_ns, cpu, TASK_IDLE(cpu), EV_WAKING,
 			     .waking = { task, .number = LOCAL_TIMER, .context = CONTEXT_VECTOR });
-	else
+	else if (call->waker != SCENE_UNSEEN)
 		scene__event(story, call->waker, call->to, EV_WAKING,
 			     .waking = { task, .context = CONTEXT_TASK });
 	if (call->result == -EINTR && capture_info__is_light(story__info(story)))

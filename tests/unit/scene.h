@@ -19,10 +19,11 @@ struct scene_wait {
 	const char *function; /* the one frame of its stack, which is the kernel's; or NULL */
 };
 
-#define SCENE_TIMER UINT32_MAX
-#define SCENE_NEVER (UINT32_MAX - 1)
-#define SCENE_HOG   7 /* the task that scene__preempt() gives a CPU */
-#define SCENE_POD   2 /* the number of the cgroup /pod */
+#define SCENE_TIMER  UINT32_MAX
+#define SCENE_NEVER  (UINT32_MAX - 1)
+#define SCENE_UNSEEN (UINT32_MAX - 2) /* the kernel hides the wakeup */
+#define SCENE_HOG    7		      /* the task that scene__preempt() gives a CPU */
+#define SCENE_POD    2		      /* the number of the cgroup /pod */
 
 enum scene_syscall {
 	SCENE_READ = 0,
@@ -42,7 +43,7 @@ struct scene_call {
 	task_id_t task;
 	double from, to;
 	enum scene_syscall syscall;
-	task_id_t waker; /* or SCENE_TIMER, or SCENE_NEVER */
+	task_id_t waker; /* or SCENE_TIMER, SCENE_NEVER or SCENE_UNSEEN */
 	uint32_t sp;
 	uint64_t futex;
 	int result;

@@ -60,7 +60,8 @@ static void extend(struct pieces *open, const struct span *span)
 static const struct pieces *add_sleep(struct piecer *piecer, struct syscall_roles *roles,
 				      const struct task *task, const struct span *span)
 {
-	const enum wait_ender ender = wait__ender(span, roles->names);
+	const enum wait_ender ender = span->state == STATE_SLEEP ? wait__ender(span, roles->names) :
+								   ENDER_TIMER;
 	const uint32_t syscall = task__syscall(task);
 	const enum inference kind = kind_of(piecer, syscall_roles__of(roles, syscall), span);
 	const struct pieces piece = {
@@ -96,10 +97,21 @@ static const struct pieces *add_sleep(struct piecer *piecer, struct syscall_role
 	return done;
 }
 
+/* The kernel has hidden its end, but all of it lies within a call that only time could end. */
+static bool is_unseen_piece(const struct piecer *piecer, struct syscall_roles *roles,
+			    const struct task *task, const struct span *span)
+{
+	if (span->state != STATE_UNKNOWN || !piecer->tried || !task__in_syscall(task) ||
+	    task->modes[0].start_ns > span->start_ns)
+		return false;
+	return kind_of(piecer, syscall_roles__of(roles, task__syscall(task)), span) ==
+	       piecer->tried;
+}
+
 const struct pieces *piecer__add_span(struct piecer *piecer, struct syscall_roles *roles,
 				      const struct task *task, const struct span *span)
 {
-	if (span->state == STATE_SLEEP)
+	if (span->state == STATE_SLEEP || is_unseen_piece(piecer, roles, task, span))
 		return add_sleep(piecer, roles, task, span);
 	if (!(piecer->open.kind | piecer->tried) || span->state == STATE_RUNNABLE ||
 	    span->state == STATE_IRQ || span->state == STATE_SOFTIRQ)
