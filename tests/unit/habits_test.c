@@ -27,19 +27,20 @@ static struct story *warm_up(int places, double sleep_ms)
 	double at = 200;
 
 	serve(s, 0, 200);
-	for (int i = 0; i < places; i++, at += sleep_ms + 0.1) {
+	for (int i = 0; i < places; i++) {
 		await_request(s, at, at + 0.05);
 		scene__call(s, (struct scene_call){ 1, at + 0.07, at + sleep_ms, SCENE_FSYNC, 2,
 						    DEEPER_SP - 16 * i });
-		answer(s, at + sleep_ms + 0.1);
+		at += sleep_ms + 0.1;
+		answer(s, at);
 	}
 	await_request(s, at, 599.9);
 	answer(s, 600);
-	for (at = 600; at < 750; at += 50) {
-		scene__call(s, (struct scene_call){ 1, at, at + 49.9, SCENE_EPOLL_WAIT, 2,
+	for (int ms = 600; ms < 750; ms += 50) {
+		scene__call(s, (struct scene_call){ 1, ms, ms + 49.9, SCENE_EPOLL_WAIT, 2,
 						    IDLE_SP + 64, .result = 1 });
-		take_request(s, at + 49.9);
-		answer(s, at + 50);
+		take_request(s, ms + 49.9);
+		answer(s, ms + 50);
 	}
 	return s;
 }
