@@ -1,7 +1,8 @@
 /* A thread with nothing to do is told from one that is held up. */
 #include "unit/serving.h"
 
-#define QUEUE 0x5000
+#define QUEUE	 0x5000
+#define MOVED_SP (IDLE_SP + 64)
 
 static json_t *slowest(void)
 {
@@ -37,9 +38,7 @@ static struct story *warm_up(int places, double sleep_ms)
 	await_request(s, at, 599.9);
 	answer(s, 600);
 	for (int ms = 600; ms < 750; ms += 50) {
-		scene__call(s, (struct scene_call){ 1, ms, ms + 49.9, SCENE_EPOLL_WAIT, 2,
-						    IDLE_SP + 64, .result = 1 });
-		take_request(s, ms + 49.9);
+		await_request_at(s, ms, ms + 49.9, MOVED_SP);
 		answer(s, ms + 50);
 	}
 	return s;
@@ -60,9 +59,7 @@ TEST(a_stall_is_found_where_the_idle_wait_has_moved)
 	struct story *s = scene__new(ARGV("db", "client"), 0);
 
 	for (int at = 0; at < 100; at += 10) {
-		scene__call(s, (struct scene_call){ 1, at, at + 9.9, SCENE_EPOLL_WAIT, 2,
-						    IDLE_SP + 64, .result = 1 });
-		take_request(s, at + 9.9);
+		await_request_at(s, at, at + 9.9, MOVED_SP);
 		answer(s, at == 90 ? 200 : at + 10);
 	}
 	serve(s, 200, 990);

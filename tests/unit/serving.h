@@ -12,12 +12,16 @@ static inline void take_request(struct story *s, double at)
 	scene__call(s, (struct scene_call){ 1, at, at + 0.01, SCENE_RECVFROM, .result = 9 });
 }
 
-/* The server is idle from then on, until the client sends it a request. */
+/* The server is idle from then on, with that stack pointer, until the client sends it a request. */
+static inline void await_request_at(struct story *s, double from, double to, uint32_t sp)
+{
+	scene__call(s, (struct scene_call){ 1, from, to, SCENE_EPOLL_WAIT, 2, sp, .result = 1 });
+	take_request(s, to);
+}
+
 static inline void await_request(struct story *s, double from, double to)
 {
-	scene__call(s,
-		    (struct scene_call){ 1, from, to, SCENE_EPOLL_WAIT, 2, IDLE_SP, .result = 1 });
-	take_request(s, to);
+	await_request_at(s, from, to, IDLE_SP);
 }
 
 static inline void answer(struct story *s, double at)
