@@ -41,6 +41,17 @@ static uint64_t ns_of(double ms)
 	return (uint64_t)(ms * (double)NSEC_PER_MSEC);
 }
 
+/* Returns the time at which the task has the CPU again. */
+static uint64_t starve(struct story *story, uint64_t ns, uint16_t cpu, task_id_t task, double ms)
+{
+	if (ms <= 0)
+		return ns;
+	story__switch(story, ++ns, cpu, task, IDLE, SCHED_RUNNABLE);
+	ns += ns_of(ms);
+	story__switch(story, ns, cpu, IDLE, task, SCHED_RUNNABLE);
+	return ns;
+}
+
 static void start_step(struct maker *make, uint16_t cpu, const struct build_step *step)
 {
 	struct story *story = make->story;
@@ -49,7 +60,9 @@ static void start_step(struct maker *make, uint16_t cpu, const struct build_step
 
 	story__fork_as(story, ns, MAKE_CPU, MAKE, story__describe(task, SCHED_RUNNABLE, cpu));
 	story__switch(story, ++ns, cpu, IDLE, task, SCHED_RUNNABLE);
+	ns = starve(story, ns, cpu, task, step->starved_ms);
 	exec(story, ++ns, cpu, task, test__format("cc /bin/cc -O2 -c %s", step->file));
+	ns = starve(story, ns, cpu, task, step->starved_ms);
 	if (step->sleep_ms > 0) {
 		story__switch(story, ++ns, cpu, task, IDLE, SCHED_SLEEP);
 		ns += ns_of(step->sleep_ms);

@@ -9,6 +9,7 @@ struct build_step {
 	double work_ms;
 	double sleep_ms;   /* before the work */
 	double unknown_ms; /* likewise: a switch that the kernel hid */
+	double starved_ms; /* it waits that long for a CPU before its exec, and again after it */
 };
 
 struct build {

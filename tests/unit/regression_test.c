@@ -69,6 +69,14 @@ TEST(a_slower_step_off_the_path_is_named_as_that)
 	EXPECT_STREQ("Changed most  +200ms in process cc y.c, off the critical path", lead());
 }
 
+TEST(a_slower_step_is_on_the_path_though_it_waited_less_for_a_cpu)
+{
+	build__write("a", (struct build){ BUILD_STEPS({ "x.c", 100, .starved_ms = 150 }) });
+	write_one_step("b", 200);
+	EXPECT_CONTAINS("+100ms in process cc x.c, on the critical path",
+			WEFT_OK("diff", "a", "b")->out);
+}
+
 TEST(where_no_step_is_slower_the_path_leads)
 {
 	build__write("a", (struct build){ BUILD_STEPS({ "x.c", 100 }, { "y.c", 90 }) });
@@ -116,6 +124,18 @@ TEST(repeated_runs_tell_noise_from_a_change)
 							    ->out);
 	EXPECT_EQ(3, WEFT("diff", "--fail-above", "10%", BEFORE_RUNS, "--vs", AFTER_RUNS)->status);
 	EXPECT_EQ(3, WEFT("diff", "--fail-above", "10%", BEFORE_RUNS, "--vs", "b1")->status);
+}
+
+/* The noise is 28.5 ms, and the limit 20. */
+TEST(a_pass_is_in_doubt_only_where_the_noise_reaches_over_the_limit)
+{
+	write_runs('a', 190, 200, 210);
+	write_runs('b', 190, 200, 210);
+	EXPECT_CONTAINS("hide",
+			WEFT_OK("diff", BEFORE_RUNS, "--vs", AFTER_RUNS, "--fail-above=10%")->out);
+	write_runs('b', 90, 100, 110);
+	EXPECT_FALSE(strstr(
+		WEFT_OK("diff", BEFORE_RUNS, "--vs", AFTER_RUNS, "--fail-above=10%")->out, "hide"));
 }
 
 TEST(runs_that_agree_on_one_timeslice_are_no_change)

@@ -91,6 +91,7 @@ void check__describe(const struct check *check, const struct gate *gate,
 	if (check->outcome == OUTCOME_UNDECIDED)
 		strbuf__puts(text, ". Record more runs");
 	else if (check->outcome == OUTCOME_PASS &&
-		 change->noise_ns * 100 > change->sides[BEFORE].ns * gate->limit_percent)
+		 gate__is_over(gate, change->sides[BEFORE].ns,
+			       change->sides[AFTER].ns + change->noise_ns))
 		strbuf__puts(text, ". Such noise can hide a growth over the limit");
 }

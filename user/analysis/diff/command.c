@@ -74,6 +74,18 @@ static uint64_t families_of(enum cause_kind cause)
 	return cause == CAUSE_INTERRUPTED ? FAMILY_IRQ : 0;
 }
 
+/* A row's time on the path must be of the kind that its own time is, or their changes differ. */
+static bool row_counts(const struct comparison *comparison, enum change_kind kind, enum state state)
+{
+	const enum profile_kind profile = comparison->opts.profile;
+
+	if (kind == CHANGE_PROCESS)
+		return state != STATE_RUNNABLE;
+	if (kind != CHANGE_FUNCTION || profile == PROFILE_WALL)
+		return true;
+	return (state <= STATE_RUNNING) == (profile == PROFILE_ON_CPU);
+}
+
 static int on_step(void *ctx, const struct path_step *at)
 {
 	const struct adder *adder = ctx;
@@ -96,7 +108,7 @@ static int on_step(void *ctx, const struct path_step *at)
 			     (struct amount){ .ns = step__ns(step) });
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(shares); i++) {
-		if (shares[i].name)
+		if (shares[i].name && row_counts(adder->comparison, shares[i].kind, step->state))
 			err = adder__add_path(adder, &shares[i], step__ns(step));
 	}
 	return err;

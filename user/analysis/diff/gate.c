@@ -13,7 +13,7 @@ const char *const outcome_names[OUTCOMES] = {
 	[OUTCOME_FAIL] = "fail",
 };
 
-static bool is_over(const struct gate *gate, double before_ns, double after_ns)
+bool gate__is_over(const struct gate *gate, double before_ns, double after_ns)
 {
 	return (after_ns - before_ns) * 100 > before_ns * gate->limit_percent;
 }
@@ -24,8 +24,8 @@ static int require_certainty(const struct gate *gate, const struct measure *meas
 {
 	const double *means = measured->spread.means, *unknown_ns = measured->unknown_ns;
 
-	if (is_over(gate, means[BEFORE] + unknown_ns[BEFORE], means[AFTER]) ==
-	    is_over(gate, means[BEFORE], means[AFTER] + unknown_ns[AFTER]))
+	if (gate__is_over(gate, means[BEFORE] + unknown_ns[BEFORE], means[AFTER]) ==
+	    gate__is_over(gate, means[BEFORE], means[AFTER] + unknown_ns[AFTER]))
 		return 0;
 	return log_error(
 		-ENODATA,
@@ -59,7 +59,7 @@ static int judge(const struct gate *gate, const struct comparison *comparison, s
 		change->sides[side] = (struct figure){ true, measured.spread.means[side] };
 	change->noise_ns = spread__noise(&measured.spread, 0,
 					 FALSE_ALARMS / (double)gate->checks.count);
-	if (is_over(gate, change->sides[BEFORE].ns, change->sides[AFTER].ns))
+	if (gate__is_over(gate, change->sides[BEFORE].ns, change->sides[AFTER].ns))
 		check->outcome = change__is_noise(change) ? OUTCOME_UNDECIDED : OUTCOME_FAIL;
 	return 0;
 }

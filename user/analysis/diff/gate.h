@@ -29,4 +29,7 @@ struct gate {
 
 int gate__judge(struct gate *gate, const struct comparison *comparison);
 
+/* Whether that is a growth by more than the limit. */
+bool gate__is_over(const struct gate *gate, double before_ns, double after_ns);
+
 #endif
