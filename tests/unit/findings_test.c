@@ -1,7 +1,7 @@
 /* What weft report finds wrong, and what it leaves alone. */
 #include <string.h>
 
-#include "unit/scene.h"
+#include "unit/builds.h"
 
 #define WORD 0x5000
 
@@ -37,6 +37,24 @@ TEST(findings_are_ranked_by_the_time_lost)
 	EXPECT_STREQ("io",
 		     row__str(rows__only(WEFT_ROWS("report", "--by", "finding", "--comm", "db")),
 			      "kind"));
+}
+
+TEST(a_thread_counts_once_though_it_was_delayed_on_both_sides_of_an_exec)
+{
+	const json_t *finding;
+
+	build__write("weft.data", (struct build){ BUILD_STEPS({ "x.c", 10, .starved_ms = 100 },
+							      { "y.c", 20, .starved_ms = 100 }) });
+	finding = rows__only(WEFT_ROWS("report", "--by", "finding"));
+	EXPECT_EQ(4, row__int(finding, "count"));
+	EXPECT_EQ(2, row__int(finding, "threads"));
+}
+
+TEST(slowest_does_not_tell_of_one_task_what_befell_several)
+{
+	build__write("weft.data", (struct build){ BUILD_STEPS({ "x.c", 100 }, { "y.c", 200 }) });
+	EXPECT_CONTAINS("2 of the 2 slowest have a like cause. In the first, cc y.c",
+			WEFT_OK("why", "--slowest", "2")->out);
 }
 
 TEST(interrupts_that_take_much_of_a_thread_are_a_storm)

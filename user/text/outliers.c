@@ -10,18 +10,26 @@
 static void head_group(const struct outliers *outliers, size_t group, struct strbuf *text)
 {
 	const struct outlier *slowest = NULL;
+	bool one_task = true;
 	size_t count = 0;
 
 	vec__for_each(&outliers->slowest, outlier) {
-		if (outlier->group == group && !count++)
+		if (outlier->group != group)
+			continue;
+		if (!count++)
 			slowest = outlier;
+		one_task &= outlier__cause(outlier)->tasks.top ==
+			    outlier__cause(slowest)->tasks.top;
 	}
 	if (!slowest)
 		return;
 	if (outliers->slowest.count == 1)
 		strbuf__puts(text, "In the slowest, ");
-	else
+	else if (one_task)
 		strbuf__printf(text, "In %zu of the %zu slowest, ", count, outliers->slowest.count);
+	else
+		strbuf__printf(text, "%zu of the %zu slowest have a like cause. In the first, ",
+			       count, outliers->slowest.count);
 	cause__describe(outlier__cause(slowest), &slowest->explanation, text);
 	cause__describe_waiter(outlier__cause(slowest), &slowest->explanation, text);
 	strbuf__putc(text, '.');

@@ -15,8 +15,10 @@ void delay__delete(void *value)
 {
 	struct delay *delay = value;
 
-	if (delay)
-		hashmap__clear(&delay->culprits, free);
+	if (!delay)
+		return;
+	hashmap__clear(&delay->culprits, free);
+	hashmap__clear(&delay->merged, NULL);
 	free(delay);
 }
 
@@ -69,7 +71,7 @@ int delay__merge(struct delay *sum, const struct delay *delay, const struct task
 	struct finding *all = &sum->finding;
 	const struct finding *one = &delay->finding;
 	const uint64_t worst_cost = one->worst.lost_ns * duty__weight(duty);
-	int err = 0;
+	int err = hashmap__set(&sum->merged, task->id, sum);
 
 	all->one_name = !all->threads || (all->one_name && !strcmp(all->victim.comm, task->comm) &&
 					  names_are_alike(all->title, task__title(task) ?: ""));
@@ -80,8 +82,7 @@ int delay__merge(struct delay *sum, const struct delay *delay, const struct task
 		finding__set_victim(all, task);
 	}
 	all->kind = one->kind;
-	all->threads += sum->last_merged != task->id;
-	sum->last_merged = task->id;
+	all->threads = sum->merged.count;
 	all->lost_ns += one->lost_ns;
 	all->cost += one->lost_ns * duty__weight(duty);
 	all->count += one->count;

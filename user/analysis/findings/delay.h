@@ -13,10 +13,10 @@ struct delay {
 	struct wait_votes places;
 	struct hashmap culprits; /* by the address of the name */
 	struct lock_evidence evidence;
-	task_id_t last_merged;
-	bool in_bursts;	    /* like a storm, it is one incident until there is a gap */
-	uint64_t futex;	    /* of a lock, or 0 */
-	unsigned int haunt; /* of a lock: its number, or one past those */
+	struct hashmap merged; /* a set of tasks, since each comes once for each of its programs */
+	bool in_bursts;	       /* like a storm, it is one incident until there is a gap */
+	uint64_t futex;	       /* of a lock, or 0 */
+	unsigned int haunt;    /* of a lock: its number, or one past those */
 };
 
 /* For a delay, or NULL. */
