@@ -50,6 +50,13 @@ TEST(a_thread_counts_once_though_it_was_delayed_on_both_sides_of_an_exec)
 	EXPECT_EQ(2, row__int(finding, "threads"));
 }
 
+TEST(one_program_is_not_given_what_its_thread_lost_before_the_exec)
+{
+	build__write("weft.data", (struct build){ BUILD_STEPS({ "x.c", 10, .starved_ms = 100 }) });
+	EXPECT_CONTAINS(", with its thread under other names, lost 200ms",
+			row__str(rows__only(WEFT_ROWS("report", "--by", "finding")), "summary"));
+}
+
 TEST(slowest_does_not_tell_of_one_task_what_befell_several)
 {
 	build__write("weft.data", (struct build){ BUILD_STEPS({ "x.c", 100 }, { "y.c", 200 }) });
@@ -151,6 +158,16 @@ TEST(all_clear_is_not_given_for_threads_that_never_woke)
 	story__dump(s, scene__time(0), 2, story__describe(2, SCHED_SLEEP, 1));
 	EXPECT_EQ(0, rows__count(scene__findings(s)));
 	EXPECT_CONTAINS("never woke: the capture cannot tell idle from stuck",
+			WEFT_OK("report")->out);
+}
+
+TEST(all_clear_is_not_given_for_a_thread_that_is_stopped_throughout)
+{
+	struct story *s = scene__new(ARGV("client"), 0);
+
+	story__dump(s, scene__time(0), 2, story__describe(2, SCHED_STOPPED, 1));
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("Threads were stopped by a signal, a debugger or a freezer, for 1.00s",
 			WEFT_OK("report")->out);
 }
 

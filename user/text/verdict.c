@@ -3,10 +3,11 @@
 #include "base/escape.h"
 #include "text/paragraph.h"
 
-#define PATH_WIDTH    16
-#define MARGIN	      5
-#define QUEUED_MIN_NS (100 * NSEC_PER_MSEC)
-#define LABEL	      "Verdict   "
+#define PATH_WIDTH     16
+#define MARGIN	       5
+#define QUEUED_MIN_NS  (100 * NSEC_PER_MSEC)
+#define STOPPED_MIN_NS (100 * NSEC_PER_MSEC)
+#define LABEL	       "Verdict   "
 
 static void add_finding(struct strbuf *out, const struct replay *replay,
 			const struct finding *finding, struct strbuf *text)
@@ -55,7 +56,12 @@ static void add_all_clear(struct strbuf *out, const struct replay *replay,
 	const uint64_t queued_ns = times->ns[STATE_RUNNABLE];
 
 	strbuf__puts(out, LABEL);
-	if (summary->sleepers == summary->all.count)
+	if (times->ns[STATE_STOPPED] >= STOPPED_MIN_NS)
+		strbuf__printf(
+			text,
+			"Threads were stopped by a signal, a debugger or a freezer, for %s in all.",
+			format_duration(times->ns[STATE_STOPPED]).text);
+	else if (summary->sleepers == summary->all.count)
 		strbuf__puts(text, "Nothing was seen to happen.");
 	else if (times->ns[STATE_UNKNOWN] > state_times__total(times) / 10)
 		strbuf__puts(text,

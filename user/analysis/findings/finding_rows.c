@@ -82,7 +82,8 @@ static void add_victims(const struct finding *finding, struct strbuf *out)
 	if (finding->goroutine)
 		strbuf__printf(out, "goroutines of %s", name);
 	else if (finding->threads == 1)
-		strbuf__puts(out, name);
+		strbuf__printf(out, "%s%s", name,
+			       finding->one_name ? "" : ", with its thread under other names,");
 	else if (finding->one_name)
 		strbuf__printf(out, "%s x%s", name, format_count(finding->threads).text);
 	else
