@@ -43,10 +43,15 @@ __attribute__((noinline)) static void innocent_nap(void)
 	__asm__ volatile("");
 }
 
+/* Many time slices long on any CPU, so that few of the waits for it follow a nap. */
 __attribute__((noinline)) static void hot_loop(void)
 {
-	for (volatile int i = 0; i < 20000000; i++)
-		;
+	const long long end = now_ns() + 200 * MS;
+
+	while (now_ns() < end) {
+		for (volatile int i = 0; i < 1000000; i++)
+			;
+	}
 }
 
 static void share_cpu(void)
