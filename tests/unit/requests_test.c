@@ -190,6 +190,58 @@ TEST(a_request_that_waits_for_a_pools_thread_names_the_one_before_it)
 	EXPECT_EQ(10000000, row__int(top, "other_request"));
 }
 
+/* The second request has lain in its socket for 200 ms. */
+TEST(a_worker_that_polls_for_its_backend_is_busy_with_that_request)
+{
+	struct story *s = new_proxy();
+	const json_t *top;
+
+	READ(10, FRONT);
+	WRITE(11, BACK);
+	POLL(12, 300);
+	READ(300, BACK);
+	WRITE(301, FRONT);
+	story__info(s)->tick_ns = MSEC(4);
+	scene__event(s, 1, 302, EV_RECEIVE, .transfer = { FRONT + 1, 100, 100, .behind = 51 });
+	WRITE(303, FRONT + 1);
+	scene__write(s, "weft.data");
+	top = rows__at(WEFT_ROWS("why", "--causes", "--request", "302000000"), 0);
+	EXPECT_STREQ("other-request", row__str(top, "cause"));
+	EXPECT_EQ(10000000, row__int(top, "other_request"));
+	EXPECT_GT(row__int(top, "total_ns"), MSEC(195));
+}
+
+#define PARK(task, from, to, waker) \
+	scene__call(s, (struct scene_call){ task, from, to, SCENE_FUTEX, waker, 0x7000, 0x5000 })
+
+TEST(a_helper_that_once_called_for_nobody_still_calls_for_whoever_wakes_it)
+{
+	struct story *s = new_proxy();
+
+	transfer(s, 2, 1, EV_SEND, BACK);
+	transfer(s, 2, 2, EV_RECEIVE, BACK);
+	READ(10, FRONT);
+	PARK(2, 3, 11, 1);
+	transfer(s, 2, 12, EV_SEND, BACK + 1);
+	transfer(s, 2, 300, EV_RECEIVE, BACK + 1);
+	WRITE(301, FRONT);
+	EXPECT_STREQ("21 for 10?, 20 for none", links_of(s));
+}
+
+TEST(replies_that_another_thread_reads_are_no_sign_of_pipelining)
+{
+	struct story *s = new_proxy();
+
+	for (int at = 10; at < 200; at += 10) {
+		transfer(s, 2, at, EV_SEND, BACK);
+		READ(at + 1, FRONT);
+		transfer(s, 2, at + 2, EV_RECEIVE, BACK);
+		WRITE(at + 3, FRONT);
+	}
+	scene__write(s, "weft.data");
+	EXPECT_EQ(2 * 19, rows__count(rows__with_str(WEFT_ROWS("requests"), "state", "answered")));
+}
+
 TEST(a_loss_spoils_the_requests_that_it_touches_and_no_others)
 {
 	struct story *s = new_proxy();
@@ -284,10 +336,10 @@ TEST(a_connection_that_opens_as_http2_does_has_no_times)
 }
 
 /* Task 1 calls task 2, which takes 200 ms. */
-static const char *causes_of_caller(bool sleeps)
+static const char *causes_of_call(bool sleeps, bool server_waits)
 {
 	static const char ends[][32] = { "10.0.0.1:7\00010.0.0.1:80", "10.0.0.1:80\00010.0.0.1:7" };
-	struct story *s = scene__new(ARGV("client", "server"), 0);
+	struct story *s = scene__new(ARGV("client", "server", "holder"), 0);
 
 	memset(serials, 0, sizeof(serials));
 	memset(offsets, 0, sizeof(offsets));
@@ -297,6 +349,8 @@ static const char *causes_of_caller(bool sleeps)
 					 .role = task == 1 ? SOCKET_CLIENT : SOCKET_SERVER });
 	WRITE(100, 1);
 	transfer(s, 2, 100.1, EV_RECEIVE, 2);
+	if (server_waits)
+		PARK(2, 100.2, 299.8, 3);
 	transfer(s, 2, 299.9, EV_SEND, 2);
 	if (sleeps)
 		POLL(100.1, 300);
@@ -307,16 +361,18 @@ static const char *causes_of_caller(bool sleeps)
 
 TEST(plain_why_follows_a_call_only_if_its_thread_waits_for_it)
 {
-	EXPECT_STREQ("server work 200", causes_of_caller(true));
-	EXPECT_STREQ("client work 200", causes_of_caller(false));
+	EXPECT_STREQ("server work 200", causes_of_call(true, false));
+	EXPECT_STREQ("client work 200", causes_of_call(false, false));
 }
 
 TEST(a_range_may_cut_a_call_anywhere)
 {
-	causes_of_caller(true);
+	causes_of_call(true, false);
 	EXPECT_STREQ("server work 100", scene__causes("1", "150ms", "250ms"));
 	EXPECT_STREQ("server work 150", scene__causes("1", "150ms", "300ms"));
 	EXPECT_STREQ("server work 150, client work 50", scene__causes("1", "50ms", "250ms"));
+	causes_of_call(true, true);
+	EXPECT_STREQ("holder work 100", scene__causes("1", "150ms", "250ms"));
 }
 
 #define EVENTFD(task, ms, syscall) \

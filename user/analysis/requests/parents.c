@@ -27,8 +27,9 @@ struct thread {
 	task_id_t handed_by;  /* the waker, if only a wakeup says so */
 	bool ends_job;	      /* its stint is a pool's job, and that is over */
 	uint64_t since_ns;
-	uint64_t work_ns;		  /* in all */
-	uint64_t ran_ns;		  /* when it was last seen not to sleep */
+	uint64_t polled_ns; /* when it left a request for a poll, if it has had none since; or 0 */
+	uint64_t work_ns;   /* in all */
+	uint64_t ran_ns;    /* when it was last seen not to sleep */
 	uint64_t times[REQUEST_CHILDREN]; /* since then */
 
 	struct live *last;    /* the last that it has read */
@@ -107,6 +108,12 @@ static void empty(struct tracker *tracker, live_list_t *list)
 		remove_at(tracker, list, list->count - 1);
 }
 
+static void give_stint(struct tracker *tracker, const struct stint *stint)
+{
+	if (stint->to_ns > stint->from_ns && tracker->observer->stint && !tracker->err)
+		tracker__check(tracker, tracker->observer->stint(tracker->ctx, stint));
+}
+
 static void end_stint(struct tracker *tracker, struct thread *thread, uint64_t time_ns)
 {
 	struct live *live = thread->serving;
@@ -114,21 +121,30 @@ static void end_stint(struct tracker *tracker, struct thread *thread, uint64_t t
 	time_ns = MAX(time_ns, thread->since_ns);
 	for (enum request_part part = 0; live && !live->closed && part < REQUEST_CHILDREN; part++)
 		live->request.parts[part] += thread->times[part];
-	if (live && time_ns > thread->since_ns && tracker->observer->stint && !tracker->err) {
-		const struct stint stint = {
-			thread->since_ns, time_ns,	     live->request.id,
-			thread->id,	  thread->handed_by, thread->ends_job
-		};
-
-		tracker__check(tracker, tracker->observer->stint(tracker->ctx, &stint));
-	}
+	if (live)
+		give_stint(tracker,
+			   &(struct stint){ thread->since_ns, time_ns, live->request.id, thread->id,
+					    thread->handed_by, thread->ends_job });
 	memset(thread->times, 0, sizeof(thread->times));
 	thread->since_ns = time_ns;
+}
+
+/* A thread that takes one request at a time, and goes on with it after a poll, polled for that. */
+static void return_from_poll(struct tracker *tracker, struct thread *thread,
+			     const struct live *live, uint64_t time_ns)
+{
+	if (thread->polled_ns && live == thread->last && !thread->juggles)
+		give_stint(tracker, &(struct stint){ thread->polled_ns, time_ns, live->request.id,
+						     thread->id });
+	thread->polled_ns = 0;
 }
 
 static void serve(struct tracker *tracker, struct thread *thread, struct live *live,
 		  uint64_t time_ns)
 {
+	if (live)
+		return_from_poll(tracker, thread, live,
+				 thread->serving ? thread->since_ns : time_ns);
 	if (thread->serving == live && live) {
 		thread->handed_by = TASK_NONE;
 		return;
@@ -377,24 +393,16 @@ static void claim_undecided(struct tracker *tracker, live_list_t *replies, struc
 	remove_from(tracker, replies, chosen);
 }
 
-/* A thread that answers by itself will claim its own. */
-static bool is_unclaimed(const struct tracker *tracker, const struct thread *answering,
-			 const struct live *call)
-{
-	const struct thread *caller = hashmap__find(&tracker->threads, call->request.last_task);
-
-	return !call->parent && (caller == answering || !caller || !caller->answers);
-}
-
-static enum lateness find_lateness(const struct tracker *tracker, const struct thread *thread,
-				   const live_list_t *replies, const struct live *served)
+/* A reply that another thread has read may as well be for a request that is yet to be answered. */
+static enum lateness find_lateness(const struct thread *thread, const live_list_t *replies,
+				   const struct live *served)
 {
 	for (size_t at = served->replies ? 0 : replies->count; at--;) {
 		const struct live *call = replies->items[at];
 
 		if (call->read_ns < served->request.start_ns &&
-		    call->request.end_ns > served->request.start_ns &&
-		    is_unclaimed(tracker, thread, call))
+		    call->request.end_ns > served->request.start_ns && !call->parent &&
+		    call->request.last_task == thread->id)
 			return call->outlived == served->socket ? LATE_ON_SAME_SOCKET : LATE;
 	}
 	return IN_TIME;
@@ -433,7 +441,7 @@ enum lateness parents__answer(struct tracker *tracker, const struct task *task, 
 	if (!served->has_reply) {
 		jobs__answer(tracker, task, served);
 		claim_undecided(tracker, &process->replies, served);
-		late = find_lateness(tracker, thread, &process->replies, served);
+		late = find_lateness(thread, &process->replies, served);
 		if (!just_read || !thread->juggles)
 			claim_own(tracker, &process->replies, thread, served);
 		late = served->replies ? IN_TIME : late;
@@ -470,8 +478,11 @@ void parents__poll(struct tracker *tracker, const struct task *task, bool enteri
 
 	if (!thread)
 		return;
-	if (entering && thread->last)
+	if (entering && thread->last) {
+		if (thread->serving == thread->last && live__is_pending(thread->last))
+			thread->polled_ns = model__now(tracker->replay->model);
 		serve(tracker, thread, NULL, model__now(tracker->replay->model));
+	}
 	if (entering)
 		return;
 	if (!thread->serving)
@@ -503,6 +514,7 @@ void parents__wake(struct tracker *tracker, const struct task *waker, task_id_t 
 	serve(tracker, thread, NULL, thread->ran_ns);
 	serve(tracker, thread, giver->serving, model__now(tracker->replay->model));
 	thread->handed_by = waker->id;
+	replace(tracker, &thread->last_reply, NULL);
 }
 
 bool parents__serves(const struct tracker *tracker, const struct task *task)

@@ -325,6 +325,8 @@ static int route_of_client(struct replay *replay, struct path_query *query, leg_
 		excerpt__clear(&router.excerpt);
 		return err == -ECANCELED ? 0 : err;
 	}
+	/* What a server waited for at the range's end shows only in how that wait ended. */
+	router.time_ns = MAX(router.time_ns, calls->items[calls->count - 1].end_ns);
 	router.err = excerpt__fill(&router.excerpt, replay);
 	for (size_t i = calls->count; i--;) {
 		const struct request *call = &calls->items[i];

@@ -439,11 +439,12 @@ static int begin(struct walk *walk, struct path *path)
 	if (query->legs) {
 		walk->at.leg = query->legs->items;
 		walk->at.task = walk->at.leg->task;
+		walk->at.time_ns = walk->at.leg->to_ns;
 	}
 	/* A leg that is not the subject's own ends where it says. */
 	if (query->legs && (walk->at.task != query->subject || walk->at.leg->cause != CAUSE_TASK))
 		return joins__find(&path->joins, path->replay, walk->at.task, query->from_ns,
-				   &(uint64_t){ query->to_ns });
+				   &(uint64_t){ walk->at.time_ns });
 	return joins__find(&path->joins, path->replay, query->subject, query->from_ns,
 			   &walk->at.time_ns);
 }
