@@ -156,3 +156,21 @@ TEST(a_task_that_execs_while_it_has_the_cpu_is_named_for_both_parts)
 	EXPECT_CONTAINS("behind cc", text);
 	EXPECT_CONTAINS("behind hog", text);
 }
+
+static const char *causes_of_endless_retries(bool has_request)
+{
+	struct story *s = scene__new(ARGV("waiter"), 0);
+
+	if (has_request)
+		scene__call(s, (struct scene_call){ 1, 99, 100, SCENE_RECVFROM, .result = 9 });
+	wait_for_lock(s, 1, 100, 499.99, SCENE_TIMER);
+	wait_for_lock(s, 1, 500, 899.99, SCENE_TIMER);
+	wait_for_lock(s, 1, 900, 1000, SCENE_NEVER);
+	return causes_of_waiter(s, "50ms", "1s");
+}
+
+TEST(retries_that_outlast_the_capture_are_one_wait_within_a_request)
+{
+	EXPECT_CONTAINS("waiter unfinished 900 inferred", causes_of_endless_retries(true));
+	EXPECT_CONTAINS("waiter timer 800", causes_of_endless_retries(false));
+}

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "analysis/why/gil.h"
+#include "analysis/why/purposes.h"
 #include "query/waits.h"
 
 typedef VEC(struct join) join_list_t;
@@ -30,6 +31,7 @@ struct finder {
 	struct release locks[2];
 	struct expiries expiries;
 	struct gil_waits gil;
+	struct purposes purposes;
 
 	task_id_t subject;
 	uint64_t range_end_ns, end_ns;
@@ -125,6 +127,17 @@ static int stop_looking(struct finder *finder)
 	return err ?: -ECANCELED;
 }
 
+/* Retries that go on to the end of the capture, unless something shows that they are a wait. */
+static bool may_be_sleep(struct finder *finder, const struct thread *thread,
+			 const struct pieces *pieces, const struct span *span)
+{
+	if (pieces->kind != INFERRED_FROM_RETRIES || span->waker || pieces->interrupted)
+		return false;
+	if (thread->piecer.asked && span->subject.kind == RESOURCE_FUTEX)
+		return false;
+	return purposes__of(&finder->purposes, &span->subject, span->stack) != PURPOSE_LOCKING;
+}
+
 static int on_span(void *ctx, const struct task *task, const struct span *span)
 {
 	struct finder *finder = ctx;
@@ -135,9 +148,7 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 	if (!thread)
 		return -ENOMEM;
 	pieces = piecer__add_span(&thread->piecer, &finder->roles, task, span);
-	/* Retries that go on to the end of the capture may be a way to sleep, unless by signals. */
-	err = pieces && pieces->kind == INFERRED_FROM_RETRIES && !span->waker &&
-			      !pieces->interrupted ?
+	err = pieces && may_be_sleep(finder, thread, pieces, span) ?
 		      0 :
 		      settle(finder, thread, task, pieces);
 	if (thread->piecer.open.kind == INFERRED_FROM_FILE_LOCK &&
@@ -265,6 +276,7 @@ int joins__find(struct joins *joins, struct replay *replay, task_id_t subject, u
 	struct finder finder = { joins,
 				 replay,
 				 { replay->names },
+				 .purposes.replay = replay,
 				 .subject = subject,
 				 .range_end_ns = *to_ns,
 				 .end_ns = *to_ns };
@@ -274,6 +286,7 @@ int joins__find(struct joins *joins, struct replay *replay, task_id_t subject, u
 	hashmap__clear(&finder.threads, free);
 	hashmap__clear(&finder.exits, free);
 	vec__free(&finder.gil.expired);
+	purposes__clear(&finder.purposes);
 	return err == -ECANCELED ? 0 : err;
 }
 

@@ -135,6 +135,8 @@ const struct pieces *piecer__add_call(struct piecer *piecer, enum syscall_role r
 	const int64_t result = call->exit ? call->exit->syscall_exit.result : -EPERM;
 
 	piecer->sends |= role == ROLE_SEND;
+	if (role == ROLE_SEND || role == ROLE_RECEIVE)
+		piecer->asked = role == ROLE_RECEIVE && (result > 0 || piecer->asked);
 	piecer->interrupted |= result == -EINTR;
 	piecer->open.interrupted |= piecer->interrupted;
 	if (role == ROLE_SEND || (role == ROLE_WRITE && !piecer->sends && !piecer->interrupted) ||

@@ -33,6 +33,7 @@ struct piecer {
 	uint32_t tried_with;  /* the syscall */
 	uint64_t rested_ns;   /* the end of its last sleep that was more than a moment */
 	uint64_t slack_ns;    /* how much more it may run before its next piece */
+	bool asked;	      /* it has received something, and sent nothing since */
 	bool sends;	      /* so its writes are no answers */
 	bool interrupted;     /* nor are they if a signal has ended its last piece */
 };
