@@ -227,7 +227,8 @@ TEST(an_idle_pool_on_a_condition_variable_is_not_busy)
 /* Workers 1 to 3 get jobs from task 4. At 400 ms each parks elsewhere, until its waker comes. */
 static struct story *hold_up_pool(uint32_t sp, const task_id_t wakers[static 3])
 {
-	struct story *s = scene__new(ARGV("pool-1", "pool-2", "pool-3", "dispatcher", "other"), 0);
+	struct story *s = scene__new(
+		ARGV("pool-1", "pool-2", "pool-3", "dispatcher", "other", "second", "third"), 0);
 
 	for (task_id_t task = 1; task <= 3; task++) {
 		const uint64_t own = QUEUE + 0x100 * task;
@@ -265,4 +266,77 @@ TEST(threads_that_let_each_other_go_from_futexes_of_their_own_share_a_lock)
 	EXPECT_STREQ("lock", row__str(finding, "kind"));
 	EXPECT_EQ(3, row__int(finding, "threads"));
 	EXPECT_STREQ("other", row__str(slowest(), "cause_comm"));
+}
+
+TEST(threads_that_each_wait_for_another_share_no_lock)
+{
+	struct story *s = hold_up_pool(DEEPER_SP, (task_id_t[]){ 5, 6, 7 });
+	const json_t *finding = rows__only(scene__findings(s));
+
+	EXPECT_STREQ("stall", row__str(finding, "kind"));
+	EXPECT_EQ(3, row__int(finding, "count"));
+	EXPECT_CONTAINS("another thread's work", row__str(finding, "other_story"));
+}
+
+/* A thread serves a connection until 200 ms, and then waits on a futex for good. */
+static size_t findings_of_last_wait(uint32_t sp, bool has_request)
+{
+	struct story *s = scene__new(ARGV("web", "client"), 0);
+
+	serve(s, 0, 200);
+	if (has_request)
+		await_request(s, 200, 201);
+	scene__call(s, (struct scene_call){ 1, 202, 1000, SCENE_FUTEX, SCENE_NEVER, sp, QUEUE });
+	return rows__count(scene__findings(s));
+}
+
+TEST(a_thread_that_goes_back_to_its_pool_is_idle)
+{
+	EXPECT_EQ(0, findings_of_last_wait(IDLE_SP - 16, false));
+	EXPECT_EQ(1, findings_of_last_wait(IDLE_SP - 16, true));
+	EXPECT_EQ(1, findings_of_last_wait(DEEPER_SP, false));
+}
+
+/* A request comes at 210 ms, and is answered at 800. */
+static const char *summary_of_range(bool waits, const char *from, const char *to)
+{
+	struct story *s = scene__new(ARGV("db", "client", "holder"), 0);
+	json_t *rows;
+
+	serve(s, 0, 200);
+	await_request(s, 200, 210);
+	if (waits)
+		scene__call(s,
+			    (struct scene_call){ 1, 211, 799, SCENE_FUTEX, 3, DEEPER_SP, QUEUE });
+	answer(s, 800);
+	serve(s, 800, 990);
+	scene__write(s, "weft.data");
+	rows = WEFT_ROWS("report", "--by", "finding", "--from", from, "--to", to);
+	return rows__count(rows) ? row__str(rows__only(rows), "summary") : "none";
+}
+
+TEST(a_range_that_begins_within_a_stall_has_its_part_of_it)
+{
+	EXPECT_CONTAINS("lock (inferred): db lost 500ms", summary_of_range(true, "300ms", "900ms"));
+	EXPECT_CONTAINS("lock (inferred): db lost 99.9ms",
+			summary_of_range(true, "300ms", "400ms"));
+	EXPECT_CONTAINS("Stall: db lost 500ms", summary_of_range(false, "300ms", "900ms"));
+	EXPECT_CONTAINS("Stall: db lost 99.9ms", summary_of_range(false, "300ms", "400ms"));
+	EXPECT_STREQ("none", summary_of_range(true, "790ms", "900ms"));
+	EXPECT_STREQ("none", summary_of_range(false, "850ms", "900ms"));
+}
+
+TEST(a_server_that_is_stopped_is_said_to_be)
+{
+	struct story *s = scene__new(ARGV("db", "client", "shell"), 0);
+
+	serve(s, 0, 200);
+	await_request(s, 200, 210);
+	story__switch(s, scene__time(211), 0, 1, TASK_IDLE(0), SCHED_STOPPED);
+	scene__event(s, 3, 799, EV_WAKING, .waking = { 1, .context = CONTEXT_TASK });
+	story__switch(s, scene__time(799), 0, TASK_IDLE(0), 1, SCHED_RUNNABLE);
+	answer(s, 800);
+	serve(s, 800, 990);
+	EXPECT_CONTAINS("mostly stopped by a signal",
+			row__str(rows__only(scene__findings(s)), "summary"));
 }

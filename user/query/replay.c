@@ -284,6 +284,19 @@ int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
 	return run_pass(replay, &(struct pass){ from_ns, to_ns, observer, .ctx = ctx });
 }
 
+int replay__run_aside(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
+		      const struct model_observer *observer, void *ctx)
+{
+	const struct replay before = *replay;
+	const int err = replay__run_part(replay, from_ns, to_ns, observer, ctx);
+
+	replay->has_loss = before.has_loss;
+	replay->lost_only_stacks = before.lost_only_stacks;
+	replay->lost = before.lost;
+	replay->lost_ends = before.lost_ends;
+	return err;
+}
+
 static int run_range(struct replay *replay, struct watcher first, const struct watcher *second)
 {
 	const bool ends_early = replay->opts->to.text || replay->read.to_ns < replay->to_ns;

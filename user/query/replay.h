@@ -120,6 +120,10 @@ int replay__run_both(struct replay *replay, struct watcher first, const struct w
 int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
 		     const struct model_observer *observer, void *ctx);
 
+/* The same, but has_loss and lost stay those of the range. */
+int replay__run_aside(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
+		      const struct model_observer *observer, void *ctx);
+
 /* Calls look with the model as the events up to and at a time leave it. Warns as a run does. */
 int replay__inspect(struct replay *replay, uint64_t time_ns,
 		    int (*look)(void *ctx, const struct model *model), void *ctx);

@@ -99,6 +99,7 @@ static void describe_stall(const struct finding *finding, struct strbuf *out)
 		[PART_CPU_WAIT] = "waiting for a CPU",
 		[PART_IO] = "waiting for I/O",
 		[PART_IMPOSED] = "held back by the kernel",
+		[PART_STOPPED] = "stopped by a signal or a debugger",
 		[PART_HELD] = "held up",
 		[PART_SLEEP] = "waiting",
 	};
@@ -149,7 +150,7 @@ const char *finding__other_story(const struct finding *finding)
 			       NULL :
 			       "The loop was hardly seen to turn, so it may also have had nothing else to do.";
 	if (finding->kind == FINDING_STALL && finding->part == PART_HELD)
-		return "That fits both a lock and a pause of the whole process.";
+		return "That fits a lock, a pause of the whole process, and a wait for another thread's work.";
 	if (finding->kind == FINDING_STALL && finding->pending)
 		return "No task ended it, which fits both a lock that was never had and a sleep on purpose.";
 	if (finding->kind == FINDING_STALL && finding->shares_work)

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "analysis/findings/goroutine_locks.h"
+#include "analysis/findings/lead_in.h"
 #include "analysis/findings/lock_waits.h"
 #include "analysis/findings/network.h"
 #include "analysis/findings/quota_clocks.h"
@@ -206,7 +207,8 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 	struct delay *delay;
 
 	if (event__is_of_socket(event))
-		return network_signs__add(&finder->network, finder->replay->model, event);
+		return network_signs__add(&finder->network, finder->replay->model, event) ?:
+			       lock_waits__add_event(&finder->locks, task, event);
 	if (event->type == EV_STACK && event->stack.reason == STACK_SAMPLE && task)
 		return habit_book__add_sample(&finder->book, task, event->stack.stack);
 	if (event->type != EV_OOM_KILL || !task)
@@ -353,6 +355,8 @@ static int on_program_done(void *ctx, const struct task *task)
 
 int finder__new(struct replay *replay, struct finder **result)
 {
+	int err;
+
 	*result = calloc(1, sizeof(**result));
 	if (!*result)
 		return -ENOMEM;
@@ -361,7 +365,8 @@ int finder__new(struct replay *replay, struct finder **result)
 	(*result)->goroutines.replay = replay;
 	(*result)->locks.replay = replay;
 	(*result)->locks.book = &(*result)->book;
-	return replay->info->stacks ? replay__load_stacks(replay) : 0;
+	err = replay->info->stacks ? replay__load_stacks(replay) : 0;
+	return err ?: lead_in__learn(replay, &(*result)->book);
 }
 
 void finder__delete(struct finder *finder)

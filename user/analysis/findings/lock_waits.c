@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "model/families/net.h"
 #include "query/waits.h"
 
 #define SHARED_FUTEX UINT32_MAX
+#define PAGE_BYTES   4096
 /* In the place of a haunt: sleeps between attempts at a file's lock. */
 #define FILE_POLLS (HAUNTS_MAX + 1)
 
@@ -105,9 +107,23 @@ static int note_futex(struct lock_waits *waits, struct lock_waiter *waiter, cons
 				   first == task->id ? first : SHARED_FUTEX);
 }
 
+/* The threads of a process have their stacks laid out alike, from the top of a page down. */
+static bool is_same_place(uint32_t sp, uint32_t other_sp)
+{
+	return (sp - other_sp) % PAGE_BYTES == 0;
+}
+
+/* Who has just called a peer away from another place, and now waits for it, has given it a job. */
+static bool is_employer(const struct lock_waiter *waiter, const struct task *by,
+			const struct span *span)
+{
+	return waiter->last_woken == by->id && !is_same_place(waiter->last_woken_sp, span->sp);
+}
+
 /* One that has slept elsewhere until just now brings work. It has held nothing meanwhile. */
-static void weigh_waker(struct lock_waits *waits, const struct task *task, const struct task *by,
-			const struct span *span, struct futex_wait *wait)
+static void weigh_waker(struct lock_waits *waits, struct lock_waiter *waiter,
+			const struct task *task, const struct task *by, const struct span *span,
+			struct futex_wait *wait)
 {
 	struct lock_waiter *waker = hashmap__find(&waits->waiters, by->id);
 	const uint64_t futex = resource__futex_pair(&span->subject);
@@ -116,7 +132,10 @@ static void weigh_waker(struct lock_waits *waits, const struct task *task, const
 		return;
 	wait->by_waiter = hashmap__find_number(&waker->futexes, futex);
 	look_for_pair(waker, &span->subject, wait);
-	wait->by_peer = by->process == task->process && names_are_alike(by->comm, task->comm);
+	wait->by_peer = by->process == task->process && names_are_alike(by->comm, task->comm) &&
+			!is_employer(waiter, by, span);
+	waker->last_woken = task->id;
+	waker->last_woken_sp = span->sp;
 	wait->with_others = futex_wake__repeats(&waker->last_wake, waits->replay, by, futex);
 	if (waker->last_futex != futex &&
 	    waker->woken_ns > span->start_ns + (span->end_ns - span->start_ns) / 2)
@@ -145,7 +164,7 @@ static int add_sleep(struct lock_waits *waits, struct lock_waiter *waiter, const
 		if (wait.purpose == PURPOSE_PAUSED)
 			return 0;
 		if (by)
-			weigh_waker(waits, task, by, span, &wait);
+			weigh_waker(waits, waiter, task, by, span, &wait);
 		if (note_futex(waits, waiter, task, &span->subject, &wait))
 			return -ENOMEM;
 	}
@@ -220,6 +239,10 @@ int lock_waits__add_event(struct lock_waits *waits, const struct task *task,
 		taker ? expiries__take(&waits->expiries, &taker->piecer, task, event) : NULL;
 	struct lock_waiter *waiter = expiry ? hashmap__find(&waits->waiters, expiry->task) : NULL;
 
+	if (task && (event->type == EV_SEND || event->type == EV_RECEIVE))
+		habit_book__add_transfer(waits->book, task,
+					 model__socket(waits->replay->model,
+						       event->transfer.socket));
 	if (!waiter)
 		return 0;
 	if (hashmap__set_number(&waits->futex_waiters,

@@ -16,6 +16,8 @@ struct lock_waiter {
 	struct piecer piecer;
 	struct futex_wake last_wake; /* that it made */
 	uint64_t woken_ns, last_futex;
+	task_id_t last_woken; /* by it, out of a futex */
+	uint32_t last_woken_sp;
 	unsigned int timed_haunt; /* of its last piece */
 };
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/findings/lead_in.h"
 #include "analysis/findings/lock_waits.h"
 #include "analysis/findings/short_lives.h"
 #include "analysis/why/turns.h"
@@ -228,7 +229,7 @@ static int collect(struct finder *finder)
 	if (outliers__are_calls(finder->outliers))
 		return replay__run(replay, opts->syscall ? &syscalls : &calls, finder);
 	finder->room += SPARE_CANDIDATES(opts->count);
-	err = replay__load_stacks(replay);
+	err = replay__load_stacks(replay) ?: lead_in__learn(replay, &finder->book);
 	if (!err)
 		err = replay__run_part(replay, replay->from_ns,
 				       replay->opts->to.text ? replay->to_ns : 0, &learner, finder);
@@ -236,7 +237,7 @@ static int collect(struct finder *finder)
 		err = offer_lives(finder);
 	if (err)
 		return err;
-	return turns__cut(replay, &finder->book, offer_turn, finder);
+	return turns__cut(replay, replay->from_ns, &finder->book, offer_turn, finder);
 }
 
 static void mention_partial_call(const struct finder *finder)

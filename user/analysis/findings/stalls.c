@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "analysis/findings/lead_in.h"
 #include "query/frames.h"
 
 #define TIMES_USUAL 20
@@ -149,7 +150,7 @@ static int keep_turn(void *ctx, const struct task *task, const struct habits *ha
 		habits->duty,
 	};
 	finding__set_victim(&stall.finding, task);
-	if (part == PART_HELD || part == PART_SLEEP || part == PART_IO) {
+	if (part >= PART_STOPPED || part == PART_IO) {
 		stall.finding.place.operation = turn->wait;
 		memcpy(stall.finding.worst.ender, turn->waker_name, TITLE_SIZE);
 		stall.finding.worst.ender_id = turn->waker;
@@ -163,7 +164,7 @@ static bool is_explained(const struct stall *stall, const struct finding_list *l
 		[PART_WORK] = FINDING_KINDS,	  [PART_FAULTS] = FINDING_FAULTS,
 		[PART_CPU_WAIT] = FINDING_CPU,	  [PART_IO] = FINDING_IO,
 		[PART_IMPOSED] = FINDING_IMPOSED, [PART_HELD] = FINDING_LOCK,
-		[PART_SLEEP] = FINDING_LOCK,
+		[PART_SLEEP] = FINDING_LOCK,	  [PART_STOPPED] = FINDING_KINDS,
 	};
 	const struct finding *own = &stall->finding;
 
@@ -211,6 +212,22 @@ static void drop_usual(stall_list_t *stalls, struct habit_book *book)
 			stall->dropped = turn->paused_ns < STUCK_MIN_NS;
 		else if (!sleeps_in_loop(turn) && !is_caught_blocking(turn))
 			stall->dropped = !turn__is_stuck(turn) || turn->stuck_ns < STUCK_MIN_NS;
+	}
+	sweep(stalls);
+}
+
+/* A turn is judged whole, but only its part within the range is lost there. */
+static void keep_to_range(stall_list_t *stalls, uint64_t from_ns)
+{
+	vec__for_each(stalls, stall) {
+		struct incident *worst = &stall->finding.worst;
+
+		if (worst->from_ns >= from_ns)
+			continue;
+		stall->dropped = worst->to_ns < from_ns + STALL_MIN_NS + stall->finding.usual_ns;
+		worst->from_ns = from_ns;
+		worst->lost_ns = worst->to_ns - from_ns;
+		worst->began_earlier = true;
 	}
 	sweep(stalls);
 }
@@ -302,20 +319,30 @@ static size_t size_of_event(const struct stall *first, const struct stall *end)
 	return (size_t)(next - first);
 }
 
-/* A lock is handed from one to the next. A pause is ended by one thread for all. */
+/*
+ * A lock is handed from one to the next. A pause is ended by one thread for all. Threads that each
+ * waited for another of their own were only slow at the same time.
+ */
 static enum finding_kind kind_of_event(const struct stall *event, size_t size)
 {
 	size_t same = 0;
+	bool is_handed_on = false;
 
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; i < size; i++) {
 		same += event[i].turn.waker == event->turn.waker;
+		is_handed_on |= event[i].turn.waker == event->finding.victim.id ||
+				(i && event[i].turn.waker == event[i - 1].finding.victim.id) ||
+				(i && event[i - 1].turn.waker == event[i].finding.victim.id);
+	}
 	if (turn__is_paused(&event->turn))
 		return FINDING_PAUSE;
 	if (turn__is_stuck(&event->turn) && event->finding.part == PART_HELD)
 		return FINDING_LOCK;
 	if (size == 1)
 		return FINDING_STALL;
-	return same * 2 > size && event->turn.waker ? FINDING_PAUSE : FINDING_LOCK;
+	if (same * 2 > size && event->turn.waker)
+		return FINDING_PAUSE;
+	return is_handed_on || !event->turn.waker ? FINDING_LOCK : FINDING_STALL;
 }
 
 struct gatherer {
@@ -382,7 +409,7 @@ static int add_event(struct gatherer *gatherer, const struct stall *event, size_
 		return -ENOMEM;
 	finding->inferred = finding->kind != FINDING_STALL && !event->turn.lock_seen &&
 			    !event->finding.pause;
-	finding->count += kind == FINDING_LOCK ? size : 1;
+	finding->count += kind == FINDING_PAUSE ? 1 : size;
 	for (const struct stall *stall = event; stall < event + size; stall++) {
 		const struct finding *own = &stall->finding;
 		const uint64_t key = (uint64_t)(finding - gatherer->list->findings.items) << 32 |
@@ -417,9 +444,12 @@ int find_stalls(struct replay *replay, struct habit_book *book, struct finding_l
 {
 	struct gatherer gatherer = { replay->stacks, list, list->findings.count };
 	stall_list_t stalls = { 0 };
-	int err = book->threads.count ? turns__cut(replay, book, keep_turn, &stalls) : 0;
+	int err = book->threads.count ?
+			  turns__cut(replay, lead_in__start(replay), book, keep_turn, &stalls) :
+			  0;
 
 	drop_usual(&stalls, book);
+	keep_to_range(&stalls, replay->from_ns);
 	drop_explained(&stalls, list);
 	vec__sort(&stalls, by_process_and_time);
 	drop_bystanders(&stalls);

@@ -15,6 +15,9 @@
 #define HAUNTS_KEPT   8
 #define LONG_SLEEP_NS (5 * NSEC_PER_MSEC)
 
+/* What the C library's own frames may add to the depth of a wait on a condition. */
+#define LIBRARY_BYTES 384
+
 void habit_book__init(struct habit_book *book, const struct replay *replay)
 {
 	*book = (struct habit_book){ .roles.names = replay->names,
@@ -185,6 +188,9 @@ int habit_book__add_sleep(struct habit_book *book, const struct task *task, cons
 	if (vote_on_turnstile(book, habits, haunt, span))
 		return -ENOMEM;
 	haunt->in_request += habits->unanswered;
+	haunt->in_debt += habits->owes || habits->is_alerted;
+	if (haunt->role == ROLE_POLL)
+		habits->is_alerted = wait__ender(span, book->roles.names) != ENDER_TIMER;
 	habits->may_loop |= haunt->role == ROLE_POLL ||
 			    callbacks__find(&book->callbacks, span->stack);
 	habits->unsettled |= 1U << number;
@@ -208,6 +214,7 @@ static void note_input(struct habits *habits, enum syscall_role role, bool is_en
 		haunt->then_read += role == ROLE_READ;
 	}
 	habits->unanswered |= !is_end; /* of a stream, which asks for nothing */
+	habits->owes |= !is_end && !habits->is_calling;
 	habits->unsettled = role == ROLE_RECEIVE ? 0 : habits->unsettled & habits->owing;
 	habits->owing &= habits->unsettled;
 }
@@ -217,7 +224,17 @@ static void note_output(struct habits *habits)
 	for_each_haunt_in(habits, habits->owing, haunt) haunt->then_answered++;
 	habits->unsettled = habits->owing = 0;
 	habits->unanswered = false;
+	habits->owes &= habits->is_calling;
 	habits->outputs++;
+}
+
+void habit_book__add_transfer(struct habit_book *book, const struct task *task,
+			      const struct socket *socket)
+{
+	struct habits *habits = hashmap__find(&book->threads, task->id);
+
+	if (habits)
+		habits->is_calling = socket && socket->facts.role == SOCKET_CLIENT;
 }
 
 void habit_book__add_call(struct habit_book *book, const struct task *task, enum syscall_role role,
@@ -244,6 +261,7 @@ void habit_book__add_call(struct habit_book *book, const struct task *task, enum
 		note_output(habits);
 	else if (role == ROLE_WRITE && !habits->receives)
 		habits->outputs++;
+	habits->is_alerted = habits->is_calling = false;
 }
 
 /* A loop that one callback blocks for all of the range is never seen to poll. */
@@ -326,6 +344,14 @@ static bool is_parking(const struct haunt *haunt, const struct haunt *home)
 		haunt->then_answered * 2 < haunt->sleeps);
 }
 
+/* A pool's thread polls for the connection that it has, and without one waits no deeper than that. */
+static bool awaits_connection(const struct haunt *haunt, const struct haunt *home)
+{
+	return home->role == ROLE_POLL && haunt->operation.subject.kind == RESOURCE_FUTEX &&
+	       haunt->sp && home->sp && depth_below(haunt, home) < LIBRARY_BYTES &&
+	       haunt->in_debt * 4 <= haunt->sleeps;
+}
+
 /*
  * Code that is compiled as it runs moves its frames, so there depth says nothing. Then a wait must
  * be rare, and the idle one must nearly always have one waker.
@@ -363,7 +389,8 @@ static enum haunt_verdict verdict_beside(const struct habits *habits, const stru
 {
 	const struct haunt *home = habits->home;
 
-	if (haunt == home || haunt->rests || is_parking(haunt, home))
+	if (haunt == home || haunt->rests || is_parking(haunt, home) ||
+	    awaits_connection(haunt, home))
 		return HAUNT_IDLE;
 	if (holds_up_request(habits, haunt) && haunt->operation.subject.kind == RESOURCE_FUTEX)
 		return HAUNT_UNANSWERED;

@@ -8,6 +8,7 @@
 #include "analysis/why/callbacks.h"
 #include "analysis/why/purposes.h"
 #include "base/histogram.h"
+#include "model/families/net.h"
 #include "query/labels.h"
 #include "query/syscall_roles.h"
 
@@ -37,6 +38,7 @@ struct haunt {
 	uint64_t contended; /* waits in pieces that another waiter for its futex ended */
 	uint64_t then_received, then_read; /* sleeps after which input came first */
 	uint64_t in_request;		   /* sleeps between an input and the next output */
+	uint64_t in_debt;		   /* sleeps while a client was waiting for it */
 	uint64_t then_answered;		   /* or an answer to what came before */
 	task_id_t usual_waker;		   /* by a majority vote; TASK_NONE is an interrupt */
 	uint64_t usual_lead;
@@ -69,6 +71,9 @@ struct habits {
 	uint32_t unsettled, owing; /* a bit for each haunt since its last input or output */
 	bool receives, sends;	   /* so it takes its reads, or its writes, for no requests */
 	bool unanswered;
+	bool owes;	    /* the same, but its own calls to other servers change nothing */
+	bool is_alerted;    /* its poll has found something, and it has yet to look at that */
+	bool is_calling;    /* its open syscall is on a socket at which it is the client */
 	uint64_t polled_ns; /* when it last came out of a sleep in a poll */
 	uint64_t turnstile; /* the key of its last sleep, if that may have been at one; or 0 */
 	uint64_t outputs;
@@ -91,6 +96,9 @@ int habit_book__add_sleep(struct habit_book *book, const struct task *task,
 			  const struct span *span);
 void habit_book__add_call(struct habit_book *book, const struct task *task, enum syscall_role role,
 			  const struct mode_span *call);
+/* Before the call that it is part of. The socket may be NULL. */
+void habit_book__add_transfer(struct habit_book *book, const struct task *task,
+			      const struct socket *socket);
 int habit_book__add_sample(struct habit_book *book, const struct task *task, uint32_t stack);
 
 /* Gives the verdicts, once the thread has been seen to the end. NULL if it has no habits. */

@@ -8,6 +8,7 @@
 
 struct cutter {
 	struct replay *replay;
+	uint64_t from_ns;
 	struct habit_book *book;
 	struct hashmap open; /* each thread's turn, by serial */
 	turn_visitor *visit;
@@ -50,6 +51,8 @@ static enum turn_part part_of(const struct span *span, const struct haunt *haunt
 
 	if (span->state == STATE_RUNNABLE)
 		return PART_CPU_WAIT;
+	if (span->state == STATE_STOPPED)
+		return PART_STOPPED;
 	if (!state__is_wait(span->state))
 		return span->state == STATE_TRAP ? PART_FAULTS : PART_WORK;
 	if (purpose == WAIT_FOR_IO)
@@ -154,7 +157,7 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 		*turn = (struct turn){ span->end_ns, span->end_ns, .idle.syscall = SYSCALL_NONE };
 	else if (!turn->to_ns)
 		*turn = (struct turn){ span->start_ns, .idle.syscall = SYSCALL_NONE,
-				       .cut_by_range = span->start_ns == cutter->replay->from_ns };
+				       .cut_by_range = span->start_ns == cutter->from_ns };
 
 	turn->has_answered &= !state__is_wait(span->state);
 	if (span->state == STATE_SLEEP && span__free_from(span, task) == span->start_ns) {
@@ -240,7 +243,8 @@ static int on_task_done(void *ctx, const struct task *task)
 	return err;
 }
 
-int turns__cut(struct replay *replay, struct habit_book *book, turn_visitor *visit, void *ctx)
+int turns__cut(struct replay *replay, uint64_t from_ns, struct habit_book *book,
+	       turn_visitor *visit, void *ctx)
 {
 	const struct model_observer observer = {
 		.event = replay__has_runtimes(replay) ? on_event : NULL,
@@ -249,8 +253,11 @@ int turns__cut(struct replay *replay, struct habit_book *book, turn_visitor *vis
 		.glimpse = on_glimpse,
 		.task_done = on_task_done,
 	};
-	struct cutter cutter = { replay, book, .visit = visit, .ctx = ctx };
-	const int err = replay__run(replay, &observer, &cutter);
+	struct cutter cutter = { replay, from_ns, book, .visit = visit, .ctx = ctx };
+	const uint64_t to_ns = replay->opts->to.text ? replay->to_ns : 0;
+	const int err = from_ns < replay->from_ns ?
+				replay__run_aside(replay, from_ns, to_ns, &observer, &cutter) :
+				replay__run(replay, &observer, &cutter);
 
 	hashmap__clear(&cutter.open, free);
 	hashmap__clear(&cutter.collections, free);

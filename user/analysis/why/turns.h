@@ -11,6 +11,7 @@ enum turn_part {
 	PART_CPU_WAIT,
 	PART_IO,
 	PART_IMPOSED,
+	PART_STOPPED,
 	PART_HELD, /* on a futex or a lock, until another task let it go on */
 	PART_SLEEP,
 	TURN_PARTS,
@@ -57,7 +58,11 @@ enum turn_part turn__main_part(const struct turn *turn);
 typedef int turn_visitor(void *ctx, const struct task *task, const struct habits *habits,
 			 const struct turn *turn);
 
-/* Takes a pass over the range, for the threads in the book. Adds the whole turns to their habits. */
-int turns__cut(struct replay *replay, struct habit_book *book, turn_visitor *visit, void *ctx);
+/*
+ * Takes a pass up to the range's end, from its start or an earlier time, for the threads in the book.
+ * Adds the whole turns to their habits.
+ */
+int turns__cut(struct replay *replay, uint64_t from_ns, struct habit_book *book,
+	       turn_visitor *visit, void *ctx);
 
 #endif
