@@ -4,8 +4,10 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/interner.h"
 #include "base/util.h"
 #include "record/drain/pacer.h"
 #include "record/threads.h"
@@ -49,9 +51,10 @@ struct runtime_reader {
 	atomic_bool laid_out;
 
 	pthread_mutex_t working; /* held while a file is in use; taken before the lock */
-	pthread_mutex_t lock;	 /* over the next five */
+	pthread_mutex_t lock;	 /* over the next six */
 	pthread_cond_t wanted;
 	struct hashmap files; /* by number; none is changed under the lock */
+	struct interner unknown_paths;
 	map_list_t maps;
 	struct strbuf sightings; /* each after its size */
 	bool has_work, stopping;
@@ -64,13 +67,21 @@ struct runtime_reader {
 	bool told_of_refusal;
 };
 
-static void tell_of_unknown(const struct judged *file)
+/* A file gets two numbers if two processes are the first to map it at once. */
+static void tell_of_unknown(struct runtime_reader *reader, const struct judged *file)
 {
 	const struct runtime_build *build = &file->build;
+	const char *path = binary__path(file->binary);
+	struct interned *told;
+	bool is_new;
 
-	log_warning("%s is %s %s, and gets only native frames. weft knows %s",
-		    binary__path(file->binary), build->runtime->name, build->version,
-		    build->runtime->versions);
+	pthread_mutex_lock(&reader->lock);
+	told = interner__obtain(&reader->unknown_paths, path, strlen(path));
+	is_new = !told || !told->number++;
+	pthread_mutex_unlock(&reader->lock);
+	if (is_new)
+		log_warning("%s is %s %s, and gets only native frames. weft knows %s", path,
+			    build->runtime->name, build->version, build->runtime->versions);
 }
 
 static void note_refusal(struct runtime_reader *reader, const struct process_memory *memory)
@@ -114,7 +125,7 @@ static int lay_out(struct runtime_reader *reader, const struct map *map)
 		return 0;
 	if (err == -ENOTSUP) {
 		file->unknown = true;
-		tell_of_unknown(file);
+		tell_of_unknown(reader, file);
 		return 0;
 	}
 	if (!err)
@@ -294,6 +305,7 @@ void runtime_reader__delete(struct runtime_reader *reader)
 		return;
 	runtime_reader__finish(reader);
 	hashmap__clear(&reader->files, judged__delete);
+	interner__clear(&reader->unknown_paths);
 	vec__free(&reader->maps);
 	vec__free(&reader->ready);
 	strbuf__free(&reader->sightings);
@@ -322,7 +334,7 @@ int runtime_reader__judge(struct runtime_reader *reader, uint32_t number, struct
 	file->binary = binary;
 	err = binary ? runtime_build__recognize(&file->build, binary) : -ENOENT;
 	if (err == -ENOTSUP)
-		tell_of_unknown(file);
+		tell_of_unknown(reader, file);
 	if (err)
 		file->build.runtime = NULL;
 	collector__judge_binary(reader->collector, number, !err);
