@@ -49,6 +49,7 @@ struct story *scene__new(const char *const names[], uint64_t families_off)
 	introduce(story, SCENE_HOG, "hog");
 	story__name(story, NAME_SYSCALL, SCENE_READ, "read");
 	story__name(story, NAME_SYSCALL, SCENE_WRITE, "write");
+	story__name(story, NAME_SYSCALL, SCENE_ACCEPT, "accept");
 	story__name(story, NAME_SYSCALL, SCENE_SENDTO, "sendto");
 	story__name(story, NAME_SYSCALL, SCENE_RECVFROM, "recvfrom");
 	story__name(story, NAME_SYSCALL, SCENE_FCNTL, "fcntl");

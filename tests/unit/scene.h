@@ -28,6 +28,7 @@ struct scene_wait {
 enum scene_syscall {
 	SCENE_READ = 0,
 	SCENE_WRITE = 1,
+	SCENE_ACCEPT = 43,
 	SCENE_SENDTO = 44,
 	SCENE_RECVFROM = 45,
 	SCENE_WAIT4 = 61,

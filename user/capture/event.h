@@ -58,6 +58,12 @@ struct event {
 
 #define EVENT_PAYLOAD_OFFSET offsetof(struct event, sched_switch)
 
+static inline bool event__is_of_socket(const struct event *event)
+{
+	return event->type == EV_SEND || event->type == EV_RECEIVE || event->type == EV_ACCEPT ||
+	       event->type == EV_CLOSE || event->type == EV_RETRANSMIT;
+}
+
 /* What a field means, which is all that a printer needs to know of it. */
 enum field_kind {
 	FIELD_UNSIGNED,

@@ -35,3 +35,10 @@ enum syscall_role syscall_roles__learn(struct syscall_roles *roles, uint32_t sys
 	roles->known[syscall] = (uint8_t)role;
 	return role;
 }
+
+bool syscall_roles__accepts(struct syscall_roles *roles, uint32_t syscall)
+{
+	return syscall_roles__of(roles, syscall) == ROLE_POLL &&
+	       !strncmp(names__find(roles->names, NAME_SYSCALL, syscall), "accept",
+			strlen("accept"));
+}

@@ -33,7 +33,10 @@ static inline enum syscall_role syscall_roles__of(struct syscall_roles *roles, u
 	return roles->known[syscall] ?: syscall_roles__learn(roles, syscall);
 }
 
-/* The same for a call, or a glimpse of one. */
+/* Of the polls, only this one can be for nothing but new work. */
+bool syscall_roles__accepts(struct syscall_roles *roles, uint32_t syscall);
+
+/* The role of a call, or a glimpse of one. */
 static inline enum syscall_role syscall_roles__of_call(struct syscall_roles *roles,
 						       const struct mode_span *call)
 {

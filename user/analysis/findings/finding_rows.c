@@ -139,6 +139,15 @@ static void describe_endpoint(const struct finding *finding, struct strbuf *out)
 			       format_duration(finding->usual_ns).text);
 }
 
+static bool are_many_and_alike(const struct finding *finding)
+{
+	const uint64_t many = 20;
+
+	return (finding->part == PART_WORK || finding->part >= PART_HELD) &&
+	       finding->count >= many &&
+	       finding->worst.lost_ns <= finding->lost_ns / finding->count * 2;
+}
+
 const char *finding__other_story(const struct finding *finding)
 {
 	if (finding->kind == FINDING_LOCK && finding->inferred)
@@ -149,6 +158,8 @@ const char *finding__other_story(const struct finding *finding)
 		return finding->usual_ns ?
 			       NULL :
 			       "The loop was hardly seen to turn, so it may also have had nothing else to do.";
+	if (finding->kind == FINDING_STALL && are_many_and_alike(finding))
+		return "They are many and alike, so it may also be a kind of request that always takes that long.";
 	if (finding->kind == FINDING_STALL && finding->part == PART_HELD)
 		return "That fits a lock, a pause of the whole process, and a wait for another thread's work.";
 	if (finding->kind == FINDING_STALL && finding->pending)

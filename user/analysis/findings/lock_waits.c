@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "model/families/net.h"
 #include "query/waits.h"
 
 #define SHARED_FUTEX UINT32_MAX
@@ -239,10 +238,8 @@ int lock_waits__add_event(struct lock_waits *waits, const struct task *task,
 		taker ? expiries__take(&waits->expiries, &taker->piecer, task, event) : NULL;
 	struct lock_waiter *waiter = expiry ? hashmap__find(&waits->waiters, expiry->task) : NULL;
 
-	if (task && (event->type == EV_SEND || event->type == EV_RECEIVE))
-		habit_book__add_transfer(waits->book, task,
-					 model__socket(waits->replay->model,
-						       event->transfer.socket));
+	if (task && event__is_of_socket(event))
+		return habit_book__add_socket_event(waits->book, task, event);
 	if (!waiter)
 		return 0;
 	if (hashmap__set_number(&waits->futex_waiters,
@@ -260,7 +257,7 @@ static int conclude(const struct lock_waits *waits, const struct task *task, str
 {
 	if (delay->haunt == FILE_POLLS)
 		return visit(ctx, delay, UINT64_MAX, 0);
-	if (haunt && haunt->is_turnstile)
+	if (haunt && (haunt->is_turnstile || haunt->is_queue))
 		return 0;
 	if (!delay->futex) {
 		if (!haunt || haunt->verdict < HAUNT_UNANSWERED)

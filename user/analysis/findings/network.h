@@ -13,12 +13,6 @@ struct network_signs {
 	bool has_requests;
 };
 
-static inline bool event__is_of_socket(const struct event *event)
-{
-	return event->type == EV_SEND || event->type == EV_RECEIVE || event->type == EV_ACCEPT ||
-	       event->type == EV_CLOSE || event->type == EV_RETRANSMIT;
-}
-
 /* For such events. */
 int network_signs__add(struct network_signs *signs, const struct model *model,
 		       const struct event *event);

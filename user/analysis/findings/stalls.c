@@ -141,7 +141,7 @@ static int keep_turn(void *ctx, const struct task *task, const struct habits *ha
 		*turn,
 		{ .kind = FINDING_STALL,
 		  .part = part,
-		  .pending = part == PART_SLEEP && turn__is_stuck(turn),
+		  .pending = part == PART_SLEEP && turn__is_stuck(turn) && !turn->waker,
 		  .pause = cause_of_pause(turn),
 		  .shares_work = habits->parks,
 		  .worst = { turn->from_ns, turn->to_ns, turn__ns(turn) },

@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <math.h>
 
+#include "model/families/net.h"
 #include "query/waits.h"
-
-/* A thread that others have woken this often does not sleep by design. */
-#define SERVED_MIN 3
 
 /*
  * A JVM's thread waits for a moment in dozens of places while it warms up, and its idle wait moves
@@ -14,9 +12,6 @@
  */
 #define HAUNTS_KEPT   8
 #define LONG_SLEEP_NS (5 * NSEC_PER_MSEC)
-
-/* What the C library's own frames may add to the depth of a wait on a condition. */
-#define LIBRARY_BYTES 384
 
 void habit_book__init(struct habit_book *book, const struct replay *replay)
 {
@@ -68,17 +63,12 @@ bool habits__may_idle_in(const struct habits *habits, const struct operation *op
 	       operation->syscall == habits->home->operation.syscall;
 }
 
-static uint64_t bit_of(task_id_t waker)
-{
-	return UINT64_C(1) << waker % 61;
-}
-
 static void count_waker(struct haunt *haunt, enum wait_ender ender, const struct waker *waker)
 {
 	const task_id_t id = ender == ENDER_TASK ? waker->task : waker->sender;
 
 	haunt->by_task += ender == ENDER_TASK;
-	haunt->wakers |= bit_of(id);
+	haunt->wakers |= haunt__bit_of(id);
 	if (!haunt->usual_lead)
 		haunt->usual_waker = id;
 	if (haunt->usual_waker == id)
@@ -99,7 +89,8 @@ static void count_sleep(struct habit_book *book, struct haunt *haunt, const stru
 	haunt->left_ns = span->end_ns;
 	haunt->operation.subject = span->subject;
 	haunt->weight += sqrt((double)ns);
-	haunt->rests |= purpose == PURPOSE_RESTING;
+	haunt->rests |= purpose == PURPOSE_RESTING ||
+			syscall_roles__accepts(&book->roles, haunt->operation.syscall);
 	haunt->locking_ns += purpose == PURPOSE_LOCKING ? ns : 0;
 	haunt->idling_ns += purpose == PURPOSE_IDLING ? ns : 0;
 	haunt->paused_ns += purpose == PURPOSE_PAUSED ? ns : 0;
@@ -150,6 +141,13 @@ static int vote_on_turnstile(struct habit_book *book, struct habits *habits,
 	if (votes)
 		--*votes;
 	return 0;
+}
+
+bool habit_book__has_turnstile(const struct habit_book *book, const struct operation *operation)
+{
+	const int64_t *votes = hashmap__find(&book->turnstiles, key_of_turnstile(operation));
+
+	return votes && *votes > 0;
 }
 
 static bool has_room_for(const struct habits *habits, enum syscall_role role,
@@ -205,6 +203,12 @@ int habit_book__add_sleep(struct habit_book *book, const struct task *task, cons
 		for (struct haunt *haunt = &(habits)->haunts.items[__builtin_ctz(left)]; haunt; \
 		     haunt = NULL)
 
+/* A thread that reads its own requests may call other servers in the middle of one. */
+static bool calls_within_request(const struct habits *habits)
+{
+	return habits->side == SIDE_CLIENT && habits->served_socket;
+}
+
 /* Whether a read is a request is known only at the end, so it settles nothing. */
 static void note_input(struct habits *habits, enum syscall_role role, bool is_end)
 {
@@ -213,8 +217,9 @@ static void note_input(struct habits *habits, enum syscall_role role, bool is_en
 		haunt->then_received += role == ROLE_RECEIVE;
 		haunt->then_read += role == ROLE_READ;
 	}
-	habits->unanswered |= !is_end; /* of a stream, which asks for nothing */
-	habits->owes |= !is_end && !habits->is_calling;
+	/* The end of a stream asks for nothing. */
+	habits->unanswered |= !is_end && !calls_within_request(habits);
+	habits->owes |= !is_end && habits->side != SIDE_CLIENT;
 	habits->unsettled = role == ROLE_RECEIVE ? 0 : habits->unsettled & habits->owing;
 	habits->owing &= habits->unsettled;
 }
@@ -223,18 +228,44 @@ static void note_output(struct habits *habits)
 {
 	for_each_haunt_in(habits, habits->owing, haunt) haunt->then_answered++;
 	habits->unsettled = habits->owing = 0;
-	habits->unanswered = false;
-	habits->owes &= habits->is_calling;
+	habits->unanswered &= calls_within_request(habits);
+	habits->owes &= habits->side == SIDE_CLIENT;
 	habits->outputs++;
 }
 
-void habit_book__add_transfer(struct habit_book *book, const struct task *task,
-			      const struct socket *socket)
+int habit_book__add_socket_event(struct habit_book *book, const struct task *task,
+				 const struct event *event)
 {
-	struct habits *habits = hashmap__find(&book->threads, task->id);
+	const struct socket *socket;
+	struct habits *habits;
 
-	if (habits)
-		habits->is_calling = socket && socket->facts.role == SOCKET_CLIENT;
+	if (event->type == EV_CLOSE) {
+		habits = hashmap__find(&book->threads, task->id);
+		if (habits && habits->served_socket == event->close.socket)
+			habits->unanswered = habits->owes = false;
+	}
+	socket = event->type == EV_SEND || event->type == EV_RECEIVE ?
+			 model__socket(book->purposes.replay->model, event->transfer.socket) :
+			 NULL;
+	if (!socket)
+		return 0;
+	habits = hashmap__obtain(&book->threads, task->id, sizeof(*habits));
+	if (!habits)
+		return -ENOMEM;
+	habits->side = socket->facts.role == SOCKET_CLIENT ? SIDE_CLIENT : SIDE_SERVER;
+	if (habits->side == SIDE_SERVER && event->type == EV_RECEIVE)
+		habits->served_socket = event->transfer.socket;
+	return 0;
+}
+
+/* A thread that has calls for sockets alone may still serve with read and write. */
+static enum syscall_role role_of_transfer(const struct habits *habits, enum syscall_role role)
+{
+	if (habits->side != SIDE_SERVER)
+		return role;
+	if (role == ROLE_READ && habits->receives)
+		return ROLE_RECEIVE;
+	return role == ROLE_WRITE && habits->sends ? ROLE_SEND : role;
 }
 
 void habit_book__add_call(struct habit_book *book, const struct task *task, enum syscall_role role,
@@ -252,6 +283,7 @@ void habit_book__add_call(struct habit_book *book, const struct task *task, enum
 	habits = hashmap__obtain(&book->threads, task->id, sizeof(*habits));
 	if (!habits)
 		return;
+	role = role_of_transfer(habits, role);
 	habits->turnstile = 0;
 	habits->receives |= role == ROLE_RECEIVE;
 	habits->sends |= role == ROLE_SEND;
@@ -261,7 +293,8 @@ void habit_book__add_call(struct habit_book *book, const struct task *task, enum
 		note_output(habits);
 	else if (role == ROLE_WRITE && !habits->receives)
 		habits->outputs++;
-	habits->is_alerted = habits->is_calling = false;
+	habits->is_alerted = false;
+	habits->side = SIDE_UNTOLD;
 }
 
 /* A loop that one callback blocks for all of the range is never seen to poll. */
@@ -276,188 +309,4 @@ int habit_book__add_sample(struct habit_book *book, const struct task *task, uin
 		return -ENOMEM;
 	habits->may_loop = true;
 	return 0;
-}
-
-static uint64_t inputs_after(const struct habits *habits, const struct haunt *haunt)
-{
-	return habits->receives ? haunt->then_received : haunt->then_read;
-}
-
-/* What can be said of a haunt without looking at the others. */
-static enum haunt_verdict verdict_alone(const struct habits *habits, const struct haunt *haunt)
-{
-	const bool names_lock = haunt->locking_ns > haunt->idling_ns;
-
-	if (haunt->paused_ns > haunt->locking_ns + haunt->idling_ns)
-		return HAUNT_HELD;
-	if (haunt->role == ROLE_FILE_LOCK ||
-	    (haunt->contended >= SERVED_MIN && haunt->contended * 4 >= haunt->sleeps) ||
-	    (names_lock && haunt->operation.subject.kind == RESOURCE_FUTEX))
-		return HAUNT_LOCK;
-	if (haunt->role != ROLE_POLL || inputs_after(habits, haunt))
-		return HAUNT_AT_WORK;
-	if (names_lock)
-		return HAUNT_LOCK;
-	return haunt->then_answered && habits->receives ? HAUNT_UNANSWERED : HAUNT_AT_WORK;
-}
-
-static int rank_as_home(const struct habits *habits, const struct haunt *haunt)
-{
-	return haunt->role == ROLE_POLL ? 1 + (inputs_after(habits, haunt) > 0) : 0;
-}
-
-static bool is_better_home(const struct habits *habits, const struct haunt *haunt)
-{
-	const struct haunt *best = habits->home;
-
-	if (!best || rank_as_home(habits, haunt) != rank_as_home(habits, best))
-		return !best || rank_as_home(habits, haunt) > rank_as_home(habits, best);
-	return haunt->weight > best->weight;
-}
-
-/* In bytes of stack; 0 if it is not known. */
-static int32_t depth_below(const struct haunt *haunt, const struct haunt *home)
-{
-	return haunt->sp && home->sp ? (int32_t)(home->sp - haunt->sp) : 0;
-}
-
-static bool is_woken_by_time(const struct haunt *haunt)
-{
-	return haunt->by_timer && haunt->by_timer + 1 >= haunt->sleeps;
-}
-
-static bool looks_like(const struct haunt *haunt, const struct haunt *home)
-{
-	if (haunt->role == ROLE_POLL)
-		return true;
-	return haunt->operation.syscall == home->operation.syscall &&
-	       resource__is_like(&haunt->operation.subject, &home->operation.subject);
-}
-
-/* A thread that polls may also park: further out than its poll, or often and between requests. */
-static bool is_parking(const struct haunt *haunt, const struct haunt *home)
-{
-	if (home->role != ROLE_POLL || haunt->operation.subject.kind != RESOURCE_FUTEX)
-		return false;
-	return depth_below(haunt, home) < 0 ||
-	       (haunt->sleeps * 4 >= home->sleeps && haunt->sleeps > SERVED_MIN &&
-		haunt->then_answered * 2 < haunt->sleeps);
-}
-
-/* A pool's thread polls for the connection that it has, and without one waits no deeper than that. */
-static bool awaits_connection(const struct haunt *haunt, const struct haunt *home)
-{
-	return home->role == ROLE_POLL && haunt->operation.subject.kind == RESOURCE_FUTEX &&
-	       haunt->sp && home->sp && depth_below(haunt, home) < LIBRARY_BYTES &&
-	       haunt->in_debt * 4 <= haunt->sleeps;
-}
-
-/*
- * Code that is compiled as it runs moves its frames, so there depth says nothing. Then a wait must
- * be rare, and the idle one must nearly always have one waker.
- */
-static bool is_detour(const struct haunt *haunt, const struct haunt *home)
-{
-	if (!haunt->by_task || !home->wakers || haunt->wakers & bit_of(home->usual_waker))
-		return false;
-	return depth_below(haunt, home) > 0 ||
-	       (haunt->role != ROLE_POLL && home->usual_lead * 2 > home->sleeps &&
-		haunt->sleeps * 4 <= home->sleeps);
-}
-
-static bool is_in_request(const struct haunt *haunt)
-{
-	return haunt->in_request * 2 > haunt->sleeps;
-}
-
-static bool holds_up_request(const struct habits *habits, const struct haunt *haunt)
-{
-	const struct haunt *home = habits->home;
-
-	return habits->receives && (home->role == ROLE_POLL || home->role == ROLE_RECEIVE) &&
-	       is_in_request(haunt) && depth_below(haunt, home) > 0;
-}
-
-/* A handler that waits for a child or a backend in a loop of its own. */
-static bool is_nested_loop(const struct haunt *haunt, const struct haunt *home)
-{
-	return depth_below(haunt, home) > 0 && haunt->wakers && home->wakers &&
-	       !(haunt->wakers & home->wakers) && haunt->sleeps * 4 <= home->sleeps;
-}
-
-static enum haunt_verdict verdict_beside(const struct habits *habits, const struct haunt *haunt)
-{
-	const struct haunt *home = habits->home;
-
-	if (haunt == home || haunt->rests || is_parking(haunt, home) ||
-	    awaits_connection(haunt, home))
-		return HAUNT_IDLE;
-	if (holds_up_request(habits, haunt) && haunt->operation.subject.kind == RESOURCE_FUTEX)
-		return HAUNT_UNANSWERED;
-	if (holds_up_request(habits, haunt) && haunt->role == ROLE_POLL &&
-	    !inputs_after(habits, haunt))
-		return HAUNT_PENDING;
-	if (!looks_like(haunt, home))
-		return is_woken_by_time(haunt) && !haunt->by_task && is_woken_by_time(home) &&
-				       home->role != ROLE_POLL ?
-			       HAUNT_IDLE :
-			       HAUNT_AT_WORK;
-	if (haunt->role == ROLE_POLL && inputs_after(habits, haunt))
-		return is_nested_loop(haunt, home) ? HAUNT_AT_WORK : HAUNT_IDLE;
-	if (!is_detour(haunt, home))
-		return HAUNT_IDLE;
-	return haunt->role != ROLE_POLL && is_in_request(haunt) && haunt->then_answered ?
-		       HAUNT_UNANSWERED :
-		       HAUNT_HELD;
-}
-
-static enum duty duty_of(const struct habits *habits)
-{
-	uint64_t by_timer = 0, by_others = 0, requests = 0;
-
-	vec__for_each(&habits->haunts, haunt) {
-		if (haunt->verdict != HAUNT_IDLE)
-			continue;
-		by_timer += haunt->by_timer;
-		by_others += haunt->sleeps - haunt->by_timer;
-		requests += haunt->role == ROLE_POLL ? inputs_after(habits, haunt) : 0;
-	}
-	if (by_timer && by_others < SERVED_MIN && !habits->receives)
-		return DUTY_HOUSEKEEPING;
-	if (habits->home && (habits->home->role == ROLE_WRITE || habits->home->role == ROLE_REAP))
-		return DUTY_WORK;
-	if (habits->parks && requests >= SERVED_MIN)
-		by_others = requests;
-	return (by_others >= SERVED_MIN || habits->receives) && habits->outputs * 2 >= by_others &&
-			       habits->outputs ?
-		       DUTY_ANSWERS :
-		       DUTY_WORK;
-}
-
-struct habits *habit_book__judge(struct habit_book *book, const struct task *task)
-{
-	struct habits *habits = hashmap__find(&book->threads, task->id);
-
-	if (!habits || (!habits->haunts.count && !habits->may_loop))
-		return NULL;
-	habits->home = NULL;
-	vec__for_each(&habits->haunts, haunt) {
-		const int64_t *votes = hashmap__find(&book->turnstiles,
-						     key_of_turnstile(&haunt->operation));
-
-		haunt->is_turnstile = votes && *votes > 0 && !is_in_request(haunt);
-		haunt->verdict = haunt->is_turnstile ? HAUNT_IDLE : verdict_alone(habits, haunt);
-		if (haunt->verdict == HAUNT_AT_WORK && is_better_home(habits, haunt))
-			habits->home = haunt;
-	}
-	vec__for_each(&habits->haunts, haunt) {
-		if (!habits->home)
-			break;
-		if (haunt->verdict == HAUNT_AT_WORK)
-			haunt->verdict = verdict_beside(habits, haunt);
-		habits->parks |= haunt->verdict == HAUNT_IDLE && !haunt->is_turnstile &&
-				 is_parking(haunt, habits->home) && haunt->sleeps > SERVED_MIN;
-	}
-	habits->duty = duty_of(habits);
-	return habits;
 }

@@ -8,11 +8,13 @@
 #include "analysis/why/callbacks.h"
 #include "analysis/why/purposes.h"
 #include "base/histogram.h"
-#include "model/families/net.h"
 #include "query/labels.h"
 #include "query/syscall_roles.h"
 
 #define HAUNTS_MAX 32 /* of one thread */
+
+/* A thread that others have woken this often does not sleep by design. */
+#define SERVED_MIN 3
 
 enum haunt_verdict {
 	HAUNT_AT_WORK, /* a sleep there is part of whatever the thread is doing */
@@ -29,8 +31,9 @@ struct haunt {
 	uint32_t sp;
 	enum syscall_role role;
 	enum haunt_verdict verdict;
-	bool rests;	   /* its stack leaves no doubt that it is idle */
+	bool rests;	   /* its stack or its syscall leaves no doubt that it is idle */
 	bool is_turnstile; /* a lock at which idle threads queue for their turn to poll */
+	bool is_queue; /* where a server's thread waits for work, however its peers pass that on */
 
 	uint64_t sleeps, by_timer, by_task;
 	double weight; /* the sum of the roots of their lengths, which a few long ones do not sway */
@@ -46,6 +49,11 @@ struct haunt {
 	uint64_t left_ns, longest_absence_ns;
 };
 
+static inline uint64_t haunt__bit_of(task_id_t waker)
+{
+	return UINT64_C(1) << waker % 61;
+}
+
 /* A sleep there holds the thread's work up, however few turns there are to compare it with. */
 static inline bool haunt__is_stuck(const struct haunt *haunt)
 {
@@ -56,6 +64,12 @@ enum duty {
 	DUTY_HOUSEKEEPING, /* time alone wakes it */
 	DUTY_WORK,
 	DUTY_ANSWERS, /* it is woken for requests, and writes about as often */
+};
+
+enum socket_side {
+	SIDE_UNTOLD,
+	SIDE_CLIENT,
+	SIDE_SERVER,
 };
 
 struct habits {
@@ -71,11 +85,12 @@ struct habits {
 	uint32_t unsettled, owing; /* a bit for each haunt since its last input or output */
 	bool receives, sends;	   /* so it takes its reads, or its writes, for no requests */
 	bool unanswered;
-	bool owes;	    /* the same, but its own calls to other servers change nothing */
-	bool is_alerted;    /* its poll has found something, and it has yet to look at that */
-	bool is_calling;    /* its open syscall is on a socket at which it is the client */
-	uint64_t polled_ns; /* when it last came out of a sleep in a poll */
-	uint64_t turnstile; /* the key of its last sleep, if that may have been at one; or 0 */
+	bool owes;		/* the same, but its own calls to other servers change nothing */
+	bool is_alerted;	/* its poll has found something, and it has yet to look at that */
+	enum socket_side side;	/* of its open syscall */
+	uint32_t served_socket; /* the last from which it has read a request; or 0 */
+	uint64_t polled_ns;	/* when it last came out of a sleep in a poll */
+	uint64_t turnstile;	/* the key of its last sleep, if that may have been at one; or 0 */
 	uint64_t outputs;
 };
 
@@ -96,10 +111,13 @@ int habit_book__add_sleep(struct habit_book *book, const struct task *task,
 			  const struct span *span);
 void habit_book__add_call(struct habit_book *book, const struct task *task, enum syscall_role role,
 			  const struct mode_span *call);
-/* Before the call that it is part of. The socket may be NULL. */
-void habit_book__add_transfer(struct habit_book *book, const struct task *task,
-			      const struct socket *socket);
+/* Before the call that it is part of. */
+int habit_book__add_socket_event(struct habit_book *book, const struct task *task,
+				 const struct event *event);
 int habit_book__add_sample(struct habit_book *book, const struct task *task, uint32_t stack);
+
+/* Whether the votes so far say that idle threads queue in this wait for their turn to poll. */
+bool habit_book__has_turnstile(const struct habit_book *book, const struct operation *operation);
 
 /* Gives the verdicts, once the thread has been seen to the end. NULL if it has no habits. */
 struct habits *habit_book__judge(struct habit_book *book, const struct task *task);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/why/java_waits.h"
+#include "model/families/net.h"
 #include "query/waits.h"
 
 struct cutter {
@@ -122,12 +123,43 @@ static void vote(const struct cutter *cutter, struct turn *turn, const struct ca
 	frame_vote__cast(&turn->innermost, cutter->replay->stacks, callback->innermost, ns);
 }
 
+/* No span ends at such a time. The one that is open goes on in the next turn. */
+static void add_open_span(const struct cutter *cutter, struct turn *turn, const struct task *task,
+			  uint64_t time_ns)
+{
+	add_to_turn(cutter, turn, task, &(struct span){ task->since_ns, time_ns, task->state },
+		    NULL);
+}
+
+/* A pool's thread that always finds another request never waits, but each is a turn all the same. */
+static int on_transfer(struct cutter *cutter, const struct task *task, const struct event *event)
+{
+	struct habits *habits = hashmap__find(&cutter->book->threads, task->id);
+	struct turn *turn = hashmap__find(&cutter->open, task->id);
+	const struct socket *socket;
+
+	if (!turn || !habits->home || habits->home->role == ROLE_POLL || !event->transfer.bytes)
+		return 0;
+	socket = model__socket(cutter->replay->model, event->transfer.socket);
+	if (!socket || socket->facts.role != SOCKET_SERVER)
+		return 0;
+	turn->has_served |= event->type == EV_SEND;
+	if (event->type == EV_SEND || !turn->has_served)
+		return 0;
+	add_open_span(cutter, turn, task, event->time);
+	return go_idle(cutter, task, habits, turn, habits->home->operation, event->time,
+		       event->time);
+}
+
 static int on_event(void *ctx, const struct event *event, const struct task *task)
 {
 	struct cutter *cutter = ctx;
 	struct turn *turn;
 
-	if (event->type != EV_STACK || event->stack.reason != STACK_SAMPLE || !task)
+	if (task && (event->type == EV_SEND || event->type == EV_RECEIVE))
+		return on_transfer(cutter, task, event);
+	if (event->type != EV_STACK || event->stack.reason != STACK_SAMPLE || !task ||
+	    !replay__has_runtimes(cutter->replay))
 		return 0;
 	turn = hashmap__find(&cutter->open, task->id);
 	if (turn)
@@ -189,10 +221,8 @@ static int pass_poll(struct cutter *cutter, const struct task *task, uint32_t sy
 	if (!turn || turn__is_stuck(turn) || !habits->home || habits->home->role != ROLE_POLL ||
 	    turn->from_ns >= span->start_ns)
 		return 0;
-	/* No span ends at a glimpse. The one that is open goes on in the next turn. */
 	if (span->glimpse)
-		add_to_turn(cutter, turn, task,
-			    &(struct span){ task->since_ns, span->end_ns, task->state }, NULL);
+		add_open_span(cutter, turn, task, span->end_ns);
 	return go_idle(cutter, task, habits, turn, (struct operation){ syscall }, span->start_ns,
 		       span->end_ns);
 }
@@ -246,8 +276,8 @@ static int on_task_done(void *ctx, const struct task *task)
 int turns__cut(struct replay *replay, uint64_t from_ns, struct habit_book *book,
 	       turn_visitor *visit, void *ctx)
 {
-	const struct model_observer observer = {
-		.event = replay__has_runtimes(replay) ? on_event : NULL,
+	static const struct model_observer observer = {
+		.event = on_event,
 		.task_span = on_span,
 		.mode_span = on_mode,
 		.glimpse = on_glimpse,
