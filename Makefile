@@ -3,6 +3,8 @@
 # make test       install what is missing and run every test (see docs/testing.md)
 # make test-all   the same, and on more kernels
 # make install    install under PREFIX (/usr/local), within DESTDIR; "make uninstall" undoes it
+# make static     build build/static/weft, one file that needs no library
+# make image      pack that as an OCI image, build/static/weft-image.tar
 # make deb        build a Debian package in build/
 # make fuzz       fuzz the readers of captures, traces and binaries for ten minutes
 # make lint       check style, warnings and that each folder keeps to its layer
@@ -23,7 +25,8 @@ CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
 
-# Each architecture adds to ARCH_LIBS and GENERATED, and the native one sets ARCH and DEB_ARCH.
+# Each architecture adds to ARCH_LIBS, ARCH_ARCHIVES and GENERATED, and the native one sets ARCH
+# and DEB_ARCH.
 .DEFAULT_GOAL := all
 include $(wildcard user/arch/*/build.mk)
 
@@ -33,13 +36,14 @@ USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -I$(GEN) $(WARNINGS)
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(ARCH) -Ivmlinux -Ibpf \
 	-Ibpf/arch/$(ARCH) -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	-Wall -Wextra -Wno-unused-parameter -Wno-unknown-warning-option -Wno-default-const-init-unsafe
-LIBS := -lbpf $(ARCH_LIBS) -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lz -lncursesw -ltinfo -lpthread -lm
+LIBS := -lbpf $(ARCH_LIBS) -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lz -lncursesw -ltinfo \
+	-ljansson -lunistring -lpthread -lm
 
 # $(call find_files,DIRECTORIES,GLOB)
 find_files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 
-USER_SOURCES := $(filter-out user/helpers/%,$(call find_files,user,*.c))
+USER_SOURCES := $(filter-out user/helpers/% user/static/%,$(call find_files,user,*.c))
 BPF_SOURCES := $(call find_files,bpf,*.bpf.c)
 # The walk over a runtime's frames is built once more, for another task: see bpf/runtimes/walker.h.
 BPF_WALKS := $(wildcard bpf/runtimes/*/*.bpf.c)
@@ -133,7 +137,7 @@ $(OUT)/weft: $(OUT)/obj/user/main.o $(LIBRARY)
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS)
 
-include mk/helpers.mk mk/test.mk mk/lint.mk mk/install.mk
+include mk/helpers.mk mk/static.mk mk/test.mk mk/lint.mk mk/install.mk
 
 .SECONDARY: $(GENERATED)
 -include $(call find_files,$(OUT)/obj $(GEN),*.d)

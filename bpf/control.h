@@ -155,7 +155,7 @@ struct control {
 	SHARED __u32 living;	   /* targets that have not begun to exit */
 	SHARED __u32 unfreed;	   /* targets that have, and are not yet freed */
 	SHARED __u32 died_of_trap; /* a target has */
-	SHARED __u32 arrivals;	   /* processes that were moved into the target cgroup */
+	SHARED __u32 arrivals;	   /* moves between cgroups that call for a snapshot */
 };
 
 /* A task that has gone to sleep without a stack. The low bits of its serial give its place. */

@@ -21,7 +21,7 @@ HARNESS := $(call suite_objects,harness)
 TEST_PROGRAMS := $(addprefix $(OUT)/tests/,unit replay live)
 FUZZ_TARGETS := $(addprefix tests/fuzz/,capture import elf jvm pclntab perf_map python sites v8)
 WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
-	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go escapes)
+	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go escapes poller_static service_static)
 
 .PHONY: test test-all test-unit test-replay test-live test-sanitize test-fuzz test-vm test-programs \
 	sanitized-programs threaded-program clang-program fetch-runtimes fetch-viewers fuzz \
@@ -37,15 +37,16 @@ endif
 
 $(OUT)/tests/unit: $(call suite_objects,unit)
 $(OUT)/tests/replay: $(call suite_objects,replay)
-$(OUT)/tests/live: $(call suite_objects,live) | $(WORKLOADS) $(OUT)/tests/bench/generate
+$(OUT)/tests/live: $(call suite_objects,live) | $(WORKLOADS) $(OUT)/tests/bench/generate \
+	$(STATIC)/weft-image.tar
 $(TEST_PROGRAMS): $(HARNESS) $(LIBRARY) | $(WEFT) $(HELPERS)
 	$(call say,LINK)
-	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) -ljansson $(LIBS)
+	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) $(LIBS)
 
 # It drives a browser as tests do, and finds weft from where they are.
 $(OUT)/tests/viewer-bench: $(OUT)/obj/tests/bench/viewer.o $(HARNESS) $(LIBRARY) | $(WEFT) $(HELPERS)
 	$(call say,LINK)
-	$(Q)$(LINK) $^ -ljansson $(LIBS)
+	$(Q)$(LINK) $^ $(LIBS)
 
 $(OUT)/tests/bench/%: $(OUT)/obj/tests/bench/%.o $(LIBRARY)
 	$(call say,LINK)
@@ -64,6 +65,10 @@ $(OUT)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) $(
 	$(call say,CC,$<)
 	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g \
 		-pthread $(WORKLOAD_FLAGS) -o $@ $<
+
+$(OUT)/tests/workloads/%_static: tests/workloads/%.c tests/workloads/workload.h $(OUT)/flags
+	$(call say,CC,$<)
+	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE -O2 -pthread -static -o $@ $<
 
 $(OUT)/tests/workloads/%: tests/workloads/%.cc $(OUT)/flags
 	$(call say,CXX,$<)
@@ -112,7 +117,7 @@ test-vm: $(OUT)/tests/live
 	$(Q)$(RUN_TESTS) $(VM_SUITES)
 
 test:
-	$(Q)scripts/install-packages build test
+	$(Q)scripts/install-packages build static test
 	$(Q)$(MAKE) $(JOBS) test-programs sanitized-programs threaded-program
 	$(Q)$(RUN_TESTS) unit,sanitize-replay,fuzz+replay,sanitize-unit \
 		record-sanitize+record-threads $(KERNEL_SUITES)

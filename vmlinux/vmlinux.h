@@ -223,6 +223,7 @@ struct sigpending {
 struct signal_struct {
 	struct sigpending shared_pending;
 	struct mm_struct *oom_mm;
+	int nr_threads;
 	unsigned int flags;
 };
 

@@ -29,18 +29,6 @@ int snapshot_cpu(void *ctx)
 	return 0;
 }
 
-static void dump_again(const struct task_struct *task, const struct task_info *known)
-{
-	struct task_info info = *known;
-
-	/* The modes that were saved at its last switch are out of date. */
-	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu)) {
-		info.syscall = task__syscall(task, info.scope);
-		info.in_fault = 0;
-	}
-	task__dump(task, &info, snapshot__time());
-}
-
 /* A task that has run since the start says for itself what it waits for. */
 static void dump_subject(struct task_struct *task, struct task_info *info)
 {
@@ -72,7 +60,7 @@ int snapshot_task(struct bpf_iter__task *ctx)
 	else if (scope == SCOPE_TARGET && info->scope != SCOPE_TARGET)
 		task__promote(task, info);
 	else if (control.snapshot_done)
-		dump_again(task, info);
+		task__dump_again(task, info, snapshot__time());
 
 	if (!info || info->scope != SCOPE_TARGET)
 		return 0;

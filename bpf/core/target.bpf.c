@@ -121,13 +121,19 @@ __hidden enum scope target__classify_child(const struct cpu_state *cpu,
 PREEMPTIBLE_PROG(cgroup_attach_task, on_cgroup_attach, struct cgroup *cgroup, const char *path,
 		 struct task_struct *task)
 {
-	struct task_info *info;
+	struct task_info *info = task__lookup(task);
+	bool arrives;
 
-	if (!control.start_ns || target__classify(task) != SCOPE_TARGET)
+	if (!control.start_ns || BPF_CORE_READ(cgroup, root, hierarchy_id))
 		return 0;
-	info = task__lookup(task) ?: task__add(task, SCOPE_NON_TARGET, SYSCALL_NONE);
-	if (info && info->scope != SCOPE_TARGET)
+	arrives = config.cgroup && target__classify(task) == SCOPE_TARGET;
+	if (arrives && !info)
+		info = task__add(task, SCOPE_NON_TARGET, SYSCALL_NONE);
+	if (arrives && info && info->scope != SCOPE_TARGET)
 		task__promote(task, info);
-	__sync_fetch_and_add(&control.arrivals, 1);
+	else if (task__is_recorded(info))
+		task__dump_again(task, info, bpf_ktime_get_ns());
+	if (arrives || (task__is_recorded(info) && BPF_CORE_READ(task, signal, nr_threads) > 1))
+		__sync_fetch_and_add(&control.arrivals, 1);
 	return 0;
 }

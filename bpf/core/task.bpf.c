@@ -153,6 +153,19 @@ __noinline int task__announce(__u64 address, enum scope scope, __u32 syscall)
 	return 0;
 }
 
+__hidden void task__dump_again(const struct task_struct *task, const struct task_info *known,
+			       __u64 now)
+{
+	struct task_info info = *known;
+
+	/* The modes that were saved at its last switch are out of date. */
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu)) {
+		info.syscall = task__syscall(task, info.scope);
+		info.in_fault = 0;
+	}
+	task__dump(task, &info, now);
+}
+
 __hidden void task__promote(const struct task_struct *task, struct task_info *info)
 {
 	struct cpu_state *cpu = cpu_state(BPF_CORE_READ(task, thread_info.cpu));

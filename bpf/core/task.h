@@ -64,6 +64,8 @@ int task__announce(__u64 address, enum scope scope, __u32 syscall);
 __hidden void task__describe(const struct task_struct *task, const struct task_info *info,
 			     task_record_t *record);
 __hidden void task__dump(const struct task_struct *task, const struct task_info *info, __u64 now);
+__hidden void task__dump_again(const struct task_struct *task, const struct task_info *known,
+			       __u64 now);
 
 __hidden void task__dump_idle(__u32 cpu, __u64 now);
 

@@ -14,14 +14,14 @@
 #define PATIENCE_SECONDS 60
 #define POLL_US		 30000
 
-/* The arguments are shell text, and name a target. */
-static void start_top(const char *arguments)
+/* Both are shell text. The arguments name a target. */
+static void start_top_of(const char *weft, const char *arguments)
 {
 	const char *script = test__format(
 		"trap : INT; echo before weft; stty -g >modes.before\n"
-		"sh -c 'echo $$ >pid; exec \"$@\"' sh '%s' top -i 200ms %s\n"
+		"sh -c 'echo $$ >pid; exec \"$@\"' sh %s top -i 200ms %s\n"
 		"status=$?; stty -g >modes.after; echo \"status $status.\"; exec cat\n",
-		test__built("weft"), arguments);
+		weft, arguments);
 
 	live__require_root();
 	test__write_file("script", script, strlen(script));
@@ -31,6 +31,11 @@ static void start_top(const char *arguments)
 	while (RUN("tmux", "-N", "-S", SOCKET, "show-options", "-s", "exit-empty")->status)
 		usleep(POLL_US);
 	TMUX("new-session", "-d", "-x", "80", "-y", "60", "-c", test__dir(), "sh", "script");
+}
+
+static void start_top(const char *arguments)
+{
+	start_top_of(test__format("'%s'", test__built("weft")), arguments);
 }
 
 /* Until the screen has the one text and, unless that is NULL, lacks the other. */
@@ -156,4 +161,13 @@ TEST_HOST(top_saves_on_sigusr1_and_restores_the_terminal_when_its_time_is_up)
 	ASSERT_EQ(0, kill(top, SIGALRM));
 	expect_restored(0);
 	EXPECT_STREQ("sleep", row__str(rows__only(REPORT("thread")), "comm"));
+}
+
+TEST_HOST(the_static_file_draws_on_a_terminal_that_the_machine_does_not_describe)
+{
+	start_top_of(test__format("env TERM=nonesuch '%s'", test__built("static/weft")),
+		     "-- sleep 600");
+	await_screen("sleep", NULL);
+	PRESS("q");
+	await_screen("status 0.", NULL);
 }

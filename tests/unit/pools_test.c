@@ -71,6 +71,7 @@ TEST(a_wait_in_accept_is_idle_whatever_came_before)
 		scene__call(s, (struct scene_call){ 1, at + 3, at + 100, SCENE_ACCEPT, OTHER,
 						    OUTER_SP });
 		transfer(s, 1, at + 100.1, SCENE_READ, 1);
+		transfer(s, 1, at + 100.15, SCENE_SENDTO, BACKEND(1));
 		scene__call(s, (struct scene_call){ 1, at + 100.2, at + 101, SCENE_EPOLL_WAIT,
 						    OTHER, INNER_SP });
 		transfer(s, 1, at + 101.1, SCENE_RECVFROM, BACKEND(1));

@@ -1,7 +1,7 @@
 #include "base/escape.h"
 
 #include <sys/param.h>
-#include <wchar.h>
+#include <uniwidth.h>
 
 #define INVALID	  UINT32_MAX
 #define ELLIPSIS  "..."
@@ -50,7 +50,7 @@ static bool is_visible(struct character c)
 
 static size_t width_of(struct character c)
 {
-	const int width = c.code < 0x80 ? 1 : wcwidth((wchar_t)c.code);
+	const int width = c.code < 0x80 ? 1 : uc_width(c.code, "UTF-8");
 
 	return width < 0 ? 1 : (size_t)width;
 }

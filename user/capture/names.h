@@ -26,7 +26,8 @@ enum name_kind {
 	NAME_TRIGGER = 15,  /* as the user gave it */
 	NAME_PROBE = 16,    /* a static probe: PROVIDER:NAME */
 	NAME_CODE = 17, /* raw captures: what a managed frame's key stands for; see code_names.h */
-	NAME_RUNTIME = 18, /* by binary: the managed runtime that it is, with its version */
+	NAME_RUNTIME = 18,   /* by binary: the managed runtime that it is, with its version */
+	NAME_CONTAINER = 19, /* by cgroup: the container that it is part of */
 	NAME_KINDS,
 };
 

@@ -6,6 +6,7 @@
 #include "cmd/options.h"
 #include "record/family.h"
 #include "record/load/collector.h"
+#include "record/load/surroundings.h"
 #include "text/tables/printer.h"
 
 static const struct column columns[] = {
@@ -17,22 +18,26 @@ static const struct column columns[] = {
 
 static const struct table table = { TABLE("features", columns) };
 
+static int print_feature(const struct feature *feature, const char *lack, struct sink *sink)
+{
+	const struct cell row[] = {
+		cell__text(feature->name),
+		cell__number(!lack),
+		cell__text(lack),
+		cell__text(feature->without),
+	};
+
+	return sink__row(sink, row);
+}
+
 static int print_features(const struct features *features, struct sink *sink)
 {
 	int err = sink__begin(sink, &table);
 
-	for (size_t i = 0; !err && feature__at(i); i++) {
-		const struct feature *feature = feature__at(i);
-		const char *lack = features__lack(features, feature);
-		const struct cell row[] = {
-			cell__text(feature->name),
-			cell__number(!lack),
-			cell__text(lack),
-			cell__text(feature->without),
-		};
-
-		err = sink__row(sink, row);
-	}
+	for (size_t i = 0; !err && feature__at(i); i++)
+		err = print_feature(feature__at(i), features__lack(features, feature__at(i)), sink);
+	for (const struct feature *feature = surroundings; !err && feature->name; feature++)
+		err = print_feature(feature, feature->find_lack(features), sink);
 	if (err)
 		return err;
 	return sink__end(sink);
@@ -79,8 +84,9 @@ static const struct command_line command_line = {
 	.usage =
 		"weft check [--json | --csv]\n"
 		"\n"
-		"Shows what this kernel offers, and what weft does without each missing piece. Then it\n"
-		"loads its programs, to see that the kernel takes them. It records nothing.",
+		"Shows what this kernel offers, which capabilities and mounts weft has, and what it does\n"
+		"without each missing piece. Then it loads its programs, to see that the kernel takes them.\n"
+		"It records nothing.",
 	.lists = { options },
 	.examples = "  sudo weft check\n",
 	.help_column = 19,

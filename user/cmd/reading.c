@@ -15,6 +15,8 @@ enum {
 	OPT_TID,
 	OPT_TASK,
 	OPT_COMM,
+	OPT_CONTAINER,
+	OPT_NS_PID,
 	OPT_JSON,
 	OPT_CSV,
 	OPT_WALL_CLOCK,
@@ -36,6 +38,8 @@ static const struct option_desc common_options[] = {
 	  "only the tasks with these serials, which unlike tids are never reused" },
 	{ OPT_COMM, "comm", "GLOB,...",
 	  "only the tasks whose last name, or a word of whose title, matches" },
+	{ OPT_CONTAINER, "container", "NAME", "only the tasks of this container or pod" },
+	{ OPT_NS_PID, "ns-pid", "PID,...", "like --pid, but as their own containers see them" },
 	{ 0 },
 };
 
@@ -132,6 +136,11 @@ static int parse_common(struct reading_args *args, int option, const char *value
 		return parse_ids("--task", value, &opts->filter.tasks);
 	case OPT_COMM:
 		return parse_globs(value, &opts->filter);
+	case OPT_CONTAINER:
+		opts->filter.container = value;
+		return *value ? 0 : log_error(-EINVAL, "--container: no name was given");
+	case OPT_NS_PID:
+		return parse_ids("--ns-pid", value, &opts->filter.ns_pids);
 	case OPT_WALL_CLOCK:
 		opts->wall_clock = true;
 		return 0;

@@ -16,6 +16,8 @@
 #include "cmd/helpers/debuginfod.h"
 #include "cmd/target_options.h"
 #include "record/record.h"
+#include "record/target/by_name.h"
+#include "record/target/command.h"
 
 #define RING_BYTES_MIN (16 * KIB)
 #define RING_BYTES_MAX GIB
@@ -264,6 +266,9 @@ static int parse_option(void *ctx, int option, char *value)
 	case 'p':
 	case 't':
 	case OPT_CGROUP:
+	case OPT_CONTAINER:
+	case OPT_UNIT:
+	case OPT_INNER_PID:
 	case OPT_LIGHT:
 	case 'a':
 	case 'e':
@@ -349,6 +354,9 @@ static int parse_and_record(int argc, char **argv, struct record_opts *opts)
 		log_info("nothing to record. Give a command after --, or -p, -t, --cgroup or -a");
 		return EXIT_USAGE;
 	}
+
+	if (target__resolve_name(opts))
+		return opts->command ? EXIT_RECORDER_FAILED : EXIT_FAILURE;
 
 	opts->stacks.fetcher = debuginfod__init(&debuginfod, opts->stacks.lines);
 	err = cmd__status(record(opts, &status));

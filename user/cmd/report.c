@@ -28,6 +28,7 @@ static const struct report reports[] = {
 	{ "io", .measure = analyze_io },
 	{ "finding", analyze_findings },
 	{ "program", analyze_programs, .keeps_to_tasks = true },
+	{ "cgroup", analyze_cgroups, .keeps_to_tasks = true },
 	{ "goroutine", analyze_goroutine_waits },
 };
 
@@ -102,6 +103,7 @@ static int run(void *ctx, struct reading *reading)
 static const struct option_desc options[] = {
 	{ OPT_BY, "by", "thread", "each thread's time in each state, its switches and its faults" },
 	{ OPT_BY, "by", "program", "the same times for each program, split at each exec" },
+	{ OPT_BY, "by", "cgroup", "the same times for each cgroup, with its container" },
 	{ OPT_BY, "by", "cpu", "each CPU's time in each state" },
 	{ OPT_BY, "by", "syscall", "count, errors and duration of each syscall" },
 	{ OPT_BY, "by", "irq", "count and duration of each irq, vector, softirq and trap" },

@@ -20,6 +20,10 @@ const struct option_desc target_options[] = {
 	{ 'p', "pid", "PID,...", "trace running processes" },
 	{ 't', "tid", "TID,...", "trace single threads" },
 	{ OPT_CGROUP, "cgroup", "PATH", "trace a cgroup (v2) and those below it" },
+	{ OPT_CONTAINER, "container", "NAME", "trace a container, by its name or id, or a pod" },
+	{ OPT_UNIT, "unit", "NAME", "trace a unit of systemd's" },
+	{ OPT_INNER_PID, "ns-pid", "PID,...",
+	  "only these of its processes, by the pids that they have there" },
 	{ 'a', "all", NULL,
 	  "trace the whole machine; beside a target, only its scheduling,\n"
 	  "interrupts and lifecycle" },
@@ -54,7 +58,7 @@ static int parse_families(char *list, uint32_t *families)
 }
 
 /* Spaces and newlines part them too, as pidof and pgrep print them. */
-static int parse_ids(char option, char *list, id_list_t *ids)
+static int parse_ids(const char *option, char *list, id_list_t *ids)
 {
 	const size_t before = ids->count;
 
@@ -64,23 +68,42 @@ static int parse_ids(char option, char *list, id_list_t *ids)
 		if (!*text)
 			continue;
 		if (parse_number(text, INT32_MAX, &id) || !id)
-			return log_error(-EINVAL, "-%c: '%s' is not an id", option, text);
+			return log_error(-EINVAL, "%s: '%s' is not an id", option, text);
 		if (vec__push(ids, (pid_t)id))
 			return -ENOMEM;
 	}
-	return ids->count > before ? 0 : log_error(-EINVAL, "-%c: no id was given", option);
+	return ids->count > before ? 0 : log_error(-EINVAL, "%s: no id was given", option);
+}
+
+static int parse_name(const char *name, bool is_unit, struct named_target *named)
+{
+	if (named->name)
+		return log_error(
+			-EINVAL,
+			"give one --container or --unit. For several, use -a, or --cgroup with one that is above them all");
+	if (!*name)
+		return log_error(-EINVAL, "--%s: no name was given",
+				 is_unit ? "unit" : "container");
+	named->name = name;
+	named->is_unit = is_unit;
+	return 0;
 }
 
 int target_options__parse(int option, char *value, struct record_opts *opts)
 {
 	switch (option) {
 	case 'p':
-		return parse_ids('p', value, &opts->pids);
+		return parse_ids("-p", value, &opts->pids);
 	case 't':
-		return parse_ids('t', value, &opts->tids);
+		return parse_ids("-t", value, &opts->tids);
 	case OPT_CGROUP:
 		opts->cgroup = value;
 		return 0;
+	case OPT_CONTAINER:
+	case OPT_UNIT:
+		return parse_name(value, option == OPT_UNIT, &opts->named);
+	case OPT_INNER_PID:
+		return parse_ids("--ns-pid", value, &opts->named.inner_pids);
 	case 'a':
 		opts->whole_machine = true;
 		return 0;
@@ -132,6 +155,10 @@ int target_options__finish(char *const *rest, struct record_opts *opts)
 	    (opts->families & LIGHT_EXCLUDES || !(opts->families & FAMILY_SCHED)))
 		return log_error(-EINVAL,
 				 "with --light, -e needs sched, and may add only irq and block");
+	if (opts->named.name && opts->cgroup)
+		return log_error(-EINVAL, "--cgroup, --container and --unit exclude each other");
+	if (opts->named.inner_pids.count && !opts->named.name)
+		return log_error(-EINVAL, "--ns-pid needs --container or --unit");
 	/* It is their programs that see sockets. */
 	if (opts->families & FAMILY_NET)
 		opts->families |= FAMILY_SYSCALL;
@@ -142,6 +169,8 @@ void target_options__clear(struct record_opts *opts)
 {
 	vec__free(&opts->pids);
 	vec__free(&opts->tids);
+	vec__free(&opts->named.inner_pids);
+	free(opts->named.cgroup);
 	vec__free(&opts->flight.triggers);
 	vec__free(&opts->calls.patterns);
 	vec__free(&opts->stacks.on_syscalls);

@@ -7,8 +7,11 @@
 #include "cmd/options.h"
 #include "record/options.h"
 
-#define OPT_CGROUP 768
-#define OPT_LIGHT  769
+#define OPT_CGROUP    768
+#define OPT_LIGHT     769
+#define OPT_CONTAINER 770
+#define OPT_UNIT      771
+#define OPT_INNER_PID 772
 
 /* Each command has words of its own for -e and -g, which are parsed here too. */
 extern const struct option_desc target_options[];

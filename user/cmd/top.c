@@ -6,6 +6,7 @@
 #include "cmd/cmd.h"
 #include "cmd/flight_options.h"
 #include "cmd/target_options.h"
+#include "record/target/by_name.h"
 #include "ui/top/run.h"
 
 #define INTERVAL_MIN_NS (10 * NSEC_PER_MSEC)
@@ -129,6 +130,8 @@ static int parse_and_run(int argc, char **argv, struct top_opts *opts)
 		return command_line__status(err);
 	if (target_options__finish(argv + optind, &opts->record))
 		return EXIT_USAGE;
+	if (target__resolve_name(&opts->record))
+		return EXIT_FAILURE;
 	opts->record.whole_machine |= !record_opts__has_target(&opts->record);
 	if (opts->format != PRINT_TEXT && !opts->table)
 		opts->table = &activity_threads;

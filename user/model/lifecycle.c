@@ -196,7 +196,8 @@ struct task *lifecycle__dump(struct model *model, const struct event *event)
 	if (!task)
 		return NULL;
 	if (is_mortal(task)) {
-		if (task->described && task->scope == info->scope)
+		/* One task alone is dumped again if it becomes a target, or is moved. */
+		if (task->described && task->scope == info->scope && task->cgroup == info->cgroup)
 			model->dump_ns = model->now_ns;
 		describe(model, task, event);
 		task->exiting |= !!(info->flags & TASK_EXITING);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/containers.h"
 #include "base/escape.h"
 #include "query/labels.h"
 
@@ -31,7 +32,8 @@ bool task_filter__has_ids(const struct task_filter *filter)
 
 bool task_filter__is_empty(const struct task_filter *filter)
 {
-	return !task_filter__has_ids(filter) && !filter->comms.count;
+	return !task_filter__has_ids(filter) && !filter->comms.count &&
+	       !filter->ns_pids.ids.count && !filter->container;
 }
 
 static bool allows_id(const struct id_list *list, uint32_t id, bool known)
@@ -81,13 +83,23 @@ static bool allows_name(const struct task_filter *filter, const char *comm, cons
 	return !filter->comms.count;
 }
 
-bool task_filter__matches(const struct task_filter *filter, const struct task *task)
+static bool allows_container(const char *wanted, const struct names *names, uint64_t cgroup)
+{
+	return !wanted ||
+	       container_name_match(names__find(names, NAME_CONTAINER, cgroup) ?: "", wanted) ||
+	       container_id_begins_with(names__find(names, NAME_CGROUP, cgroup) ?: "", wanted);
+}
+
+bool task_filter__matches(const struct task_filter *filter, const struct names *names,
+			  const struct task *task)
 {
 	const bool idle = TASK_IS_IDLE(task->id);
 
 	return allows_id(&filter->pids, task->pid, task->pid || idle) &&
 	       allows_id(&filter->tids, task->tid, task->tid || idle) &&
 	       allows_id(&filter->tasks, task->id, !idle) &&
+	       allows_id(&filter->ns_pids, task->ns_pid, task->ns_pid) &&
+	       allows_container(filter->container, names, task->cgroup) &&
 	       allows_name(filter, idle ? IDLE_LABEL : task->comm, task__title(task));
 }
 
@@ -109,6 +121,11 @@ void task_filter__describe(const struct task_filter *filter, struct strbuf *out)
 	add_ids(out, " --pid ", &filter->pids);
 	add_ids(out, " --tid ", &filter->tids);
 	add_ids(out, " --task ", &filter->tasks);
+	add_ids(out, " --ns-pid ", &filter->ns_pids);
+	if (filter->container) {
+		strbuf__puts(out, " --container ");
+		escape__shell(out, filter->container);
+	}
 	vec__for_each(&filter->comms, glob) {
 		strbuf__puts(out, " --comm ");
 		escape__shell(out, *glob);
@@ -123,4 +140,5 @@ void task_filter__clear(struct task_filter *filter)
 	vec__free(&filter->pids.ids);
 	vec__free(&filter->tids.ids);
 	vec__free(&filter->tasks.ids);
+	vec__free(&filter->ns_pids.ids);
 }

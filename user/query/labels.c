@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/address.h"
+#include "base/containers.h"
 
 bool names_are_alike(const char *a, const char *b)
 {
@@ -22,6 +23,17 @@ void task_label__add_option(const struct task_label *label, struct strbuf *out)
 		strbuf__printf(out, " --tid %" PRIu32, label->tid);
 	else
 		strbuf__printf(out, " --task %" PRIu32, label->id);
+}
+
+const char *container_label(const struct names *names, uint64_t cgroup, struct short_text *spare)
+{
+	const char *name = names__find(names, NAME_CONTAINER, cgroup);
+	const char *id = container_id_in(names__find(names, NAME_CGROUP, cgroup) ?: "");
+
+	if (name || !id)
+		return name;
+	snprintf(spare->text, sizeof(spare->text), "%.*s", CONTAINER_SHORT_ID_LENGTH, id);
+	return spare->text;
 }
 
 const char *number_label(const struct names *names, enum name_kind kind, uint64_t number,

@@ -65,6 +65,9 @@ const char *subject_label(const struct names *names, const struct resource *subj
 const char *endpoint_label(const struct names *names, const struct resource *subject,
 			   char spare[static ADDRESS_SIZE]);
 
+/* The name of the container that a cgroup is part of, or its short id; or NULL. */
+const char *container_label(const struct names *names, uint64_t cgroup, struct short_text *spare);
+
 /* The cgroup or the lock, or NULL. */
 static inline const char *restraint__by(const struct restraint *restraint,
 					const struct names *names)

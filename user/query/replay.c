@@ -372,7 +372,7 @@ int replay__inspect(struct replay *replay, uint64_t time_ns,
 
 static bool passes(struct replay *replay, const struct task *task)
 {
-	const bool matches = task_filter__matches(&replay->opts->filter, task);
+	const bool matches = task_filter__matches(&replay->opts->filter, replay->names, task);
 
 	replay->matched |= matches;
 	return matches;
@@ -395,7 +395,7 @@ static int note_former(void *ctx, const struct task *task)
 {
 	struct replay *replay = ctx;
 
-	if (!replay->former_tid && task_filter__matches(&replay->opts->filter, task))
+	if (!replay->former_tid && task_filter__matches(&replay->opts->filter, replay->names, task))
 		replay->former_tid = task->tid;
 	return 0;
 }

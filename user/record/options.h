@@ -99,12 +99,21 @@ struct flight_opts {
 			       .least_ns = 100 * NSEC_PER_MSEC, \
 			       .after_ns = 100 * NSEC_PER_MSEC })
 
+/* A container or a unit. Before recording it becomes a cgroup, or pids. */
+struct named_target {
+	const char *name; /* or NULL */
+	bool is_unit;
+	id_list_t inner_pids; /* only these of its processes, by their pids there */
+	char *cgroup;	      /* that was found; owned */
+};
+
 struct record_opts {
 	const char *path;
 	char *const *command; /* ends in NULL; or NULL */
 	const char *user;     /* who runs it: "" for whoever ran sudo; or NULL */
 	id_list_t pids, tids;
 	const char *cgroup;
+	struct named_target named;
 	bool whole_machine;
 	uint32_t families;
 	uint64_t duration_ns; /* 0 for no limit */
@@ -130,7 +139,8 @@ static inline bool record_opts__rations_stacks(const struct record_opts *opts)
 
 static inline bool record_opts__has_target(const struct record_opts *opts)
 {
-	return opts->command || opts->pids.count || opts->tids.count || opts->cgroup;
+	return opts->command || opts->pids.count || opts->tids.count || opts->cgroup ||
+	       opts->named.name;
 }
 
 #endif

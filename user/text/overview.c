@@ -71,6 +71,21 @@ static void describe_capture(struct page *page)
 		    replay->opts->from.text ?: "the start", replay->opts->to.text ?: "the end");
 }
 
+static void describe_containers(struct page *page)
+{
+	const struct summary *summary = page->summary;
+	struct short_text spare;
+
+	if (!summary->container_count)
+		return;
+	strbuf__printf(&page->scratch, "With the container%s", plural(summary->container_count));
+	for (size_t i = 0; i < MIN(summary->container_count, SUMMARY_NAMES); i++)
+		strbuf__printf(&page->scratch, "%s %s", i ? "," : "",
+			       container_label(page->replay->names, summary->containers[i],
+					       &spare));
+	say(page, "%s.", summary->container_count > SUMMARY_NAMES ? " and others" : "");
+}
+
 static void describe_trigger(struct page *page)
 {
 	const struct fired *fired = &page->summary->fired;
@@ -379,6 +394,8 @@ static void suggest(struct page *page)
 		  .useless = !replay->names->by_kind[NAME_FUNCTION].count },
 		{ "stacks", NULL, "in which functions", .useless = !replay->info->stacks },
 		{ "report --by thread", NULL, "every thread" },
+		{ "report --by cgroup", NULL, "each container",
+		  .useless = !summary->container_count },
 		{ "report --by syscall", summary->line_count ? summary->lines : NULL,
 		  "the busiest, by syscall", FAMILY_SYSCALL },
 		{ "report --by latency", NULL, "the waits for a CPU", FAMILY_SCHED },
@@ -415,6 +432,7 @@ int print_overview(FILE *file, const struct replay *replay, const struct summary
 	int err;
 
 	describe_capture(&page);
+	describe_containers(&page);
 	describe_trigger(&page);
 	add_verdict(&page.out, replay, summary);
 	describe_trust(&page);

@@ -177,6 +177,26 @@ static int run_pass(struct summary *summary, struct thread_list *threads, struct
 	return err;
 }
 
+static void list_containers(struct summary *summary, struct thread_list *threads,
+			    const struct names *names)
+{
+	thread_list__sort_by_cpu_time(threads);
+	vec__for_each(&threads->rows, row) {
+		struct short_text spare[2];
+		const char *name = container_label(names, row->cgroup, &spare[0]);
+
+		for (size_t i = 0; name && i < summary->container_count; i++)
+			name = strcmp(name,
+				      container_label(names, summary->containers[i], &spare[1])) ?
+				       name :
+				       NULL;
+		if (name && summary->container_count++ == SUMMARY_NAMES)
+			return;
+		if (name)
+			summary->containers[summary->container_count - 1] = row->cgroup;
+	}
+}
+
 int summary__collect(struct summary *summary, struct replay *replay)
 {
 	struct thread_list threads = { .by_program = true };
@@ -191,6 +211,7 @@ int summary__collect(struct summary *summary, struct replay *replay)
 		group__add(&summary->all, group_of(row));
 		formers += row->former;
 	}
+	list_containers(summary, &threads, replay->names);
 	summary->fired = threads.fired;
 	summary->has_steps = formers >= STEPS_MIN;
 	summary->all.count -= MIN(formers, summary->all.count - 1);

@@ -36,6 +36,8 @@ struct summary {
 	struct finding findings[SUMMARY_FINDINGS]; /* the most costly first */
 	size_t finding_count;			   /* with those that found no room */
 	uint64_t sleepers;			   /* as in struct finding_list */
+	uint64_t containers[SUMMARY_NAMES]; /* a cgroup of each, the busiest thread's first */
+	size_t container_count; /* one more than there is room for, if there are others */
 	bool has_requests;
 	bool has_steps; /* so many programs were started that it looks like a build or a script */
 };

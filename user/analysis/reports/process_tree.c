@@ -176,8 +176,13 @@ static void add_cgroup(struct tree *tree, const struct node *node)
 {
 	const uint64_t cgroup = node->row->cgroup;
 	struct short_text spare;
+	const char *container = container_label(tree->replay->names, cgroup, &spare);
 
-	if (tree->cgroups && cgroup && (!node->parent || node->parent->row->cgroup != cgroup))
+	if (!tree->cgroups || !cgroup || (node->parent && node->parent->row->cgroup == cgroup))
+		return;
+	if (container)
+		strbuf__printf(&tree->line, "<container %s> ", container);
+	else
 		strbuf__printf(&tree->line, "<%s> ",
 			       number_label(tree->replay->names, NAME_CGROUP, cgroup, &spare));
 }

@@ -25,6 +25,7 @@ int analyze_tasks(struct replay *replay, struct sink *sink);
 int analyze_processes(struct replay *replay, struct sink *sink);
 int analyze_threads(struct replay *replay, struct sink *sink);
 int analyze_findings(struct replay *replay, struct sink *sink);
+int analyze_cgroups(struct replay *replay, struct sink *sink);
 int analyze_programs(struct replay *replay, struct sink *sink);
 int analyze_cpus(struct replay *replay, struct sink *sink);
 

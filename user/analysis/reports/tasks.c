@@ -43,6 +43,7 @@ static const struct column columns[] = {
 	{ "process_cpu_ns", NULL, VALUE_DURATION },
 	{ "tree_cpu_ns", NULL, VALUE_DURATION },
 	{ "unknown_ns", NULL, VALUE_DURATION },
+	{ "container", NULL, VALUE_TEXT },
 };
 const struct table task_table = { TABLE("tasks", columns) };
 
@@ -206,6 +207,7 @@ static int emit(const struct replay *replay, const struct task_row *row,
 {
 	const struct names *names = replay->names;
 	const bool timed = replay->info->families & FAMILY_SCHED;
+	struct short_text spare;
 	const struct cell cells[] = {
 		TASK_LABEL_CELLS(&row->label),
 		cell__unless(row->ppid, 0),
@@ -230,6 +232,7 @@ static int emit(const struct replay *replay, const struct task_row *row,
 		cell__if(timed, state_times__on_cpu(&process->times)),
 		cell__if(timed, process->tree_cpu_ns),
 		cell__number(row->unknown_ns),
+		cell__text(container_label(names, row->cgroup, &spare)),
 	};
 
 	return sink__row(sink, cells);

@@ -21,6 +21,7 @@ static const struct column columns[] = {
 	{ "major_faults", "MAJOR", VALUE_COUNT, COLUMN_SPARSE },
 	{ "title", "TITLE", VALUE_TEXT, COLUMN_SPARSE },
 	{ "name", "NAME", VALUE_TEXT, COLUMN_SPARSE },
+	{ "container", "CONTAINER", VALUE_TEXT, COLUMN_SPARSE },
 };
 static const struct table table = { TABLE("threads", columns) };
 
@@ -187,6 +188,7 @@ static int finish_row(struct collector *collector, const struct task *task, bool
 		if (task__title(task))
 			memcpy(row->title, task__title(task), TITLE_SIZE);
 		row->former = former;
+		row->cgroup = task->cgroup;
 		row->faults_recorded = task->scope == SCOPE_TARGET &&
 				       collector->replay->info->families & FAMILY_TRAP;
 		err = vec__push(&collector->list->rows, *row);
@@ -243,9 +245,15 @@ static int by_cpu_time(const void *left, const void *right)
 		       COMPARE(a->label.id, b->label.id);
 }
 
+void thread_list__sort_by_cpu_time(struct thread_list *list)
+{
+	vec__sort(&list->rows, by_cpu_time);
+}
+
 static int emit(const struct replay *replay, const struct thread_row *row, struct sink *sink)
 {
 	const bool switches_recorded = replay->info->families & FAMILY_SCHED;
+	struct short_text spare;
 	const struct cell cells[] = {
 		TASK_LABEL_CELLS(&row->label),
 		THREAD_TIME_CELLS(replay->info, &row->times),
@@ -256,6 +264,7 @@ static int emit(const struct replay *replay, const struct thread_row *row, struc
 		cell__if(row->faults_recorded, row->major_faults),
 		cell__text(*row->title ? row->title : NULL),
 		cell__text(command_names__of_thread(replay->commands, &row->label, LAST_PROGRAM)),
+		cell__text(container_label(replay->names, row->cgroup, &spare)),
 	};
 
 	return sink__row(sink, cells);
@@ -271,7 +280,7 @@ int analyze_threads(struct replay *replay, struct sink *sink)
 	err = thread_list__collect(&list, replay);
 	if (!err)
 		err = sink__begin(sink, &table);
-	vec__sort(&list.rows, by_cpu_time);
+	thread_list__sort_by_cpu_time(&list);
 	for (size_t i = 0; !err && i < list.rows.count; i++)
 		err = emit(replay, &list.rows.items[i], sink);
 	thread_list__clear(&list);

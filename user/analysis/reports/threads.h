@@ -49,6 +49,7 @@ struct thread_row {
 	char title[TITLE_SIZE]; /* may be empty */
 	const char
 		*program; /* the list's; NULL if it is not known, or the list is not by program */
+	uint64_t cgroup;  /* its last */
 	bool former;	  /* the thread has gone on to another */
 	bool faults_recorded, waited_for_disk;
 	struct state_times times;
@@ -83,6 +84,8 @@ void thread_list__clear(struct thread_list *list);
 		cell__number((times)->ns[STATE_RUNNABLE]), cell__number((times)->ns[STATE_SLEEP]), \
 		cell__number((times)->ns[STATE_BLOCKED]),                                          \
 		cell__number((times)->ns[STATE_STOPPED]), cell__number((times)->ns[STATE_UNKNOWN])
+
+void thread_list__sort_by_cpu_time(struct thread_list *list);
 
 int thread_list__collect(struct thread_list *list, struct replay *replay);
 

@@ -53,13 +53,13 @@ static const struct info_key info_keys[] = {
 };
 
 static const char *const name_prefixes[NAME_KINDS] = {
-	[NAME_IRQ] = "irq.",	       [NAME_VECTOR] = "vector.",     [NAME_SOFTIRQ] = "softirq.",
-	[NAME_TRAP] = "trap.",	       [NAME_SYSCALL] = "syscall.",   [NAME_DEVICE] = "device.",
-	[NAME_FILE] = "file.",	       [NAME_CGROUP] = "cgroup.",     [NAME_BINARY] = "binary.",
-	[NAME_BUILD_ID] = "build_id.", [NAME_STAMP] = "stamp.",	      [NAME_IMAGE] = "image.",
-	[NAME_SYMBOLS] = "symbols.",   [NAME_KERNEL] = "kernel.",     [NAME_TRIGGER] = "trigger.",
-	[NAME_PROBE] = "probe.",       [NAME_FUNCTION] = "function.", [NAME_CODE] = "code.",
-	[NAME_RUNTIME] = "runtime.",
+	[NAME_IRQ] = "irq.",	       [NAME_VECTOR] = "vector.",	[NAME_SOFTIRQ] = "softirq.",
+	[NAME_TRAP] = "trap.",	       [NAME_SYSCALL] = "syscall.",	[NAME_DEVICE] = "device.",
+	[NAME_FILE] = "file.",	       [NAME_CGROUP] = "cgroup.",	[NAME_BINARY] = "binary.",
+	[NAME_BUILD_ID] = "build_id.", [NAME_STAMP] = "stamp.",		[NAME_IMAGE] = "image.",
+	[NAME_SYMBOLS] = "symbols.",   [NAME_KERNEL] = "kernel.",	[NAME_TRIGGER] = "trigger.",
+	[NAME_PROBE] = "probe.",       [NAME_FUNCTION] = "function.",	[NAME_CODE] = "code.",
+	[NAME_RUNTIME] = "runtime.",   [NAME_CONTAINER] = "container.",
 };
 
 static uint64_t *number_at(const struct capture_info *info, const struct info_key *key)

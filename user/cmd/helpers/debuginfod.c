@@ -122,7 +122,7 @@ static int fetch(struct fetcher *fetcher, enum fetched_kind kind, const char *bu
 		return output;
 	close(output);
 	/* A server that does not answer would cost its timeout for each file. */
-	debuginfod->given_up = status != EXIT_NOT_FOUND;
+	debuginfod->given_up = status != EXIT_NO_DEBUG_FILE;
 	if (debuginfod->given_up)
 		log_warning("going on without debuginfod");
 	return -ENOENT;

@@ -5,7 +5,7 @@
 #include "symbols/fetcher.h"
 
 /* The helper's exit status if the servers have answered, and lack the file. */
-#define EXIT_NOT_FOUND 3
+#define EXIT_NO_DEBUG_FILE 3
 
 struct debuginfod {
 	struct fetcher fetcher;

@@ -47,7 +47,7 @@ static int fetch(bool executable, const char *build_id)
 			  debuginfod_find_debuginfo(client, id, 0, NULL);
 	debuginfod_end(client);
 	if (fd == -ENOENT)
-		return EXIT_NOT_FOUND;
+		return EXIT_NO_DEBUG_FILE;
 	if (fd < 0)
 		return cmd__status(log_error(fd, "cannot get a file from DEBUGINFOD_URLS: %m"));
 	err = copy_out(fd);

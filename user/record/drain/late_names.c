@@ -1,7 +1,11 @@
 #include "record/drain/late_names.h"
 
+#include <errno.h>
+
+#include "base/containers.h"
 #include "base/log.h"
 #include "record/target/cgroups.h"
+#include "record/target/container_names.h"
 
 void late_names__clear(struct late_names *names)
 {
@@ -85,6 +89,29 @@ static bool knows_all(const struct names *known, const struct hashmap *wanted)
 	return true;
 }
 
+/*
+ * An empty name notes a cgroup that is in no container. A mere id is not kept, since the kubelet
+ * tells a name only once the container runs.
+ */
+static int name_container(struct names *known, uint64_t cgroup, struct names *out)
+{
+	const char *name = names__find(known, NAME_CONTAINER, cgroup);
+	const char *path = names__find(known, NAME_CGROUP, cgroup);
+	char found[CONTAINER_NAME_SIZE];
+	struct hierarchy hierarchy;
+
+	if (!name) {
+		name = hierarchy__find(&hierarchy, false) &&
+				       container__name_around(hierarchy.root, path, found) ?
+			       found :
+			       "";
+		if (!container_id_begins_with(path, name) &&
+		    names__set(known, NAME_CONTAINER, cgroup, name))
+			return -ENOMEM;
+	}
+	return *name ? names__set(out, NAME_CONTAINER, cgroup, name) : 0;
+}
+
 static int name_cgroups(struct names *known, const struct hashmap *wanted, struct names *out)
 {
 	int err = 0;
@@ -100,7 +127,8 @@ static int name_cgroups(struct names *known, const struct hashmap *wanted, struc
 		if (!err && !name)
 			err = names__set(known, NAME_CGROUP, entry->key, "");
 		else if (!err && *name)
-			err = names__set(out, NAME_CGROUP, entry->key, name);
+			err = names__set(out, NAME_CGROUP, entry->key, name) ?:
+				      name_container(known, entry->key, out);
 	}
 	return err;
 }

@@ -24,7 +24,7 @@ static const struct feature feature_signals = {
 static const struct feature feature_cgroup_moves = {
 	.name = "cgroup-moves",
 	.tracepoints = { "cgroup_attach_task" },
-	.without = "--cgroup misses processes that are moved in",
+	.without = "a process that is moved counts for its former cgroup, and --cgroup misses it",
 };
 
 static const struct feature *const features[] = { &feature_tasks, &feature_renames,
@@ -40,15 +40,8 @@ static bool watch(const struct weft_bpf *bpf, const struct bpf_program *program,
 	return true;
 }
 
-static void select_programs(const struct probes *probes)
-{
-	if (!probes->bpf->rodata->config.cgroup)
-		bpf_program__set_autoload(probes->bpf->progs.on_cgroup_attach, false);
-}
-
 const struct record_family lifecycle_recorder = {
 	.features = features,
 	.skip_costs = { .class = LOSS_LIFECYCLE },
 	.watch = watch,
-	.select = select_programs,
 };

@@ -215,8 +215,11 @@ static int forget_stale_names(struct flight *flight, enum name_kind kind)
 		if (err)
 			return err;
 	}
-	hashmap__for_each(stale, entry)
+	hashmap__for_each(stale, entry) {
 		names__forget(window__names(flight->window), kind, entry->key);
+		if (kind == NAME_CGROUP)
+			names__forget(window__names(flight->window), NAME_CONTAINER, entry->key);
+	}
 	hashmap__clear(stale, NULL);
 	return 0;
 }

@@ -156,7 +156,10 @@ int features__probe(struct features **features)
 	if (!may_trace())
 		return log_error(
 			-EPERM,
-			"cannot load BPF programs: this needs root, or CAP_BPF and CAP_PERFMON. Try: sudo weft record ...");
+			"cannot load BPF programs: this needs root, or CAP_BPF and CAP_PERFMON. %s",
+			geteuid() ?
+				"Try: sudo weft record ..." :
+				"This root lacks them, as in a container. Try: --cap-add BPF --cap-add PERFMON");
 	if (!getenv("WEFT_DEBUG"))
 		libbpf_set_print(NULL);
 	err = raise_descriptor_limit(DESCRIPTORS);

@@ -92,6 +92,10 @@ int links__attach_event(link_list_t *links, const struct bpf_program *program, i
 	struct bpf_link *link;
 	int err;
 
+	if (fd == -EACCES || fd == -EPERM)
+		return log_error(
+			fd,
+			"cannot open a perf event: %m. Where kernel.perf_event_paranoid is above 2, as on Debian and Ubuntu, that needs CAP_SYS_ADMIN. With -F 0, weft takes stacks but no samples");
 	if (fd < 0)
 		return fd == -ENODEV ? fd : log_error(fd, "cannot open a perf event: %m");
 	link = bpf_program__attach_perf_event(program, fd);

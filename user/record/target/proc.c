@@ -11,17 +11,18 @@ FILE *proc__open(pid_t pid, const char *name)
 	return fopen(path, "re");
 }
 
+/* A key may have an id for each pid namespace, the innermost last. */
 pid_t proc__status_id(pid_t pid, const char *key)
 {
 	FILE *status = proc__open(pid, "status");
-	char line[128];
+	char line[512];
 	pid_t id = 0;
 
 	if (!status)
 		return 0;
 	while (fgets(line, sizeof(line), status)) {
 		if (!strncmp(line, key, strlen(key)))
-			id = (pid_t)strtol(line + strlen(key), NULL, 10);
+			id = (pid_t)strtol(strrchr(line, '\t') ?: "", NULL, 10);
 	}
 	fclose(status);
 	return id;

@@ -8,7 +8,7 @@
 /* Returns NULL, and sets errno, if it cannot. */
 FILE *proc__open(pid_t pid, const char *name);
 
-/* The id after a key of its status, such as "Tgid:"; or 0. */
+/* The last id after a key of its status, such as "Tgid:"; or 0. */
 pid_t proc__status_id(pid_t pid, const char *key);
 
 #endif

@@ -83,11 +83,13 @@ char *target__describe(const struct record_opts *opts)
 
 	if (!out)
 		return NULL;
+	if (opts->named.name)
+		fprintf(out, "%s %s", opts->named.is_unit ? "unit" : "container", opts->named.name);
 	vec__for_each(&opts->pids, pid)
 		fprintf(out, "%sprocess %d", separator(out), *pid);
 	vec__for_each(&opts->tids, tid)
 		fprintf(out, "%sthread %d", separator(out), *tid);
-	if (opts->cgroup)
+	if (opts->cgroup && !opts->named.name)
 		fprintf(out, "%scgroup %s", separator(out), opts->cgroup);
 	if (opts->command)
 		describe_command(opts, out);
