@@ -15,6 +15,7 @@ static const char *id(const char *start)
 	return test__format("%s%0*d", start, 64 - (int)strlen(start), 0);
 }
 
+/* A # in the path stands for the id. */
 static const char *add_cgroup(const char *format, const char *id_start)
 {
 	const char *at = strchr(format, '#');
@@ -65,7 +66,7 @@ TEST(a_container_is_found_by_its_id_in_each_layout)
 		const char *start = test__format("abc%zx", i);
 		const char *path = add_cgroup(layouts[i], start);
 
-		add_cgroup(test__format("%s/container", path), NULL);
+		add_cgroup(test__format("%s/container", path), "");
 		add_cgroup("/machine.slice/libpod-conmon-#.scope", start);
 		EXPECT_STREQ(path, CONTAINER(start));
 		EXPECT_STREQ(path, CONTAINER(id(start)));
@@ -78,8 +79,7 @@ TEST(a_container_is_found_by_the_name_that_its_runtime_keeps)
 {
 	const char *docker = add_cgroup("/docker/#", "d0c4"),
 		   *podman = add_cgroup("/libpod-#", "90d3");
-	const char *nerdctl = add_cgroup("/default/#", "4e4d"),
-		   *crun = add_cgroup("/by-hand", NULL);
+	const char *nerdctl = add_cgroup("/default/#", "4e4d"), *crun = add_cgroup("/by-hand", "");
 
 	add_file(test__format("var/lib/docker/containers/%s/config.v2.json", id("d0c4")),
 		 "{\"Name\":\"/web\"}");
@@ -89,7 +89,7 @@ TEST(a_container_is_found_by_the_name_that_its_runtime_keeps)
 	add_file(test__format("run/containerd/io.containerd.runtime.v2.task/default/%s/config.json",
 			      id("4e4d")),
 		 "{\"annotations\":{\"nerdctl/name\":\"cache\"}}");
-	add_cgroup("/lxc.payload.old", NULL);
+	add_cgroup("/lxc.payload.old", "");
 	add_file("run/crun/by-hand/status", "{}");
 	EXPECT_STREQ(docker, CONTAINER("web"));
 	EXPECT_STREQ(podman, CONTAINER("d0c4"));
@@ -129,18 +129,18 @@ TEST(a_pod_is_found_whole_and_each_of_its_containers_alone)
 
 TEST(a_unit_is_the_systems_before_a_users_or_a_guests)
 {
-	const char *nginx = add_cgroup("/system.slice/nginx.service", NULL);
-	const char *tty = add_cgroup("/system.slice/system-getty.slice/getty@tty1.service", NULL);
-	const char *own = add_cgroup("/user.slice/user@1000.service/app.slice/sync.service", NULL);
+	const char *nginx = add_cgroup("/system.slice/nginx.service", "");
+	const char *tty = add_cgroup("/system.slice/system-getty.slice/getty@tty1.service", "");
+	const char *own = add_cgroup("/user.slice/user@1000.service/app.slice/sync.service", "");
 
-	add_cgroup("/lxc.payload.old/system.slice/nginx.service", NULL);
-	add_cgroup("/system.slice/nginx-debug.service", NULL);
+	add_cgroup("/lxc.payload.old/system.slice/nginx.service", "");
+	add_cgroup("/system.slice/nginx-debug.service", "");
 	EXPECT_STREQ(nginx, UNIT("nginx"));
 	EXPECT_STREQ(nginx, UNIT("nginx.service"));
 	EXPECT_STREQ(tty, UNIT("getty@tty1"));
 	EXPECT_STREQ(own, UNIT("sync"));
 	EXPECT_STREQ("/system.slice", UNIT("system.slice"));
 	EXPECT_STREQ("none", UNIT("ngin"));
-	add_cgroup("/user.slice/user@1001.service/app.slice/sync.service", NULL);
+	add_cgroup("/user.slice/user@1001.service/app.slice/sync.service", "");
 	EXPECT_STREQ("several", UNIT("sync"));
 }

@@ -106,17 +106,17 @@ TEST(workers_that_wake_each_other_for_jobs_contend_for_nothing)
 static json_t *findings_of_a_busy_worker(double wait_ms, int count)
 {
 	struct story *s = new_pool();
-	double at = 0;
+	const double each_ms = wait_ms + 0.1;
 
-	for (; at < 200; at += 2) {
+	for (int at = 0; at < 200; at += 2) {
 		scene__call(s, (struct scene_call){ 1, at, at + 1, SCENE_FUTEX, OTHER, OUTER_SP,
 						    QUEUE });
 		serve_by_backend(s, 1, at + 1.1, 0.5);
 	}
-	for (; count--; at += wait_ms + 0.1)
-		serve_by_backend(s, 1, at, wait_ms);
-	scene__call(s,
-		    (struct scene_call){ 1, at, 1000, SCENE_FUTEX, SCENE_NEVER, OUTER_SP, QUEUE });
+	for (int i = 0; i < count; i++)
+		serve_by_backend(s, 1, 200 + i * each_ms, wait_ms);
+	scene__call(s, (struct scene_call){ 1, 200 + count * each_ms, 1000, SCENE_FUTEX,
+					    SCENE_NEVER, OUTER_SP, QUEUE });
 	return rows__with_str(scene__findings(s), "kind", "stall");
 }
 
