@@ -325,3 +325,23 @@ TEST_HOST(a_hotspot_that_is_not_known_gets_one_line)
 	EXPECT_FALSE(strstr(said + 1, message));
 	EXPECT_STREQ("", runtimes__managed_frames(runtimes__stack_in("--off-cpu", "usleep")));
 }
+
+TEST_HOST(an_idle_selector_waits_for_no_lock)
+{
+	static const char source[] =
+		"class Idle {\n"
+		"	public static void main(String[] none) throws Exception {\n"
+		"		var selector = java.nio.channels.Selector.open();\n"
+		"		var poller = new Thread(() -> { try { selector.select(); } catch (Exception e) {} });\n"
+		"		poller.setDaemon(true);\n"
+		"		poller.start();\n"
+		"		Thread.sleep(1000);\n"
+		"	}\n"
+		"}\n";
+
+	test__write_file("Idle.java", source, strlen(source));
+	RECORD("-g", "--", JAVA, "Idle.java");
+	EXPECT_CONTAINS("lockAndDoSelect", WEFT_OK("stacks", "--off-cpu", "--json")->out);
+	EXPECT_FALSE(
+		strstr(json__text(rows__with_str(REPORT("finding"), "kind", "lock")), "epoll"));
+}

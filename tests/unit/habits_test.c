@@ -340,3 +340,14 @@ TEST(a_server_that_is_stopped_is_said_to_be)
 	EXPECT_CONTAINS("mostly stopped by a signal",
 			row__str(rows__only(scene__findings(s)), "summary"));
 }
+
+TEST(a_server_that_is_caught_in_a_write_at_the_start_has_stalled)
+{
+	struct story *s = scene__new(ARGV("db", "client", "logger"), 0);
+
+	scene__call(s, (struct scene_call){ 1, 0, 500, SCENE_WRITE, 3, DEEPER_SP, .result = 9 });
+	serve(s, 500, 990);
+	EXPECT_CONTAINS(
+		"db lost 500ms to 1 slow turn (a usual one takes 100us), mostly waiting in write",
+		row__str(rows__only(scene__findings(s)), "summary"));
+}

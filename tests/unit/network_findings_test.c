@@ -55,6 +55,9 @@ TEST(slow_endpoint_names_its_worst_request)
 	EXPECT_EQ(0, rows__count(WEFT_ROWS("report", "--by", "finding", "--comm", "other")));
 	EXPECT_EQ(1, row__int(rows__only(WEFT_ROWS("report", "--by", "finding", "--to", "350ms")),
 			      "count"));
+	row = rows__only(
+		WEFT_ROWS("report", "--by", "finding", "--from", "150ms", "--to", "250ms"));
+	EXPECT_STREQ("weft why --request 100010000 weft.data", row__str(row, "command"));
 }
 
 TEST(slow_endpoint_gives_way_to_its_cause_and_follows_what_may_be_one)

@@ -130,3 +130,39 @@ TEST(requests_that_follow_each_other_without_a_wait_are_turns_of_their_own)
 	EXPECT_CONTAINS("many and alike", row__str(finding, "other_story"));
 	EXPECT_TRUE(row__is_null(rows__only(findings_of_a_busy_worker(35, 2)), "other_story"));
 }
+
+/* As in an interpreter, whose frames make any wait deep. */
+TEST(a_worker_that_polled_for_one_connection_is_idle_without_it_at_any_depth)
+{
+	struct story *s = new_pool();
+
+	for (int at = 0; at < 200; at += 10) {
+		scene__call(s, (struct scene_call){ 1, at + 2, at + 10, SCENE_EPOLL_WAIT, OTHER,
+						    OUTER_SP });
+		serve_by_backend(s, 1, at + 10.1, 1);
+	}
+	scene__call(s,
+		    (struct scene_call){ 1, 202, 1000, SCENE_FUTEX, SCENE_NEVER, INNER_SP, QUEUE });
+	EXPECT_STREQ("[]", json__text(scene__findings(s)));
+}
+
+TEST(a_holder_that_sleeps_on_a_futex_is_none_of_its_waiters)
+{
+	struct story *s = new_pool();
+	const json_t *lock;
+
+	for (task_id_t task = 1; task <= 2; task++) {
+		scene__call(s,
+			    (struct scene_call){ task, 1, 100, SCENE_EPOLL_WAIT, OTHER, OUTER_SP });
+		transfer(s, task, 100.1, SCENE_RECVFROM, task);
+		scene__call(s, (struct scene_call){ task, 101, 600 + task, SCENE_FUTEX,
+						    task == 1 ? SCENE_TIMER : 1, INNER_SP,
+						    QUEUE * task });
+		transfer(s, task, 603, SCENE_SENDTO, task);
+		scene__call(s, (struct scene_call){ task, 604, 1000, SCENE_EPOLL_WAIT, SCENE_NEVER,
+						    OUTER_SP });
+	}
+	lock = rows__find_str(scene__findings(s), "kind", "lock");
+	EXPECT_EQ(1, row__int(lock, "threads"));
+	EXPECT_EQ(2, row__int(lock, "max_task"));
+}

@@ -284,11 +284,12 @@ int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
 	return run_pass(replay, &(struct pass){ from_ns, to_ns, observer, .ctx = ctx });
 }
 
-int replay__run_aside(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
-		      const struct model_observer *observer, void *ctx)
+int replay__run_aside(struct replay *replay, uint64_t from_ns, uint64_t to_ns, struct watcher first,
+		      const struct watcher *second)
 {
 	const struct replay before = *replay;
-	const int err = replay__run_part(replay, from_ns, to_ns, observer, ctx);
+	const int err = run_pass(replay, &(struct pass){ from_ns, to_ns, first.observer,
+							 .ctx = first.ctx, .second = second });
 
 	replay->has_loss = before.has_loss;
 	replay->lost_only_stacks = before.lost_only_stacks;

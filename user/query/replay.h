@@ -120,9 +120,9 @@ int replay__run_both(struct replay *replay, struct watcher first, const struct w
 int replay__run_part(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
 		     const struct model_observer *observer, void *ctx);
 
-/* The same, but has_loss and lost stay those of the range. */
-int replay__run_aside(struct replay *replay, uint64_t from_ns, uint64_t to_ns,
-		      const struct model_observer *observer, void *ctx);
+/* The same for one watcher or two, but has_loss and lost stay those of the range. */
+int replay__run_aside(struct replay *replay, uint64_t from_ns, uint64_t to_ns, struct watcher first,
+		      const struct watcher *second);
 
 /* Calls look with the model as the events up to and at a time leave it. Warns as a run does. */
 int replay__inspect(struct replay *replay, uint64_t time_ns,

@@ -9,6 +9,11 @@ uint64_t lead_in__start(const struct replay *replay)
 	return replay->from_ns - MIN(replay->from_ns - replay->info->start_ns, LEAD_IN_NS);
 }
 
+uint64_t lead_out__end(const struct replay *replay)
+{
+	return replay->info->end_ns - replay->to_ns > LEAD_IN_NS ? replay->to_ns + LEAD_IN_NS : 0;
+}
+
 static int on_event(void *ctx, const struct event *event, const struct task *task)
 {
 	return lock_waits__add_event(ctx, task, event);
@@ -58,7 +63,8 @@ int lead_in__learn(struct replay *replay, struct habit_book *book)
 	int err = 0;
 
 	if (from_ns < replay->from_ns)
-		err = replay__run_aside(replay, from_ns, replay->from_ns, &observer, &waits);
+		err = replay__run_aside(replay, from_ns, replay->from_ns,
+					(struct watcher){ &observer, &waits }, NULL);
 	lock_waits__clear(&waits);
 	return err;
 }

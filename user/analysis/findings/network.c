@@ -1,6 +1,7 @@
 #include "analysis/findings/network.h"
 
 #include "analysis/findings/accept_queues.h"
+#include "analysis/findings/lead_in.h"
 #include "analysis/findings/retransmits.h"
 #include "analysis/findings/slow_endpoints.h"
 #include "analysis/requests/tracker.h"
@@ -43,6 +44,16 @@ void network_signs__clear(struct network_signs *signs)
 	socket_map__clear(&signs->connections);
 }
 
+static bool is_part(const struct replay *replay)
+{
+	return replay->opts->from.text || replay->opts->to.text;
+}
+
+static bool is_in_range(const struct replay *replay, uint64_t time_ns)
+{
+	return time_ns >= replay->from_ns && (!replay->opts->to.text || time_ns < replay->to_ns);
+}
+
 static int on_event(void *ctx, const struct event *event, const struct task *task)
 {
 	struct inquiry *inquiry = ctx;
@@ -52,6 +63,8 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 
 	if (err > 0)
 		err = slow_endpoints__add_answer(&inquiry->slow, &answer);
+	if (!is_in_range(replay, event->time))
+		return err;
 	if (!err && task && inquiry->signs->full_queue)
 		err = accept_queues__add_event(&inquiry->queues, replay, event, task);
 	if (!err && inquiry->signs->retransmits)
@@ -64,7 +77,7 @@ static int on_request(void *ctx, const struct request *request)
 	struct inquiry *inquiry = ctx;
 	const int err = slow_endpoints__add_request(&inquiry->slow, inquiry->replay, request);
 
-	if (err)
+	if (err || !is_in_range(inquiry->replay, request->id + inquiry->replay->info->start_ns))
 		return err;
 	return retransmits__add_request(&inquiry->retransmits, inquiry->replay, request);
 }
@@ -78,9 +91,11 @@ static int run_pass(struct inquiry *inquiry, struct replay *replay)
 
 	if (!err)
 		err = replay__select(replay);
+	/* A range may have too few requests to tell a usual one, and only a part of the slow one. */
 	if (!err)
-		err = replay__run_both(replay, tracker__watcher(tracker),
-				       &(struct watcher){ &of_events, inquiry });
+		err = replay__run_aside(replay, lead_in__start(replay), lead_out__end(replay),
+					tracker__watcher(tracker),
+					&(struct watcher){ &of_events, inquiry });
 	if (!err)
 		err = tracker__finish(tracker);
 	tracker__delete(tracker);
@@ -93,7 +108,8 @@ int find_network_faults(struct replay *replay, const struct network_signs *signs
 	struct inquiry inquiry = { replay, signs };
 	int err;
 
-	if (!signs->late_answer && !signs->full_queue && signs->retransmits < RETRANSMITS_MIN)
+	if (!signs->late_answer && !signs->full_queue && signs->retransmits < RETRANSMITS_MIN &&
+	    !(is_part(replay) && replay->info->families & FAMILY_NET))
 		return 0;
 	err = run_pass(&inquiry, replay);
 	if (!err)

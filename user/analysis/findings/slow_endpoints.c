@@ -78,8 +78,16 @@ static bool is_suspect(const struct request *request, const struct answer *answe
 	return answer && answer->silent_ns >= MAX(half_ns, SILENCE_MIN_NS) && others_ns < half_ns;
 }
 
-static int add_served(struct slow_endpoints *slow, const struct request *request,
-		      const struct answer *answer, const uint64_t *delegated_ns)
+/* The others only show what is usual. */
+static bool is_slow_in_range(const struct replay *replay, const struct request *request)
+{
+	return MIN(request->end_ns, replay->to_ns) >=
+	       MAX(request->start_ns, replay->from_ns) + SILENCE_MIN_NS;
+}
+
+static int add_served(struct slow_endpoints *slow, const struct replay *replay,
+		      const struct request *request, const struct answer *answer,
+		      const uint64_t *delegated_ns)
 {
 	const uint64_t ns = request__ns(request);
 	struct served *served;
@@ -92,7 +100,7 @@ static int add_served(struct slow_endpoints *slow, const struct request *request
 	if (!served)
 		return -ENOMEM;
 	cohort = &served->cohorts[answer ? answer->ordinal : EARLY_REQUESTS];
-	if (is_suspect(request, answer, delegated_ns)) {
+	if (is_suspect(request, answer, delegated_ns) && is_slow_in_range(replay, request)) {
 		band = hashmap__obtain(&cohort->bands, ns / BAND_NS, sizeof(*band));
 		if (!band)
 			return -ENOMEM;
@@ -116,7 +124,7 @@ int slow_endpoints__add_request(struct slow_endpoints *slow, const struct replay
 	answer = hashmap__remove(&slow->answers, key_of(request->start_ns, request->thread.id));
 	delegated_ns = hashmap__remove(&slow->delegated, request->id);
 	if (replay__selects(replay, request->thread.id))
-		err = add_served(slow, request, answer, delegated_ns);
+		err = add_served(slow, replay, request, answer, delegated_ns);
 	free(answer);
 	free(delegated_ns);
 	return err;

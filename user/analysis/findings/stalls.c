@@ -54,6 +54,11 @@ static bool has_moved_home(const struct habits *habits)
 	return false;
 }
 
+static bool is_output(enum syscall_role role)
+{
+	return role == ROLE_WRITE || role == ROLE_SEND;
+}
+
 bool may_have_stalled(const struct replay *replay, const struct habits *habits,
 		      const struct task *task)
 {
@@ -63,7 +68,8 @@ bool may_have_stalled(const struct replay *replay, const struct habits *habits,
 	if (replay__has_runtimes(replay) && habits->may_loop)
 		return true;
 	vec__for_each(&habits->haunts, haunt) {
-		if ((habits->receives || habits->duty == DUTY_ANSWERS) && haunt__is_stuck(haunt) &&
+		if ((habits->receives || habits->duty == DUTY_ANSWERS) &&
+		    (haunt__is_stuck(haunt) || is_output(haunt->role)) &&
 		    haunt->weight * haunt->weight >= STALL_MIN_NS)
 			return true;
 	}
@@ -95,16 +101,27 @@ static bool is_caught_blocking(const struct turn *turn)
 	return blocks_loop(turn) && turn->cut_by_range;
 }
 
+/* Of the call in which the turn mostly slept. */
+static enum syscall_role role_of_sleep(const struct habits *habits, const struct turn *turn)
+{
+	vec__for_each(&habits->haunts, haunt) {
+		if (haunt->operation.syscall == turn->wait.syscall &&
+		    turn__main_part(turn) == PART_SLEEP)
+			return haunt->role;
+	}
+	return ROLE_OTHER;
+}
+
 /* That is what make and a shell are for. One that has clients keeps those waiting. */
 static bool only_awaits_children(const struct habits *habits, const struct turn *turn)
 {
-	if (habits->receives || turn__main_part(turn) != PART_SLEEP)
-		return false;
-	vec__for_each(&habits->haunts, haunt) {
-		if (haunt->operation.syscall == turn->wait.syscall)
-			return haunt->role == ROLE_REAP;
-	}
-	return false;
+	return !habits->receives && role_of_sleep(habits, turn) == ROLE_REAP;
+}
+
+/* Other waits that are under way at the start may be idle ones that are never seen again. */
+static bool is_caught_writing(const struct habits *habits, const struct turn *turn)
+{
+	return turn->cut_by_range && is_output(role_of_sleep(habits, turn));
 }
 
 static bool counts(const struct task *task, const struct habits *habits, const struct turn *turn)
@@ -117,7 +134,7 @@ static bool counts(const struct task *task, const struct habits *habits, const s
 		return false;
 	if (!counts_for(habits->duty, turn__main_part(turn)) && !blocks_loop(turn))
 		return false;
-	return turn->whole || turn__is_stuck(turn) ||
+	return turn->whole || turn__is_stuck(turn) || is_caught_writing(habits, turn) ||
 	       (!task->exiting && turn->idle.syscall != SYSCALL_NONE);
 }
 
@@ -141,7 +158,8 @@ static int keep_turn(void *ctx, const struct task *task, const struct habits *ha
 		*turn,
 		{ .kind = FINDING_STALL,
 		  .part = part,
-		  .pending = part == PART_SLEEP && turn__is_stuck(turn) && !turn->waker,
+		  .pending = part == PART_SLEEP && turn__is_stuck(turn) && !turn->waker &&
+			     turn->ender != ENDER_NETWORK,
 		  .pause = cause_of_pause(turn),
 		  .shares_work = habits->parks,
 		  .worst = { turn->from_ns, turn->to_ns, turn__ns(turn) },
@@ -246,14 +264,33 @@ static uint64_t middle_of(const struct turn *turn)
 	return turn->from_ns + turn__ns(turn) / 2;
 }
 
-/* A client that waits for a stalled server has nothing to add to the server's story. */
-static bool is_consequence(const struct stall *stall, const stall_list_t *stalls)
+/* That of its waker at the same time, or NULL. */
+static struct stall *stall_behind(const struct stall *stall, const stall_list_t *stalls)
 {
 	const uint64_t middle_ns = middle_of(&stall->turn);
 	const struct stall key = { { middle_ns, middle_ns + 1 },
 				   .finding.victim.id = stall->turn.waker };
-	const struct stall *cause = bsearch(&key, stalls->items, stalls->count, sizeof(key),
-					    by_victim_and_time);
+
+	return bsearch(&key, stalls->items, stalls->count, sizeof(key), by_victim_and_time);
+}
+
+/* Some runtimes sleep on a futex. A thread that time woke, and that then let others go, had the lock. */
+static void tell_holders_from_waiters(stall_list_t *stalls)
+{
+	vec__for_each(stalls, stall) {
+		struct stall *holder = stall_behind(stall, stalls);
+
+		if (holder && holder->finding.part == PART_HELD &&
+		    holder->turn.ender == ENDER_TIMER &&
+		    holder->turn.wait_ns * 2 > turn__ns(&holder->turn) && !holder->turn.lock_seen)
+			holder->finding.part = PART_SLEEP;
+	}
+}
+
+/* A client that waits for a stalled server has nothing to add to the server's story. */
+static bool is_consequence(const struct stall *stall, const stall_list_t *stalls)
+{
+	const struct stall *cause = stall_behind(stall, stalls);
 
 	if (stall->finding.part != PART_SLEEP || !cause || cause == stall)
 		return false;
@@ -264,6 +301,7 @@ static bool is_consequence(const struct stall *stall, const stall_list_t *stalls
 static void drop_explained(stall_list_t *stalls, const struct finding_list *list)
 {
 	vec__sort(stalls, by_victim_and_time);
+	tell_holders_from_waiters(stalls);
 	vec__for_each(stalls, stall)
 		stall->dropped = is_explained(stall, list) || is_consequence(stall, stalls);
 	sweep(stalls);

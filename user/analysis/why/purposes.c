@@ -73,8 +73,10 @@ static enum purpose purpose_of_stack(const struct stack_table *table,
 		if (frame->flags & FRAME_KERNEL)
 			continue;
 		left--;
+		/* A runtime's locks are futexes. Java polls beneath a lockAndDoSelect. */
 		if (subject->kind != RESOURCE_FUTEX)
-			purpose = purpose_of_other(frame->function);
+			purpose = frame->flags & FRAME_MANAGED ? PURPOSE_UNTOLD :
+								 purpose_of_other(frame->function);
 		else if (purpose == PURPOSE_UNTOLD)
 			purpose = purpose_of_futex(frame->function);
 		else if (purpose == PURPOSE_CONDITION && waits_for_lock(frame->function))

@@ -5,7 +5,6 @@
 
 #include "analysis/why/java_waits.h"
 #include "model/families/net.h"
-#include "query/waits.h"
 
 struct cutter {
 	struct replay *replay;
@@ -83,6 +82,7 @@ static void add_to_turn(const struct cutter *cutter, struct turn *turn, const st
 		return;
 	turn->wait_ns = ns;
 	turn->wait = (struct operation){ task__syscall(task), span->subject };
+	turn->ender = wait__ender(span, cutter->replay->names);
 	turn->waker = span__woken_by(span);
 	waker = turn->waker ? model__task(cutter->replay->model, turn->waker) : NULL;
 	snprintf(turn->waker_name, sizeof(turn->waker_name), "%s", waker ? task__name(waker) : "");
@@ -286,7 +286,8 @@ int turns__cut(struct replay *replay, uint64_t from_ns, struct habit_book *book,
 	struct cutter cutter = { replay, from_ns, book, .visit = visit, .ctx = ctx };
 	const uint64_t to_ns = replay->opts->to.text ? replay->to_ns : 0;
 	const int err = from_ns < replay->from_ns ?
-				replay__run_aside(replay, from_ns, to_ns, &observer, &cutter) :
+				replay__run_aside(replay, from_ns, to_ns,
+						  (struct watcher){ &observer, &cutter }, NULL) :
 				replay__run(replay, &observer, &cutter);
 
 	hashmap__clear(&cutter.open, free);

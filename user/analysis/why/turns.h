@@ -4,6 +4,7 @@
 
 #include "analysis/why/callbacks.h"
 #include "analysis/why/habits.h"
+#include "query/waits.h"
 
 enum turn_part {
 	PART_WORK,
@@ -35,6 +36,7 @@ struct turn {
 	/* Its longest wait. */
 	uint64_t wait_ns;
 	struct operation wait;
+	enum wait_ender ender;
 	task_id_t waker; /* or the sender of the packet that woke it */
 	char waker_name[TITLE_SIZE];
 };

@@ -83,12 +83,19 @@ static bool is_parking(const struct haunt *haunt, const struct haunt *home)
 		haunt->then_answered * 2 < haunt->sleeps);
 }
 
-/* A pool's thread polls for the connection that it has, and without one waits no deeper than that. */
-static bool awaits_connection(const struct haunt *haunt, const struct haunt *home)
+/*
+ * A pool's thread polls for the one connection that it has, and so needs no epoll. Without one it
+ * holds up nobody. Where no sockets tell that, the wait must be no deeper than the poll.
+ */
+static bool awaits_connection(const struct habits *habits, const struct haunt *haunt)
 {
-	return home->role == ROLE_POLL && haunt->operation.subject.kind == RESOURCE_FUTEX &&
-	       haunt->sp && home->sp && depth_below(haunt, home) < LIBRARY_BYTES &&
-	       is_between_requests(haunt);
+	const struct haunt *home = habits->home;
+
+	if (home->role != ROLE_POLL || haunt->operation.subject.kind != RESOURCE_FUTEX ||
+	    !is_between_requests(haunt))
+		return false;
+	return (habits->served_socket && home->operation.subject.kind == RESOURCE_NONE) ||
+	       (haunt->sp && home->sp && depth_below(haunt, home) < LIBRARY_BYTES);
 }
 
 /*
@@ -124,7 +131,7 @@ static enum haunt_verdict verdict_beside(const struct habits *habits, const stru
 	const struct haunt *home = habits->home;
 
 	if (haunt == home || haunt->rests || is_parking(haunt, home) ||
-	    awaits_connection(haunt, home))
+	    awaits_connection(habits, haunt))
 		return HAUNT_IDLE;
 	if (holds_up_request(habits, haunt) && haunt->operation.subject.kind == RESOURCE_FUTEX)
 		return HAUNT_UNANSWERED;

@@ -29,7 +29,7 @@ static bool find_mount(struct hierarchy *hierarchy, const char *list)
 		     !hasmntopt(mount, "pids")))
 			continue;
 		snprintf(hierarchy->mount, PATH_MAX, "%s%s", hierarchy->root, mount->mnt_dir);
-		found = !access(hierarchy->mount, R_OK);
+		found = !stat(hierarchy->mount, &(struct stat){ 0 });
 	}
 	if (mounts)
 		endmntent(mounts);
