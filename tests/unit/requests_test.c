@@ -365,6 +365,17 @@ TEST(plain_why_follows_a_call_only_if_its_thread_waits_for_it)
 	EXPECT_STREQ("client work 200", causes_of_call(false, false));
 }
 
+TEST(plain_why_names_a_peer_outside_the_capture_for_which_a_thread_polls)
+{
+	struct story *s = new_proxy();
+
+	WRITE(11, BACK);
+	POLL(12, 300);
+	READ(300, BACK);
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("10.0.0.3:5432", WEFT_OK("why", "--task", "1", "--to", "301ms")->out);
+}
+
 TEST(a_range_may_cut_a_call_anywhere)
 {
 	causes_of_call(true, false);

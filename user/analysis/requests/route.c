@@ -282,12 +282,14 @@ static int keep_call(void *ctx, const struct request *request)
 	const struct path_query *query = search->query;
 
 	if (request->thread.id != query->subject || request->last_task != query->subject ||
-	    request->role != SOCKET_CLIENT || !request->has_server || !request__is_known(request) ||
+	    request->role != SOCKET_CLIENT || !request__is_known(request) ||
 	    request->end_ns <= query->from_ns || request->start_ns >= query->to_ns ||
 	    request__ns(request) < (query->to_ns - query->from_ns) / CALLS_ONE_IN)
 		return 0;
 	/* It has not waited for a reply if it has worked meanwhile. */
 	if (request->parts[REQUEST_WORK] > request__ns(request) / 4)
+		return 0;
+	if (!request->has_server && search->excerpt->roots.count >= CALLS_ONE_IN)
 		return 0;
 	/* One that calls several at once waits for no single one. */
 	if (search->excerpt->roots.count == 2 * CALLS_ONE_IN)
@@ -309,6 +311,17 @@ static bool are_apart(const request_list_t *calls)
 	return true;
 }
 
+static void drop_calls_outside(request_list_t *calls)
+{
+	size_t kept = 0;
+
+	vec__for_each(calls, call) {
+		if (call->has_server)
+			calls->items[kept++] = *call;
+	}
+	calls->count = kept;
+}
+
 static int route_of_client(struct replay *replay, struct path_query *query, leg_list_t *legs)
 {
 	static const struct request_observer observer = { .request = keep_call };
@@ -321,6 +334,8 @@ static int route_of_client(struct replay *replay, struct path_query *query, leg_
 	err = requests__around(replay, query->from_ns, query->to_ns, &observer,
 			       &(struct search){ &router.excerpt, query });
 	vec__sort(calls, by_start);
+	if (!are_apart(calls))
+		drop_calls_outside(calls);
 	if (err || !calls->count || !are_apart(calls)) {
 		excerpt__clear(&router.excerpt);
 		return err == -ECANCELED ? 0 : err;
@@ -330,9 +345,14 @@ static int route_of_client(struct replay *replay, struct path_query *query, leg_
 	router.err = excerpt__fill(&router.excerpt, replay);
 	for (size_t i = calls->count; i--;) {
 		const struct request *call = &calls->items[i];
+		const uint64_t from_ns = MAX(call->start_ns, query->from_ns);
 
 		follow_task(&router, (struct errand){ 0 }, query->subject, call->end_ns);
-		add_call(&router, (struct errand){ call }, MAX(call->start_ns, query->from_ns));
+		/* The thread's own wait says more than that the peer is outside, but not its address. */
+		if (call->has_server)
+			add_call(&router, (struct errand){ call }, from_ns);
+		else
+			follow_task(&router, (struct errand){ call }, query->subject, from_ns);
 	}
 	follow_task(&router, (struct errand){ 0 }, query->subject, query->from_ns);
 	query->legs = legs->count ? legs : NULL;

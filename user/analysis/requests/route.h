@@ -6,7 +6,7 @@
 
 /*
  * Makes the query for the request with an id or, for 0, the one that path_query__choose() makes. That
- * has legs if the thread waits for replies of servers in the capture. The legs are empty before, and
+ * has legs if the thread waits for replies. The legs are empty before, and
  * the caller frees them. Says so if there is no such request or thread.
  */
 int route__choose(struct replay *replay, uint64_t request, struct path_query *query,
