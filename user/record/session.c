@@ -162,9 +162,11 @@ static int prepare_drain(struct session *session, struct binaries *binaries)
 		.stop_bytes = max_bytes - MIN(max_bytes / 2, SIZE_RESERVE),
 		.paced = may_give_way(session),
 	};
-	int err = 0;
+	int err = session->opts->cgroup ?
+			  late_names__load_cgroup(&session->late_names, session->opts->cgroup) :
+			  0;
 
-	if (session->opts->stacks.wanted) {
+	if (!err && session->opts->stacks.wanted) {
 		err = late_names__load_kernel(&session->late_names);
 		if (!err)
 			err = binaries__hold_vdso(binaries, &session->names);

@@ -1,6 +1,7 @@
 #include "record/drain/late_names.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/containers.h"
 #include "base/log.h"
@@ -130,6 +131,26 @@ static int name_cgroups(struct names *known, const struct hashmap *wanted, struc
 			err = names__set(out, NAME_CGROUP, entry->key, name) ?:
 				      name_container(known, entry->key, out);
 	}
+	return err;
+}
+
+int late_names__load_cgroup(struct late_names *names, const char *path)
+{
+	struct hashmap wanted = { 0 };
+	uint64_t id;
+	int err = cgroup__find(path, &id) ?: cgroups__add_names(&names->cgroups);
+	const char *top = err ? NULL : names__find(&names->cgroups, NAME_CGROUP, id);
+
+	hashmap__for_each(&names->cgroups.by_kind[NAME_CGROUP], entry) {
+		const char *own = entry->value;
+
+		if (!err && top && !strncmp(own, top, strlen(top)) &&
+		    (!own[strlen(top)] || own[strlen(top)] == '/'))
+			err = hashmap__set(&wanted, entry->key, names);
+	}
+	if (!err)
+		err = name_cgroups(&names->cgroups, &wanted, &names->unwritten);
+	hashmap__clear(&wanted, NULL);
 	return err;
 }
 

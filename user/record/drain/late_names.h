@@ -29,6 +29,9 @@ void late_names__clear(struct late_names *names);
 /* Before any kernel function is wanted. It takes a tenth of a second, which a target would feel. */
 int late_names__load_kernel(struct late_names *names);
 
+/* Before the start: names a target's cgroup and those below it, which may be gone by the first write. */
+int late_names__load_cgroup(struct late_names *names, const char *path);
+
 /* None of these touches a file. */
 int late_names__add(struct late_names *names, enum name_kind kind, uint64_t number,
 		    const char *name);
