@@ -449,6 +449,33 @@ TEST(a_worker_that_is_started_for_a_job_needs_no_wakeup)
 	EXPECT_CONTAINS("work 289", causes_of("10000000"));
 }
 
+/* The loop wakes task 3 for the second job, but task 2 is quicker. The last job is brief. */
+TEST(a_worker_that_has_yet_to_sleep_may_take_the_job_that_another_was_woken_for)
+{
+	struct story *s = new_proxy();
+
+	READ(10, FRONT);
+	PARK(2, 1, 10.5, 1);
+	EVENTFD(2, 20, SCENE_WRITE);
+	POLL(11, 20.1);
+	EVENTFD(1, 20.1, SCENE_READ);
+	PARK(3, 1, 20.25, 1);
+	PARK(3, 20.3, 301.5, 1);
+	POLL(21, 30);
+	READ(30, FRONT + 1);
+	WRITE(31, FRONT + 1);
+	EVENTFD(2, 300, SCENE_WRITE);
+	PARK(2, 300.2, 1000, SCENE_NEVER);
+	POLL(32, 301);
+	EVENTFD(1, 301, SCENE_READ);
+	EVENTFD(3, 302, SCENE_WRITE);
+	POLL(301.6, 303);
+	EVENTFD(1, 303, SCENE_READ);
+	WRITE(304, FRONT);
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("work 279", causes_of("10000000"));
+}
+
 TEST(an_answer_in_a_later_round_of_the_loop_has_nothing_to_do_with_a_job)
 {
 	struct story *s = queue_two_jobs();

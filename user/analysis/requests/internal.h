@@ -128,6 +128,7 @@ void jobs__wake(struct tracker *tracker, const struct task *waker, task_id_t tar
 /* For a request's first answer, and then for that as for any transfer on a socket. */
 void jobs__answer(struct tracker *tracker, const struct task *task, const struct live *served);
 void jobs__transfer(struct tracker *tracker, const struct task *task);
+void jobs__add_span(struct tracker *tracker, const struct task *task, const struct span *span);
 void jobs__forget(struct tracker *tracker, const struct task *task);
 void jobs__clear(struct tracker *tracker);
 

@@ -5,6 +5,8 @@
  *
  * A job that has woken its worker is known by that. One that was queued while all were busy is
  * known only afterwards: by the request that the loop answers next, with nothing else between.
+ * A worker that is on its way to the queue may take a job from under the one that was woken for it,
+ * so both are given the request.
  */
 #include "analysis/requests/internal.h"
 
@@ -14,6 +16,10 @@
 
 /* A worker that has slept for less was waiting for a lock, unless a loop has woken it. */
 #define IDLE_MIN_NS NSEC_PER_MSEC
+
+/* One that has run for longer since its start or its last job has found another. */
+#define SEEKING_MAX_NS (200 * NSEC_PER_USEC)
+#define SEEKERS	       4
 
 struct job {
 	struct stint stint;   /* without a task if there is no job */
@@ -25,10 +31,14 @@ struct pool_thread {
 
 	/* Of a worker. */
 	uint64_t begun_ns;  /* its job */
+	uint64_t sought_ns; /* how long it has been busy since, or asleep */
 	bool was_woken;	    /* for that */
 	bool has_signalled; /* within its open write */
 
-	struct job collected; /* of a loop: the job whose callback it runs */
+	/* Of a loop. */
+	struct job collected;	    /* the job whose callback it runs */
+	task_id_t seekers[SEEKERS]; /* the last workers that it has started or heard from */
+	unsigned int next_seeker;
 };
 
 static void *obtain(struct tracker *tracker, struct hashmap *map, uint64_t key, size_t size)
@@ -79,6 +89,43 @@ static void end_job(struct tracker *tracker, const struct task *task, struct poo
 	}
 }
 
+static void add_seeker(struct pool_thread *loop, task_id_t worker)
+{
+	if (loop)
+		loop->seekers[loop->next_seeker++ % SEEKERS] = worker;
+}
+
+static void offer_to_seekers(struct tracker *tracker, const struct task *waker)
+{
+	struct pool_thread *loop = hashmap__find(&tracker->pool_threads, waker->id);
+
+	for (size_t i = 0; loop && i < SEEKERS; i++) {
+		const task_id_t id = loop->seekers[i];
+		const struct task *task = id ? model__task(tracker->replay->model, id) : NULL;
+		const struct pool_thread *worker = hashmap__find(&tracker->pool_threads, id);
+		uint64_t open_ns;
+
+		if (!task || !worker || state__is_wait(task->state) ||
+		    parents__handed(tracker, task))
+			continue;
+		open_ns = task->state == STATE_RUNNABLE ?
+				  0 :
+				  model__now(tracker->replay->model) - task->since_ns;
+		if (worker->sought_ns + open_ns < SEEKING_MAX_NS)
+			parents__wake(tracker, waker, id);
+	}
+}
+
+void jobs__add_span(struct tracker *tracker, const struct task *task, const struct span *span)
+{
+	struct pool_thread *worker = span->state == STATE_RUNNABLE ?
+					     NULL :
+					     hashmap__find(&tracker->pool_threads, task->id);
+
+	if (worker && span->end_ns > worker->begun_ns)
+		worker->sought_ns += span->end_ns - MAX(span->start_ns, worker->begun_ns);
+}
+
 static void collect_job(struct tracker *tracker, const struct task *task, struct pool_thread *loop)
 {
 	struct job *job = hashmap__find(&tracker->ended_jobs, task__process(task));
@@ -88,6 +135,7 @@ static void collect_job(struct tracker *tracker, const struct task *task, struct
 		return;
 	loop->collected = *job;
 	*job = (struct job){ 0 };
+	add_seeker(loop, loop->collected.stint.task);
 	if (live__is_pending(loop->collected.request))
 		parents__resume(tracker, task, loop->collected.request, loop->collected.stint.task);
 }
@@ -114,6 +162,7 @@ void jobs__exit_syscall(struct tracker *tracker, const struct task *task, enum s
 		end_job(tracker, task, thread);
 		parents__end_job(tracker, task);
 		thread->begun_ns = now_ns;
+		thread->sought_ns = 0;
 		thread->was_woken = false;
 	}
 	thread->has_signalled = false;
@@ -134,8 +183,10 @@ void jobs__fork(struct tracker *tracker, const struct task *maker, task_id_t chi
 {
 	const struct task *task = model__task(tracker->replay->model, child);
 
-	if (task && task->thread && parents__serves(tracker, maker))
-		begin_job(tracker, task);
+	if (!task || !task->thread || !parents__serves(tracker, maker))
+		return;
+	begin_job(tracker, task);
+	add_seeker(thread_of(tracker, maker), child);
 }
 
 void jobs__wake(struct tracker *tracker, const struct task *waker, task_id_t target)
@@ -156,6 +207,7 @@ void jobs__wake(struct tracker *tracker, const struct task *waker, task_id_t tar
 			end_job(tracker, waker, thread);
 	} else if (parents__serves(tracker, waker) || now_ns - task->since_ns >= IDLE_MIN_NS) {
 		begin_job(tracker, task);
+		offer_to_seekers(tracker, waker);
 	}
 }
 

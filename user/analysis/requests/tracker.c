@@ -98,6 +98,7 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 
 	tracker->now_ns = span->end_ns;
 	parents__add_span(tracker, task, span);
+	jobs__add_span(tracker, task, span);
 	return 0;
 }
 
