@@ -5,6 +5,9 @@
 #include "analysis/requests/tracker.h"
 #include "query/syscall_roles.h"
 
+/* A worker that has slept for less may only have waited for a lock. */
+#define WORKER_IDLE_MIN_NS NSEC_PER_MSEC
+
 /* A request that may still change. It is given to the observer when the last lets go of it. */
 struct live {
 	struct request request;

@@ -14,9 +14,6 @@
 
 #define EVENTFD_BYTES 8
 
-/* A worker that has slept for less was waiting for a lock, unless a loop has woken it. */
-#define IDLE_MIN_NS NSEC_PER_MSEC
-
 /* One that has run for longer since its start or its last job has found another. */
 #define SEEKING_MAX_NS (200 * NSEC_PER_USEC)
 #define SEEKERS	       4
@@ -205,7 +202,8 @@ void jobs__wake(struct tracker *tracker, const struct task *waker, task_id_t tar
 		thread = thread_of(tracker, waker);
 		if (thread)
 			end_job(tracker, waker, thread);
-	} else if (parents__serves(tracker, waker) || now_ns - task->since_ns >= IDLE_MIN_NS) {
+	} else if (parents__serves(tracker, waker) ||
+		   now_ns - task->since_ns >= WORKER_IDLE_MIN_NS) {
 		begin_job(tracker, task);
 		offer_to_seekers(tracker, waker);
 	}

@@ -492,6 +492,15 @@ void parents__poll(struct tracker *tracker, const struct task *task, bool enteri
 	expire_replies(tracker, task, thread);
 }
 
+/* A worker that was woken for it before, and has been idle since, found no job then. */
+static bool has_already(const struct tracker *tracker, const struct thread *thread,
+			const struct live *live)
+{
+	return thread->serving == live &&
+	       (!thread->handed_by ||
+		model__now(tracker->replay->model) - thread->ran_ns < WORKER_IDLE_MIN_NS);
+}
+
 /*
  * A thread that waits for a lock in the middle of its own request is handed nothing with it. A pool's
  * thread that answers by itself shows better that way which request it had.
@@ -508,7 +517,8 @@ void parents__wake(struct tracker *tracker, const struct task *waker, task_id_t 
 	thread = task && task != waker && task->process == waker->process ?
 			 thread_of(tracker, task) :
 			 NULL;
-	if (!thread || thread->serving == giver->serving || (thread->answers && !thread->last) ||
+	if (!thread || has_already(tracker, thread, giver->serving) ||
+	    (thread->answers && !thread->last) ||
 	    (in_hand(thread) && thread->handed_by != waker->id))
 		return;
 	serve(tracker, thread, NULL, thread->ran_ns);
