@@ -166,3 +166,37 @@ TEST(a_holder_that_sleeps_on_a_futex_is_none_of_its_waiters)
 	EXPECT_EQ(1, row__int(lock, "threads"));
 	EXPECT_EQ(2, row__int(lock, "max_task"));
 }
+
+/* It paces its calls in another poll than the one in which it awaits their replies. */
+TEST(a_client_that_has_its_reply_owes_nothing)
+{
+	struct story *s = new_pool();
+
+	for (int at = 0; at < 990; at += at == 500 ? 200 : 10) {
+		transfer(s, 1, at, SCENE_SENDTO, BACKEND(1));
+		scene__call(s, (struct scene_call){ 1, at + 0.1, at + 1, SCENE_EPOLL_WAIT, OTHER,
+						    OUTER_SP });
+		transfer(s, 1, at + 1.1, SCENE_RECVFROM, BACKEND(1));
+		scene__call(s, (struct scene_call){ 1, at + 1.2, at + (at == 500 ? 200 : 10),
+						    SCENE_EPOLL_WAIT, SCENE_TIMER, INNER_SP });
+	}
+	scene__call(s,
+		    (struct scene_call){ 1, 990, 1000, SCENE_EPOLL_WAIT, SCENE_NEVER, INNER_SP });
+	EXPECT_STREQ("[]", json__text(scene__findings(s)));
+}
+
+TEST(a_slow_request_is_a_stall_also_if_its_thread_exits_without_another_wait)
+{
+	struct story *s = new_pool();
+
+	for (int at = 0; at <= 200; at += 10) {
+		scene__call(s, (struct scene_call){ 1, at + 1, at + 10, SCENE_EPOLL_WAIT, OTHER,
+						    OUTER_SP });
+		transfer(s, 1, at + 10.1, SCENE_RECVFROM, 1);
+		transfer(s, 1, at == 200 ? 710 : at + 10.9, SCENE_SENDTO, 1);
+	}
+	scene__event(s, 1, 800, EV_EXIT, .exit = { 0 });
+	story__switch(s, scene__time(801), 0, 1, TASK_IDLE(0), SCHED_DEAD);
+	EXPECT_CONTAINS("Stall: web lost 499ms",
+			row__str(rows__at(scene__findings(s), 0), "summary"));
+}

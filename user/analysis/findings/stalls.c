@@ -76,7 +76,7 @@ bool may_have_stalled(const struct replay *replay, const struct habits *habits,
 	if (!home || (habits->duty != DUTY_ANSWERS && !may_be_held(habits)))
 		return false;
 	return home->longest_absence_ns >= STALL_MIN_NS || has_moved_home(habits) ||
-	       (!task->exiting && now_ns - home->left_ns >= STALL_MIN_NS);
+	       ((!task->exiting || habits->has_served) && now_ns - home->left_ns >= STALL_MIN_NS);
 }
 
 static bool has_most_of(const struct frame_vote *vote, const struct turn *turn)

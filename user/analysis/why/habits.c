@@ -209,6 +209,12 @@ static bool calls_within_request(const struct habits *habits)
 	return habits->side == SIDE_CLIENT && habits->served_socket;
 }
 
+/* A reply is none. But to a thread that answers requests which another has read, it shows one. */
+static bool may_ask(const struct habits *habits)
+{
+	return habits->side != SIDE_CLIENT || (habits->has_served && !habits->served_socket);
+}
+
 /* Whether a read is a request is known only at the end, so it settles nothing. */
 static void note_input(struct habits *habits, enum syscall_role role, bool is_end)
 {
@@ -218,7 +224,7 @@ static void note_input(struct habits *habits, enum syscall_role role, bool is_en
 		haunt->then_read += role == ROLE_READ;
 	}
 	/* The end of a stream asks for nothing. */
-	habits->unanswered |= !is_end && !calls_within_request(habits);
+	habits->unanswered |= !is_end && may_ask(habits);
 	habits->owes |= !is_end && habits->side != SIDE_CLIENT;
 	habits->unsettled = role == ROLE_RECEIVE ? 0 : habits->unsettled & habits->owing;
 	habits->owing &= habits->unsettled;
@@ -253,6 +259,7 @@ int habit_book__add_socket_event(struct habit_book *book, const struct task *tas
 	if (!habits)
 		return -ENOMEM;
 	habits->side = socket->facts.role == SOCKET_CLIENT ? SIDE_CLIENT : SIDE_SERVER;
+	habits->has_served |= habits->side == SIDE_SERVER;
 	if (habits->side == SIDE_SERVER && event->type == EV_RECEIVE)
 		habits->served_socket = event->transfer.socket;
 	return 0;

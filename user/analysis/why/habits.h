@@ -86,6 +86,7 @@ struct habits {
 	bool receives, sends;	   /* so it takes its reads, or its writes, for no requests */
 	bool unanswered;
 	bool owes;		/* the same, but its own calls to other servers change nothing */
+	bool has_served;	/* on any socket */
 	bool is_alerted;	/* its poll has found something, and it has yet to look at that */
 	enum socket_side side;	/* of its open syscall */
 	uint32_t served_socket; /* the last from which it has read a request; or 0 */

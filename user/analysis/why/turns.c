@@ -138,13 +138,14 @@ static int on_transfer(struct cutter *cutter, const struct task *task, const str
 	struct turn *turn = hashmap__find(&cutter->open, task->id);
 	const struct socket *socket;
 
-	if (!turn || !habits->home || habits->home->role == ROLE_POLL || !event->transfer.bytes)
+	if (!turn || !habits->home || !event->transfer.bytes)
 		return 0;
 	socket = model__socket(cutter->replay->model, event->transfer.socket);
 	if (!socket || socket->facts.role != SOCKET_SERVER)
 		return 0;
-	turn->has_served |= event->type == EV_SEND;
-	if (event->type == EV_SEND || !turn->has_served)
+	if (event->type == EV_SEND)
+		turn->served_ns = event->time;
+	if (event->type == EV_SEND || !turn->served_ns || habits->home->role == ROLE_POLL)
 		return 0;
 	add_open_span(cutter, turn, task, event->time);
 	return go_idle(cutter, task, habits, turn, habits->home->operation, event->time,
@@ -266,9 +267,10 @@ static int on_task_done(void *ctx, const struct task *task)
 	if (!turn)
 		return 0;
 	turn->cut_by_range = !task->exiting && (turn->whole || turn->cut_by_range);
-	turn->whole = false;
+	/* A thread may go from its last answer to its exit without another wait. */
+	turn->whole &= task->exiting && turn->served_ns;
 	err = end_turn(cutter, task, hashmap__find(&cutter->book->threads, task->id), turn,
-		       turn->to_ns);
+		       turn->whole ? turn->served_ns : turn->to_ns);
 	free(turn);
 	return err;
 }

@@ -24,7 +24,7 @@ struct turn {
 	bool whole;	       /* otherwise the thread's life or the range has cut it */
 	bool cut_by_range;     /* at either end, and by the life at neither */
 	bool has_answered;     /* by a glimpse, and has not slept since */
-	bool has_served;       /* it has written to a client */
+	uint64_t served_ns;    /* when it last wrote to a client; or 0 */
 	uint64_t stuck_ns;     /* in haunts that are known to hold it up */
 	bool lock_seen;	       /* the stack or the syscall of one of them names a lock */
 	uint64_t doubtful_ns;  /* in sleeps that may have been idle; with a tenth, it is no turn */
