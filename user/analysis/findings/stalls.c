@@ -124,6 +124,10 @@ static bool is_caught_writing(const struct habits *habits, const struct turn *tu
 	return turn->cut_by_range && is_output(role_of_sleep(habits, turn));
 }
 
+/*
+ * A turn that is still going on at the end counts. A thread's first does only at a lock or in a
+ * write, and its last at a lock or up to an answer.
+ */
 static bool counts(const struct task *task, const struct habits *habits, const struct turn *turn)
 {
 	if (turn__ns(turn) < STALL_MIN_NS)
@@ -145,7 +149,6 @@ static enum pause_cause cause_of_pause(const struct turn *turn)
 	return turn->collected_ns * 2 > turn->paused_ns ? PAUSE_COLLECTION : PAUSE_SAFEPOINT;
 }
 
-/* A turn that is still going on at the end counts, but a thread's first and last do not, unless they stand at a lock. */
 static int keep_turn(void *ctx, const struct task *task, const struct habits *habits,
 		     const struct turn *turn)
 {

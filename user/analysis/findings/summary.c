@@ -177,23 +177,31 @@ static int run_pass(struct summary *summary, struct thread_list *threads, struct
 	return err;
 }
 
+static bool lists_container(const struct summary *summary, const struct names *names,
+			    const char *name)
+{
+	struct short_text spare;
+
+	for (size_t i = 0; i < summary->container_count; i++) {
+		if (!strcmp(name, container_label(names, summary->containers[i], &spare)))
+			return true;
+	}
+	return false;
+}
+
 static void list_containers(struct summary *summary, struct thread_list *threads,
 			    const struct names *names)
 {
 	thread_list__sort_by_cpu_time(threads);
 	vec__for_each(&threads->rows, row) {
-		struct short_text spare[2];
-		const char *name = container_label(names, row->cgroup, &spare[0]);
+		struct short_text spare;
+		const char *name = container_label(names, row->cgroup, &spare);
 
-		for (size_t i = 0; name && i < summary->container_count; i++)
-			name = strcmp(name,
-				      container_label(names, summary->containers[i], &spare[1])) ?
-				       name :
-				       NULL;
-		if (name && summary->container_count++ == SUMMARY_NAMES)
+		if (!name || lists_container(summary, names, name))
+			continue;
+		if (summary->container_count++ == SUMMARY_NAMES)
 			return;
-		if (name)
-			summary->containers[summary->container_count - 1] = row->cgroup;
+		summary->containers[summary->container_count - 1] = row->cgroup;
 	}
 }
 

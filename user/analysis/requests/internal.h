@@ -64,6 +64,12 @@ static inline void tracker__check(struct tracker *tracker, int err)
 	tracker->err = tracker->err ?: err;
 }
 
+static inline void tracker__give_stint(struct tracker *tracker, const struct stint *stint)
+{
+	if (tracker->observer->stint && !tracker->err)
+		tracker__check(tracker, tracker->observer->stint(tracker->ctx, stint));
+}
+
 /* Both take NULL. */
 static inline struct live *live__hold(struct live *live)
 {

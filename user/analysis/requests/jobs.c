@@ -225,11 +225,10 @@ void jobs__answer(struct tracker *tracker, const struct task *task, const struct
 	struct job *job = loop ? &loop->collected : NULL;
 
 	if (!job || !job->stint.task || job->request ||
-	    job->stint.from_ns < served->request.start_ns || !tracker->observer->stint ||
-	    tracker->err)
+	    job->stint.from_ns < served->request.start_ns)
 		return;
 	job->stint.request = served->request.id;
-	tracker__check(tracker, tracker->observer->stint(tracker->ctx, &job->stint));
+	tracker__give_stint(tracker, &job->stint);
 }
 
 void jobs__forget(struct tracker *tracker, const struct task *task)

@@ -110,8 +110,8 @@ static void empty(struct tracker *tracker, live_list_t *list)
 
 static void give_stint(struct tracker *tracker, const struct stint *stint)
 {
-	if (stint->to_ns > stint->from_ns && tracker->observer->stint && !tracker->err)
-		tracker__check(tracker, tracker->observer->stint(tracker->ctx, stint));
+	if (stint->to_ns > stint->from_ns)
+		tracker__give_stint(tracker, stint);
 }
 
 static void end_stint(struct tracker *tracker, struct thread *thread, uint64_t time_ns)

@@ -89,8 +89,7 @@ static void count_sleep(struct habit_book *book, struct haunt *haunt, const stru
 	haunt->left_ns = span->end_ns;
 	haunt->operation.subject = span->subject;
 	haunt->weight += sqrt((double)ns);
-	haunt->rests |= purpose == PURPOSE_RESTING ||
-			syscall_roles__accepts(&book->roles, haunt->operation.syscall);
+	haunt->rests |= purpose == PURPOSE_RESTING;
 	haunt->locking_ns += purpose == PURPOSE_LOCKING ? ns : 0;
 	haunt->idling_ns += purpose == PURPOSE_IDLING ? ns : 0;
 	haunt->paused_ns += purpose == PURPOSE_PAUSED ? ns : 0;
@@ -180,6 +179,7 @@ int habit_book__add_sleep(struct habit_book *book, const struct task *task, cons
 		if (vec__push(&habits->haunts, (struct haunt){ operation, span->sp, role }))
 			return -ENOMEM;
 		haunt = &habits->haunts.items[habits->haunts.count - 1];
+		haunt->rests = syscall_roles__accepts(&book->roles, operation.syscall);
 	}
 	number = (int)(haunt - habits->haunts.items);
 	count_sleep(book, haunt, span);

@@ -47,9 +47,9 @@ static const char *lack_for_kernel_names(const struct features *kernel UNUSED)
 
 static const char *lack_for_files(const struct features *kernel UNUSED)
 {
-	return LACKING(CAP_SYS_PTRACE)		     ?:
-		       has_capability(CAP_SYS_ADMIN) ? NULL :
-						       LACKING(CAP_CHECKPOINT_RESTORE);
+	if (has_capability(CAP_SYS_ADMIN))
+		return LACKING(CAP_SYS_PTRACE);
+	return LACKING(CAP_SYS_PTRACE) ?: LACKING(CAP_CHECKPOINT_RESTORE);
 }
 
 static const char *lack_for_priority(const struct features *kernel UNUSED)
