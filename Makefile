@@ -13,37 +13,49 @@
 # make soak       run the flight recorder for half an hour, and check that it does not grow
 # make format     rewrite the C sources in the project's style
 #
-# Sources are found by wildcard. V=1 prints each command.
+# Sources are found by wildcard. V=1 prints each command. ARCH=arm64 builds for that on x86-64.
 
 VERSION := 0.1.0
 
+.DEFAULT_GOAL := all
+
+# Each architecture adds to ARCH_LIBS and ARCH_ARCHIVES, and describes itself in NAME_MACHINE and
+# the like. Every build reads the captures of all, and records on ARCH.
+ARCHITECTURES := $(patsubst user/arch/%/build.mk,%,$(wildcard user/arch/*/build.mk))
+include $(ARCHITECTURES:%=user/arch/%/build.mk)
+MACHINE := $(shell uname -m)
+NATIVE_ARCH := $(strip $(foreach a,$(ARCHITECTURES),$(if $(filter $(MACHINE),$($(a)_MACHINE)),$(a))))
+ARCH := $(NATIVE_ARCH)
+ifeq ($(filter $(ARCH),$(ARCHITECTURES)),)
+$(error weft does not build for $(or $(ARCH),$(MACHINE)). ARCH is one of: $(ARCHITECTURES))
+endif
+FOREIGN := $(filter-out $(NATIVE_ARCH),$(ARCH))
+DEB_ARCH := $($(ARCH)_DEB)
+
 # Variants (sanitized, -Werror) set OUT to a directory of their own and share GEN.
-OUT := build
-GEN := build/gen
+OUT := build$(FOREIGN:%=/%)
+GEN := build$(FOREIGN:%=/%)/gen
 
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
 
-# Each architecture adds to ARCH_LIBS, ARCH_ARCHIVES and GENERATED, and the native one sets ARCH
-# and DEB_ARCH.
-.DEFAULT_GOAL := all
-include $(wildcard user/arch/*/build.mk)
-
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
 	-Wformat-security -Wno-missing-field-initializers
-USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -I$(GEN) $(WARNINGS)
+USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -Ibpf/arch/$(ARCH) -I$(GEN) $(WARNINGS)
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(ARCH) -Ivmlinux -Ibpf \
-	-Ibpf/arch/$(ARCH) -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	-Ibpf/arch/$(ARCH) -idirafter $(SYSROOT)/usr/include/$($(ARCH)_TRIPLE) \
 	-Wall -Wextra -Wno-unused-parameter -Wno-unknown-warning-option -Wno-default-const-init-unsafe
-LIBS := -lbpf $(ARCH_LIBS) -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lz -lncursesw -ltinfo \
-	-ljansson -lunistring -lpthread -lm
+LIBS := -lbpf $(ARCH_LIBS) $($(ARCH)_NATIVE_LIBS) -ldw -lelf -liberty -llzma -lsqlite3 -lzstd -lz \
+	-lncursesw -ltinfo -ljansson -lseccomp -lunistring -lpthread -lm
 
 # $(call find_files,DIRECTORIES,GLOB)
 find_files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 
-USER_SOURCES := $(filter-out user/helpers/% user/static/%,$(call find_files,user,*.c))
+# What only a recorder on another architecture has.
+ELSEWHERE := $(foreach a,$(filter-out $(ARCH),$(ARCHITECTURES)),user/arch/$(a)/native/%)
+USER_SOURCES := $(filter-out user/helpers/% user/static/% $(ELSEWHERE),$(call find_files,user,*.c))
 BPF_SOURCES := $(call find_files,bpf,*.bpf.c)
 # The walk over a runtime's frames is built once more, for another task: see bpf/runtimes/walker.h.
 BPF_WALKS := $(wildcard bpf/runtimes/*/*.bpf.c)
@@ -72,6 +84,8 @@ all: $(LIBRARY) $(WEFT)
 
 clean:
 	rm -rf build
+
+include $(if $(FOREIGN),mk/cross.mk)
 
 $(GEN)/tools.ok: scripts/check-build-tools
 	$(call say,CHECK,'build tools')
@@ -115,7 +129,7 @@ $(GEN)/weft.skel.h: $(GEN)/weft.bpf.o
 	$(Q){ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $< name weft_bpf && \
 		echo '/* NOLINTEND */'; } >$@
 
-$(OUT)/obj/%.o: %.c $(OUT)/flags | $(GENERATED)
+$(OUT)/obj/%.o: %.c $(OUT)/flags | $(GEN)/tools.ok
 	$(call say,CC,$<)
 	$(Q)$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) -MMD -MP -c -o $@ $<
 
@@ -139,5 +153,4 @@ $(OUT)/weft: $(OUT)/obj/user/main.o $(LIBRARY)
 
 include mk/helpers.mk mk/static.mk mk/test.mk mk/lint.mk mk/install.mk
 
-.SECONDARY: $(GENERATED)
 -include $(call find_files,$(OUT)/obj $(GEN),*.d)

@@ -7,7 +7,8 @@
 
 /*
  * A field that one side reads while the other may write it. To the recorder it is an atomic.
- * BPF has no such types: an aligned load or store of a program is whole as it is.
+ * BPF has no such types: an aligned load or store of a program is whole as it is. Where the order of
+ * two matters, the program has a memory_barrier() between them.
  */
 #ifdef __bpf__
 #define SHARED
@@ -47,6 +48,9 @@ enum socket_use {
 	USE_CLOSE,
 };
 
+/* Where timers and IPIs are irqs like any other, theirs are among the first. */
+#define VECTOR_IRQS 128
+
 #define SYSCALLS_MAX	   512
 #define SOCKET_SLOTS	   (1 << 17)
 #define LIGHT_SOCKET_SLOTS (1 << 12)
@@ -70,7 +74,7 @@ struct trigger_config {
 };
 
 struct kernel_layout {
-	__s64 preempt_count_from_rq; /* in bytes, within a CPU's variables */
+	__s64 preempt_count_from_rq; /* in bytes, within a CPU's variables; 0 if it is the task's */
 	__s64 current_from_count;    /* likewise; 0 if it cannot be found */
 	__u32 hardirq_mask;	     /* of that count; 0 if it cannot be found */
 	__u8 programs_preemptible;
@@ -100,6 +104,7 @@ struct config {
 	struct trigger_config triggers;
 	struct kernel_layout kernel;
 	__u64 cgroup; /* the id of the target, or 0 */
+	__u64 page_size;
 	__u32 families;
 	__u32 wake_bytes;	    /* wake the drain each time a CPU has written this much */
 	__u32 lifecycle_wake_bytes; /* and while the lifecycle ring holds this much */
@@ -114,6 +119,7 @@ struct config {
 	__u8 wants_ids;	    /* the map of wanted ids is in use */
 	__u8 stack_reasons; /* bit n for enum stack_reason n */
 	__u8 syscall_traits[ABI_32 + 1][SYSCALLS_MAX];
+	__u8 vector_of_irq[VECTOR_IRQS]; /* or 0 */
 };
 
 /* What the snapshot's first pass tells the recorder of each target that has an address space. */

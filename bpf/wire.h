@@ -314,6 +314,9 @@ struct ev_irq {
 	__u32 number;
 };
 
+/* For a yes or no that the kernel does not tell on every architecture. */
+#define BOOL_UNKNOWN 2
+
 struct ev_fault_enter {
 	__u64 address;
 	__u8 write;
@@ -389,7 +392,7 @@ struct ev_map {
 #define FRAME_ADDRESS(frame) ((frame) & (FRAME_BY_POINTER - 1))
 
 /* The largest struct user_regs of any architecture. */
-#define USER_REGS_MAX 168
+#define USER_REGS_MAX 312
 
 /* Comes after the architecture's struct user_regs, and before the bytes of a user stack. */
 struct stack_extent {

@@ -16,10 +16,17 @@ DOCUMENTS := README.md COPYING COPYING.MIT $(wildcard docs/*.md docs/examples/* 
 
 all: $(OUT)/weft.1
 
+# It comes from the program's help, so a cross build takes that of this machine's.
+ifeq ($(FOREIGN),)
 $(OUT)/weft.1: packaging/manual-page packaging/help-to-roff.awk packaging/weft.1.in $(OUT)/weft \
 		$(HELPERS)
 	$(call say,GEN)
 	$(Q)$< $(OUT)/weft >$@
+else
+$(OUT)/weft.1: $(OUT)/weft
+	$(Q)$(MAKE) ARCH=$(NATIVE_ARCH) OUT=build build/weft.1
+	$(Q)cp build/weft.1 $@
+endif
 
 # The documents keep their places in the tree, so that the links between them hold.
 install: $(OUT)/weft $(OUT)/weft.1 $(HELPERS)
@@ -43,4 +50,5 @@ uninstall:
 
 deb: $(OUT)/weft $(OUT)/weft.1
 	$(call say,DEB,'$(DEB)')
-	$(Q)MAKE='$(MAKE)' packaging/build-deb '$(DEB)' $(VERSION) '$(DEB_MAINTAINER)'
+	$(Q)MAKE='$(MAKE)' BINUTILS='$(BINUTILS)' SYSROOT='$(SYSROOT)' \
+		packaging/build-deb '$(DEB)' $(VERSION) $(DEB_ARCH) '$(DEB_MAINTAINER)'

@@ -1,6 +1,6 @@
 # One file that needs no library, terminfo or locale: the objects of build/weft, and user/static/.
 
-STATIC := $(OUT)/static
+STATIC := $(if $(FOREIGN),build/static-$(ARCH),$(OUT)/static)
 STATIC_OBJECTS := $(call objects,$(call find_files,user/static,*.c))
 # What the others need, and would bring along as shared libraries.
 STATIC_LIBS := -lunwind -lbz2 -llzma -lz
@@ -24,7 +24,8 @@ $(STATIC_OBJECTS) $(STATIC_OBJECTS:$(OUT)/obj/%.o=$(OUT)/tidy/%.c.ok): private U
 # It has a hashmap of its own, whose names only a shared library hides.
 $(STATIC)/libbpf.a: $(shell $(CC) -print-file-name=libbpf.a)
 	$(call say,GEN)
-	$(Q)objcopy $$(nm $< 2>/dev/null | awk '/ T hashmap_/ { print "--redefine-sym", $$3 "=bpf_" $$3 }') $< $@
+	$(Q)$(BINUTILS)objcopy $$($(BINUTILS)nm $< 2>/dev/null | \
+		awk '/ T hashmap_/ { print "--redefine-sym", $$3 "=bpf_" $$3 }') $< $@
 
 # The linker warns of each function that can load a module. None is loaded: see user/static/.
 $(STATIC)/weft: $(OUT)/obj/user/main.o $(STATIC_OBJECTS) $(LIBRARY) $(STATIC)/libbpf.a \

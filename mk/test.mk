@@ -59,12 +59,25 @@ $(addprefix $(OUT)/,$(FUZZ_TARGETS) tests/fuzz/seed): $(OUT)/%: $(OUT)/obj/%.o $
 	$(Q)$(LINK) $(filter %.o,$^) $(LIBRARY) $(LIBS)
 
 # Workloads are what gets traced, so they are never sanitized.
-$(OUT)/tests/workloads/%_32: WORKLOAD_FLAGS := -m32 -static
-$(OUT)/tests/workloads/syscalls_32: tests/workloads/syscalls.c
-$(OUT)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) $(OUT)/flags
+WORKLOAD_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g \
+	-pthread $($(ARCH)_WORKLOAD_FLAGS)
+WORKLOAD_HEADERS := $(call find_files,tests/workloads,*.h)
+arm64_WORKLOAD_FLAGS := -mbranch-protection=standard
+
+$(OUT)/tests/workloads/%: tests/workloads/%.c $(WORKLOAD_HEADERS) $(OUT)/flags
 	$(call say,CC,$<)
-	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g \
-		-pthread $(WORKLOAD_FLAGS) -o $@ $<
+	$(Q)$(CC) $(WORKLOAD_FLAGS) -o $@ $<
+
+# arm64's compiler has no mode for 32 bits, but clang has every target.
+ARMHF := $(CURDIR)/build/armhf
+x86_CC_32 = $(CC) -m32
+arm64_CC_32 = $(CLANG) --target=arm-linux-gnueabihf --sysroot=$(ARMHF) -fuse-ld=lld
+arm64_FETCH_32 = DEB_ARCH=armhf scripts/fetch-root $(ARMHF) libc6-dev libgcc-12-dev
+
+$(OUT)/tests/workloads/%_32: tests/workloads/%_32.c tests/workloads/%.c $(WORKLOAD_HEADERS) $(OUT)/flags
+	$(call say,CC,$<)
+	$(Q)$($(ARCH)_FETCH_32)
+	$(Q)$($(ARCH)_CC_32) $(filter-out -m%,$(WORKLOAD_FLAGS)) -static -o $@ $<
 
 $(OUT)/tests/workloads/%_static: tests/workloads/%.c tests/workloads/workload.h $(OUT)/flags
 	$(call say,CC,$<)
@@ -72,21 +85,22 @@ $(OUT)/tests/workloads/%_static: tests/workloads/%.c tests/workloads/workload.h 
 
 $(OUT)/tests/workloads/%: tests/workloads/%.cc $(OUT)/flags
 	$(call say,CXX,$<)
-	$(Q)$(CXX) -Wall -Wextra $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g -o $@ $<
+	$(Q)$(CXX) -Wall -Wextra $(filter -Werror,$(VARIANT_FLAGS)) -O2 -g \
+		$($(ARCH)_WORKLOAD_FLAGS) -o $@ $<
 
 $(OUT)/tests/workloads/%_go: tests/workloads/%_go.go
 	$(call say,GO,$<)
-	$(Q)GOCACHE=$(CURDIR)/$(GEN)/go CGO_ENABLED=0 go build -o $@ $<
+	$(Q)GOCACHE=$(CURDIR)/$(GEN)/go CGO_ENABLED=0 GOARCH=$(DEB_ARCH) go build -o $@ $<
 
 workloads: $(WORKLOADS)
 test-programs: $(TEST_PROGRAMS)
 
-sanitized-programs: $(GENERATED) $(SKELETON) $(GEN)/sources
+sanitized-programs: $(SKELETON) $(GEN)/sources
 	$(Q)$(MAKE) OUT=build/sanitize CC='$(CLANG)' PLAIN_CC='$(CC)' VARIANT_FLAGS='$(SANITIZE)' \
 		$(addprefix build/sanitize/,tests/unit tests/replay tests/fuzz/seed $(FUZZ_TARGETS))
 
 # The recorder's threads, under ThreadSanitizer.
-threaded-program: $(GENERATED) $(SKELETON) $(GEN)/sources
+threaded-program: $(SKELETON) $(GEN)/sources
 	$(Q)$(MAKE) OUT=build/threads CC='$(CLANG)' VARIANT_FLAGS='-O1 -fsanitize=thread' \
 		build/threads/weft
 

@@ -155,11 +155,13 @@ struct ma_state {
 struct mm_struct {
 	struct maple_tree mm_mt;
 	struct uprobes_state uprobes_state;
+	unsigned long task_size;
 	unsigned long start_code;
 	unsigned long end_code;
 	unsigned long start_stack;
 	unsigned long arg_start;
 	unsigned long arg_end;
+	unsigned long saved_auxv[1];
 	mm_context_t context;
 	struct file *exe_file;
 	struct rw_semaphore mmap_lock;
@@ -256,6 +258,7 @@ struct task_struct {
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	int *clear_child_tid;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 	__u64 start_boottime;
@@ -270,6 +273,7 @@ struct task_struct {
 	unsigned long sas_ss_sp;
 	unsigned long sas_ss_size;
 	struct css_set *cgroups;
+	void *robust_list;
 	struct uprobe_task *utask;
 	int softirq_disable_cnt; /* only on PREEMPT_RT */
 	int pagefault_disabled;

@@ -6,7 +6,7 @@
 #ifndef WEFT_BPF_CORE_CONTEXT_H
 #define WEFT_BPF_CORE_CONTEXT_H
 
-#include "core/weft.h"
+#include "arch.h"
 
 /* Tasks of PREEMPT_RT serve softirqs, and can be switched out meanwhile. */
 static __always_inline bool is_realtime(void)
@@ -20,7 +20,7 @@ static __always_inline bool is_realtime(void)
  */
 static __always_inline void context__locate(struct cpu_state *cpu, const struct task_struct *task)
 {
-	if (config.kernel.hardirq_mask && bpf_core_field_exists(task->se.cfs_rq) &&
+	if (config.kernel.preempt_count_from_rq && bpf_core_field_exists(task->se.cfs_rq) &&
 	    !cpu->preempt_count_at)
 		cpu->preempt_count_at = (__u64)BPF_CORE_READ(task, se.cfs_rq, rq) +
 					config.kernel.preempt_count_from_rq;
@@ -37,7 +37,7 @@ static __always_inline __u64 context__current(const struct cpu_state *cpu)
 /* CONTEXT_VECTOR stands for any hard interrupt, and CONTEXT_TASK also for not knowing. */
 static __always_inline enum context context__by_count(const struct cpu_state *cpu)
 {
-	__u32 count = QUICK_READ((const atomic_t *)cpu->preempt_count_at, counter);
+	__u32 count = preempt_count(cpu);
 
 	if (count & config.kernel.hardirq_mask)
 		return CONTEXT_VECTOR;

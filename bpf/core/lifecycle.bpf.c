@@ -34,11 +34,10 @@ __hidden void lifecycle__send_bare(enum event_type type, task_id_t id, __u64 now
 /* A child that was given no stack of its own goes on where its maker is. */
 static __always_inline __u64 stack_top_of_child(const struct task_struct *child)
 {
-	const struct pt_regs *regs = user_regs(child);
-	const __u64 sp = BPF_CORE_READ(regs, sp);
+	const __u64 sp = user_sp(user_regs(child));
 	const struct task_info *maker = task__lookup(bpf_get_current_task_btf());
 
-	if (sp != current_user_regs()->sp)
+	if (sp != user_sp(user_regs(bpf_get_current_task_btf())))
 		return sp + CLONE_ARGUMENTS;
 	return maker ? maker->stack_top : 0;
 }
@@ -227,6 +226,7 @@ PREEMPTIBLE_PROG(sched_process_exit, on_exit, struct task_struct *task)
 	if (info->scope == SCOPE_TARGET) {
 		info->exited = 1;
 		__sync_fetch_and_add(&control.unfreed, 1);
+		memory_barrier(); /* the recorder must not find it in neither count */
 		__sync_fetch_and_add(&control.living, -1);
 	}
 

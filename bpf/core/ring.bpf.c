@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "core/ring.h"
+#include "arch.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -37,6 +38,7 @@ static __always_inline void count_loss(struct cpu_state *cpu, enum loss_class cl
 	if (lost->count == lost->reported || from_ns < lost->from_ns)
 		lost->from_ns = from_ns;
 	lost->until_ns = bpf_ktime_get_ns();
+	memory_barrier(); /* the recorder reads the times once it has seen the count */
 	__sync_fetch_and_add(&lost->count, count);
 }
 

@@ -214,7 +214,10 @@ __noinline int cpu__prime(struct cpu_state *cpu, __u32 syscall)
 	struct task_info *info;
 
 	/* Programs are detached one by one, so after the end every switch may go unseen. */
-	if (!cpu || !control.start_ns || bpf_ktime_get_ns() >= control.stop_ns)
+	if (!cpu || !control.start_ns)
+		return false;
+	memory_barrier(); /* the recorder has written the start last */
+	if (bpf_ktime_get_ns() >= control.stop_ns)
 		return false;
 	cpu->before_start = 0;
 	context__locate(cpu, task);

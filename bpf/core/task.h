@@ -3,8 +3,8 @@
 #ifndef WEFT_BPF_CORE_TASK_H
 #define WEFT_BPF_CORE_TASK_H
 
-#include "arch.h"
 #include "core/context.h"
+#include "core/registers.h"
 #include "core/ring.h"
 #include "core/target.h"
 

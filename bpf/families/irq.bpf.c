@@ -49,19 +49,33 @@ static __always_inline int leave_hard(enum event_type type, __u32 number, int re
 	return 0;
 }
 
+/* 0 for a device's. */
+static __always_inline __u32 vector_of(__u32 irq)
+{
+	const __u64 number = opaque(irq);
+
+	return number < VECTOR_IRQS ? config.vector_of_irq[number] : 0;
+}
+
 SEC("tp_btf/irq_handler_entry")
 int BPF_PROG(on_irq_enter, int irq)
 {
+	const __u32 vector = vector_of(irq);
+
+	if (vector)
+		return enter_hard(CONTEXT_VECTOR, EV_VECTOR_ENTER, vector);
 	return enter_hard(CONTEXT_IRQ, EV_IRQ_ENTER, irq);
 }
 
 SEC("tp_btf/irq_handler_exit")
 int BPF_PROG(on_irq_exit, int irq, struct irqaction *action, int result)
 {
-	return leave_hard(EV_IRQ_EXIT, irq, result);
+	const __u32 vector = vector_of(irq);
+
+	return leave_hard(vector ? EV_VECTOR_EXIT : EV_IRQ_EXIT, vector ?: (__u32)irq, result);
 }
 
-/* The recorder attaches these two to each vector's pair of tracepoints. */
+/* The recorder attaches these two to each vector's pair of tracepoints, where it has one. */
 SEC("raw_tp")
 int BPF_PROG(on_vector_enter, int vector)
 {

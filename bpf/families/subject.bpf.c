@@ -100,7 +100,7 @@ static __always_inline const struct file *named_by(const struct task_struct *tas
 	const struct file *file = NULL;
 
 	if (subject__kind(syscall) == SUBJECT_FD ||
-	    !(regs_fourth_argument(regs, syscall) & IORING_ENTER_REGISTERED_RING))
+	    !(regs_argument(regs, syscall, 3) & IORING_ENTER_REGISTERED_RING))
 		return file_of(task, number);
 	if (bpf_core_field_exists(task->io_uring) && number < IO_RINGFD_REG_MAX)
 		bpf_probe_read_kernel(&file, sizeof(void *),
@@ -111,11 +111,11 @@ static __always_inline const struct file *named_by(const struct task_struct *tas
 static __always_inline bool find(const struct task_struct *task, const struct pt_regs *regs,
 				 __u16 syscall, enum path_user user, struct ev_subject *subject)
 {
-	const __u64 argument = regs_first_argument(regs, syscall);
+	const __u64 argument = regs_argument(regs, syscall, 0);
 	const struct inode *socket = NULL;
 	const struct file *file = NULL;
 
-	subject->sp = REG_SP(regs);
+	subject->sp = user_sp(user_regs(task));
 	if (subject__kind(syscall) == SUBJECT_CALLER)
 		return true;
 	if (subject__kind(syscall) == SUBJECT_FUTEX)

@@ -92,7 +92,7 @@ PREEMPTIBLE_PROG(sys_enter, on_sys_enter, struct pt_regs *regs, long number)
 
 PREEMPTIBLE_PROG(sys_exit, on_sys_exit, struct pt_regs *regs, long result)
 {
-	leave_syscall(regs, result);
+	leave_syscall(regs, syscall_result(result));
 	return 0;
 }
 
@@ -111,6 +111,6 @@ int on_perf_sys_enter(struct trace_event_raw_sys_enter *event)
 SEC("tracepoint")
 int on_perf_sys_exit(struct trace_event_raw_sys_exit *event)
 {
-	leave_syscall(current_user_regs(), event->ret);
+	leave_syscall(current_user_regs(), syscall_result(event->ret));
 	return 1;
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Page faults and other traps. A fault has a tracepoint only at its start: its end is the software
+ * Page faults and other traps. A fault has a tracepoint at its start, at most: its end is the software
  * perf event that counts it, or else a signal or the exit of its syscall. Other traps have only
  * their signal.
  */
 #include "families/trap.h"
-#include "arch.h"
+#include "arch_faults.h"
+#include "arch_trap.h"
 #include "core/context.h"
 #include "core/preempt.h"
 #include "core/ring.h"
@@ -41,6 +42,7 @@ __hidden void trap__leave_fault(struct cpu_state *cpu, enum fault_kind kind)
 	ring__emit(cpu, &record, LOSS_MODE);
 }
 
+#if FAULTS_HAVE_TRACEPOINTS
 SEC("tp_btf/page_fault_user")
 int BPF_PROG(on_user_fault, unsigned long address, struct pt_regs *regs, unsigned long code)
 {
@@ -66,6 +68,18 @@ int BPF_PROG(on_kernel_fault, unsigned long address, struct pt_regs *regs, unsig
 			    (struct ev_fault_enter){ address, !!(code & FAULT_WRITES), 1 });
 	return 0;
 }
+#else
+/* The kernel counts only the faults that it is going to handle. */
+SEC("perf_event")
+int on_fault(struct bpf_perf_event_data *event)
+{
+	struct cpu_state *cpu = target_cpu(SYSCALL_UNSURE);
+
+	if (cpu)
+		enter_fault(event, cpu, fault_of_event(event));
+	return 0;
+}
+#endif
 
 SEC("perf_event")
 int on_minor_fault_end(void *ctx)
@@ -86,14 +100,15 @@ PREEMPTIBLE_PROG(signal_generate, on_signal, int signal, struct kernel_siginfo *
 {
 	struct cpu_state *cpu = target_cpu(SYSCALL_UNSURE);
 	RECORD(ev_trap) record;
-	int trap;
+	int code, trap;
 
 	if (!cpu || cpu->address != (__u64)task || !in_task(cpu))
 		return 0;
 	/* Only the kernel gives a signal a positive code. */
-	if (BPF_CORE_READ(siginfo, si_code) <= 0)
+	code = BPF_CORE_READ(siginfo, si_code);
+	if (code <= 0)
 		return 0;
-	trap = trap_behind_signal(signal);
+	trap = trap_behind_signal(signal, code);
 	if (trap == TRAP_PAGE_FAULT) {
 		trap__leave_fault(cpu, FAULT_FAILED);
 	} else if (trap >= 0) {

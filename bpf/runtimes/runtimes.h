@@ -3,7 +3,7 @@
 #ifndef WEFT_BPF_RUNTIMES_RUNTIMES_H
 #define WEFT_BPF_RUNTIMES_RUNTIMES_H
 
-#include "core/weft.h"
+#include "arch.h"
 
 static __always_inline __u64 mix(__u64 hash, __u64 word)
 {
@@ -20,8 +20,12 @@ static __always_inline __u64 space_key(__u64 start_stack, __u64 start_code, __u6
 /* Whether a file is a runtime's, or the recorder has yet to tell. It may err towards yes. */
 static __always_inline bool runtimes__may_own(__u32 binary)
 {
-	return binary > BINARY_VDSO &&
-	       (binary > control.judged_binary || control.runtime_binaries >> binary % 64 & 1);
+	if (binary <= BINARY_VDSO)
+		return false;
+	if (binary > control.judged_binary)
+		return true;
+	memory_barrier(); /* the recorder has set the bit first */
+	return control.runtime_binaries >> binary % 64 & 1;
 }
 
 /* Each adds the task's managed frames, if any, to the stack in a slot of the scratch. */

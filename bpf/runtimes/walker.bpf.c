@@ -191,10 +191,10 @@ static __always_inline void add_frames(struct task_struct *task, bool is_current
 	if (!stack || !scratch)
 		return;
 	walker.scratch = scratch;
-	bpf_probe_read_kernel(&scratch->regs, sizeof(scratch->regs),
-			      (const void *)bpf_task_pt_regs(task));
+	user_regs__read(&scratch->regs, task);
 	scratch->task = address_of(task);
 	scratch->thread_pointer = thread_pointer(task);
+	scratch->pthread = pthread_of(task);
 	scratch->space = space;
 	scratch->salt = mix(scratch->salt, bpf_ktime_get_ns());
 	scratch->ended = END_BAD_RUNTIME;

@@ -27,12 +27,13 @@ struct walk_scratch {
 	struct user_regs regs;
 	__u64 task; /* the address of its task_struct */
 	__u64 thread_pointer;
+	__u64 pthread; /* what pthread_self() returns */
 	__u64 space;
 	__u64 salt;
 	struct memo memos[1 << MEMO_BITS];
 	__u64 window_start; /* of the part of the stack that has been read last; or 0 */
 	__u64 window[(WINDOW_BYTES + FRAME_BYTES_MAX) / sizeof(__u64)];
-	__u64 state[16];		    /* the runtime's own */
+	__u64 state[24];		    /* the runtime's own */
 	__u8 buffers[2][WALK_BUFFER_BYTES]; /* likewise */
 
 	struct {
@@ -97,6 +98,14 @@ static __always_inline __u64 walker__word(const struct walker *walker, __u64 fro
 	__u64 word;
 
 	return walker__read(walker, &word, sizeof(word), from) ? word : 0;
+}
+
+/* Where the function that is running returns to, if it has no frame. */
+static __always_inline __u64 walker__bare_return(const struct walker *walker)
+{
+	const struct user_regs *regs = &walker->scratch->regs;
+
+	return CALL_PUSHES ? walker__word(walker, REG_SP(regs)) : link_register(regs);
 }
 
 /*
@@ -183,7 +192,7 @@ int walker__offer_long_name(struct walk_scratch *scratch);
 /* The value of pthread_getspecific() for a key, from 1, of one C library or another; or 0. */
 static __always_inline __u64 walker__thread_value(const struct walker *walker, __u32 key)
 {
-	const __u64 self = walker->scratch->thread_pointer;
+	const __u64 self = walker->scratch->pthread;
 
 	if (key <= THREAD_KEYS)
 		return walker__word(walker, self + GLIBC_THREAD_VALUE(key - 1));

@@ -16,6 +16,9 @@ struct go_g {
 	__u64 saved_sp, saved_ip;
 };
 
+/* The link register follows, after a word that is 0 and that Go 1.25 has taken out. */
+#define GO_G_SAVED_LINK (sizeof(struct go_g) + 2 * sizeof(__u64))
+
 /* An m begins with its system stack's g. Its goroutine lies in these words, by the release. */
 #define GO_M_FIRST_WORD 22
 #define GO_M_WORDS	4
@@ -38,6 +41,7 @@ struct go_stacks {
 	__u64 top; /* of the one that it runs on */
 	struct span second;
 	__u64 second_ip; /* where the goroutine is to go on, if the second is its stack */
+	__u64 second_link;
 };
 
 /* The task is NULL for the current one. The copy of another's memory may sleep. */
@@ -82,25 +86,45 @@ static __always_inline bool go__is_called_back(struct task_struct *other, const 
 {
 	__u64 before;
 
-	return read_memory(other, &before, sizeof(before), system->saved_sp) &&
+	return read_memory(other, &before, sizeof(before), system->saved_sp + GO_CALLBACK_SAVED_SP) &&
 	       before - system->saved_sp + GO_SYSTEM_STACK_MAX < 2 * GO_SYSTEM_STACK_MAX;
 }
 
-/* It is Go if the thread's g leads to an m, and that one's system g leads back. */
-static __always_inline void go__find_stacks(struct task_struct *other, __u64 thread_pointer,
-					    __u64 sp, struct go_stacks *stacks)
+/* It is Go's g if it leads to an m, and that one's system g, which is then read, leads back. */
+static __always_inline __u64 go__find_system(struct task_struct *other, __u64 current,
+					     struct span *own, struct go_g *g)
 {
-	__u64 current, system, m;
+	__u64 system, m;
+
+	if (!read_memory(other, g, sizeof(*g), current) || g->low >= g->high ||
+	    !read_memory(other, &system, sizeof(system), g->m))
+		return 0;
+	m = g->m;
+	*own = (struct span){ g->low, g->high };
+	return read_memory(other, g, sizeof(*g), system) && g->m == m ? system : 0;
+}
+
+static __always_inline __u64 go__saved_link(struct task_struct *other, __u64 g)
+{
+	__u64 words[2];
+
+	if (CALL_PUSHES || !read_memory(other, words, sizeof(words), g + GO_G_SAVED_LINK))
+		return 0;
+	return words[0] ?: words[1];
+}
+
+static __always_inline void go__find_stacks(struct task_struct *other, __u64 thread_pointer,
+					    const struct user_regs *regs, struct go_stacks *stacks)
+{
+	const __u64 sp = REG_SP(regs);
+	__u64 current = go_register(regs), system;
 	struct span own;
 	struct go_g g;
 
-	if (!read_memory(other, &current, sizeof(current), thread_pointer - GO_TLS_WORD) ||
-	    !read_memory(other, &g, sizeof(g), current) || g.low >= g.high ||
-	    !read_memory(other, &system, sizeof(system), g.m))
-		return;
-	m = g.m;
-	own = (struct span){ g.low, g.high };
-	if (!read_memory(other, &g, sizeof(g), system) || g.m != m)
+	system = go__find_system(other, current, &own, &g);
+	if (!system && read_memory(other, &current, sizeof(current), thread_pointer + GO_TLS_WORD))
+		system = go__find_system(other, current, &own, &g);
+	if (!system)
 		return;
 	if (current != system && sp >= own.start && sp < own.end) {
 		stacks->top = own.end;
@@ -115,9 +139,13 @@ static __always_inline void go__find_stacks(struct task_struct *other, __u64 thr
 		own.start = own.end - config.stack_bytes / 2;
 	if (current != system) {
 		stacks->second = own;
-	} else if (go__find_goroutine(other, m, system, &g)) {
+		return;
+	}
+	current = go__find_goroutine(other, g.m, system, &g);
+	if (current) {
 		stacks->second = (struct span){ g.saved_sp, g.high };
 		stacks->second_ip = g.saved_ip;
+		stacks->second_link = go__saved_link(other, current);
 	}
 }
 

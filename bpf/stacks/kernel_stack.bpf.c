@@ -8,7 +8,7 @@
  * ends at the user's registers, so its return address is the stack's last word.
  */
 #include "stacks/kernel_stack.h"
-#include "arch.h"
+#include "core/registers.h"
 
 #define WORDS_MAX 512
 #define SETS	  17

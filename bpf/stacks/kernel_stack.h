@@ -3,7 +3,7 @@
 #ifndef WEFT_BPF_STACKS_KERNEL_STACK_H
 #define WEFT_BPF_STACKS_KERNEL_STACK_H
 
-#include "core/weft.h"
+#include "arch.h"
 
 #define KNOWN_FRAMES_MAX 32
 
@@ -18,9 +18,12 @@ int kernel_stack__learn(const struct known_frames *frames, __u64 count);
 /* As bpf_get_stack() of KERNEL_FRAMES_MAX frames. One program on a CPU may be here at a time. */
 static __always_inline long kernel_stack__get(void *ctx, struct cpu_state *cpu, void *frames)
 {
-	/* A tracepoint's arguments lie on the stack, below every frame but those of the tracer. */
-	long size = kernel_stack__recall(address_of(ctx), frames) * sizeof(__u64);
+	long size;
 
+	if (!RECALLS_KERNEL_STACKS)
+		return bpf_get_stack(ctx, frames, KERNEL_FRAMES_MAX * sizeof(__u64), 0);
+	/* A tracepoint's arguments lie on the stack, below every frame but those of the tracer. */
+	size = kernel_stack__recall(address_of(ctx), frames) * sizeof(__u64);
 	if (size) {
 		cpu->recalled_stacks++;
 		return size;

@@ -46,7 +46,7 @@ static bool is_memory(const struct region *region)
 static __always_inline bool copies_program(struct region *region)
 {
 	const struct mm_struct *mm = (const struct mm_struct *)region->mm;
-	const __u64 code = BPF_CORE_READ(mm, start_code) & -ARCH_PAGE_SIZE;
+	const __u64 code = BPF_CORE_READ(mm, start_code) & ~(CODE_PAGE_SIZE - 1ULL);
 	const struct file *program = BPF_CORE_READ(mm, exe_file);
 
 	if (region->end <= code || region->start >= BPF_CORE_READ(mm, end_code) || !program ||

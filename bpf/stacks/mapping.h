@@ -15,6 +15,24 @@ static __always_inline bool records_mappings(void)
 	return config.stack_reasons;
 }
 
+/* What the current task's syscall of this number is. */
+static __always_inline enum mapping_call mapping_call_of(__u32 number)
+{
+	return in_32_bit_syscall() ? mapping_call_32(number) : mapping_call_64(number);
+}
+
+/* The same as a yes or no, for every syscall: most are told by their number alone. */
+static __always_inline bool syscall_maps(__u32 number)
+{
+	return (mapping_call_64(number) || mapping_call_32(number)) && mapping_call_of(number);
+}
+
+/* The same for registers that the verifier knows only as a number. */
+static __always_inline enum mapping_call mapping_call_in(const struct pt_regs *regs)
+{
+	return mapping_call_of(saved_syscall_number(regs));
+}
+
 /* The target on this CPU has left a syscall that may have mapped something. */
 __hidden void mapping__after_syscall(const struct cpu_state *cpu, const struct pt_regs *regs,
 				     long result);

@@ -59,10 +59,10 @@ static __always_inline __u64 stack_top(const struct task_struct *task, __u64 sp)
 }
 
 /* Global, so that the verifier goes on from one outcome and not from each. */
-__noinline int stack__find_own_go_stacks(__u64 sp, struct go_stacks *stacks)
+__noinline int stack__find_own_go_stacks(const struct user_regs *regs, struct go_stacks *stacks)
 {
-	if (takes_stacks() && stacks)
-		go__find_stacks(NULL, thread_pointer(bpf_get_current_task_btf()), sp, stacks);
+	if (takes_stacks() && regs && stacks)
+		go__find_stacks(NULL, thread_pointer(bpf_get_current_task_btf()), regs, stacks);
 	return 0;
 }
 
@@ -140,15 +140,14 @@ static __always_inline bool prepare(struct stack_scratch *scratch, struct task_s
 		return false;
 
 	head = (void *)(scratch->text + frames * 8);
-	bpf_probe_read_kernel(&head->regs, sizeof(head->regs),
-			      (const void *)bpf_task_pt_regs(task));
+	user_regs__read(&head->regs, task);
 	head->extent.start = REG_SP(&head->regs) - RED_ZONE;
 	head->extent.holes[0] = head->extent.holes[1] = 0;
 	if (is_current)
-		stack__find_own_go_stacks(REG_SP(&head->regs), &go);
+		stack__find_own_go_stacks(&head->regs, &go);
 	else
-		go__find_stacks(task, thread_pointer(task), REG_SP(&head->regs), &go);
-	REG_SECOND_IP(&head->regs) = go.second_ip;
+		go__find_stacks(task, thread_pointer(task), &head->regs, &go);
+	user_regs__set_second(&head->regs, go.second_ip, go.second_link);
 	top = nearer_top(stack_top(task, REG_SP(&head->regs)), go.top, REG_SP(&head->regs));
 
 	*copy = (struct copy){ .head = head, .start = head->extent.start, .second = go.second };
@@ -165,23 +164,34 @@ struct repair {
 	struct stack_copy_head *head;
 	__u64 size;
 	__u64 trampoline;
+	__u64 at, end; /* the part of the stack that is left for the call at hand */
+	__u64 original;
 };
 
+/*
+ * A call has pushed its return address, or else the function has saved it somewhere beneath the
+ * stack pointer of its entry. After a longjmp, the kernel still lists calls that are gone.
+ */
 static long restore_return_address(__u32 step, struct repair *repair)
 {
 	const struct return_instance *instance = repair->next;
-	const __u64 offset = opaque(BPF_CORE_READ(instance, stack) - repair->head->extent.start);
+	const __u64 offset = opaque(repair->at - repair->head->extent.start);
 	__u64 *slot;
 
-	if (!instance)
-		return 1;
-	repair->next = BPF_CORE_READ(instance, next);
+	if (repair->at >= repair->end) {
+		repair->next = BPF_CORE_READ(instance, next);
+		repair->original = BPF_CORE_READ(instance, orig_ret_vaddr);
+		repair->end = BPF_CORE_READ(instance, stack) + CALL_PUSHES;
+		if (CALL_PUSHES)
+			repair->at = repair->end - CALL_PUSHES;
+		return !instance;
+	}
+	repair->at += sizeof(*slot);
 	if (offset >= config.stack_bytes || offset + sizeof(*slot) > repair->size)
-		return 0;
-	/* After a longjmp, the kernel still lists frames that are gone. */
+		return !CALL_PUSHES;
 	slot = (__u64 *)((char *)(repair->head + 1) + offset);
-	if (*slot == repair->trampoline)
-		*slot = BPF_CORE_READ(instance, orig_ret_vaddr);
+	if (plain_address(&repair->head->regs, *slot) == repair->trampoline)
+		*slot = repair->original;
 	return 0;
 }
 
@@ -194,10 +204,15 @@ static __noinline void hide_probes(const struct task_struct *task, const struct 
 	const struct uprobe_task *utask = BPF_CORE_READ(task, utask);
 	const __u64 slot = BPF_CORE_READ(utask, xol_vaddr);
 	const struct return_instance *innermost = BPF_CORE_READ(utask, return_instances);
-	const __u64 caller_sp = BPF_CORE_READ(innermost, stack) + sizeof(__u64);
+	const __u64 caller_sp = BPF_CORE_READ(innermost, stack) + CALL_PUSHES;
 	struct user_regs *regs = &copy->head->regs;
-	struct repair repair = { innermost, copy->head, copy->readable,
-				 BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr) };
+	struct repair repair = {
+		.next = innermost,
+		.head = copy->head,
+		.size = copy->readable,
+		.trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr),
+		.at = copy->start,
+	};
 
 	if (BPF_CORE_READ(utask, active_uprobe) && REG_IP(regs) - slot < UPROBE_SLOT)
 		REG_IP(regs) += BPF_CORE_READ(utask, vaddr) - slot;
@@ -208,7 +223,10 @@ static __noinline void hide_probes(const struct task_struct *task, const struct 
 		REG_IP(regs) = BPF_CORE_READ(innermost, orig_ret_vaddr);
 		REG_SP(regs) = caller_sp;
 	}
-	bpf_loop(MAX_URETPROBE_DEPTH, restore_return_address, &repair, 0);
+	if (link_register(regs) == repair.trampoline)
+		set_link_register(regs, BPF_CORE_READ(innermost, orig_ret_vaddr));
+	bpf_loop(2 * MAX_URETPROBE_DEPTH + config.stack_bytes / sizeof(__u64), restore_return_address,
+		 &repair, 0);
 }
 
 static __always_inline void finish_copy(struct stack_scratch *scratch,
@@ -384,6 +402,7 @@ int snapshot_stack(struct bpf_iter__task *ctx)
 	switches = info->switches;
 	if (!is_asleep(task))
 		return 0;
+	memory_barrier(); /* it has saved its registers before it let go of its CPU */
 
 	scratch->header.time = snapshot__time();
 	scratch->header.task = info->id;
@@ -394,6 +413,7 @@ int snapshot_stack(struct bpf_iter__task *ctx)
 	scratch->payload.reason = STACK_ASLEEP;
 
 	/* If it ran meanwhile, the copy is of no one moment. */
+	memory_barrier();
 	cpu = cpu_state(bpf_get_smp_processor_id());
 	if (cpu && !BPF_CORE_READ_BITFIELD(task, on_cpu) && info->switches == switches &&
 	    scratch->header.time < control.stop_ns)

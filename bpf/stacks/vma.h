@@ -19,7 +19,7 @@ static __always_inline void region__read(struct region *region, const struct vm_
 	region->start = BPF_CORE_READ(vma, vm_start);
 	region->end = BPF_CORE_READ(vma, vm_end);
 	region->file = (__u64)BPF_CORE_READ(vma, vm_file);
-	region->offset = BPF_CORE_READ(vma, vm_pgoff) * ARCH_PAGE_SIZE;
+	region->offset = BPF_CORE_READ(vma, vm_pgoff) * config.page_size;
 	region->flags = BPF_CORE_READ(vma, vm_flags);
 	region->mm = (__u64)BPF_CORE_READ(vma, vm_mm);
 }

@@ -19,6 +19,7 @@
 
 #define EXIT_SKIPPED	4
 #define TIMEOUT_SECONDS 120
+#define EMULATION_FACTOR 10
 #define SLOW_SECONDS	5
 
 enum outcome {
@@ -98,9 +99,15 @@ const char *test__built(const char *name)
 	return test__format("%.*s/%s", length, runner.tests_dir, name);
 }
 
+/* A guest of another architecture has the host's tools too, since there is no host for it. */
+static bool stands_in_for_host(void)
+{
+	return test__in_vm() && getenv("WEFT_TEST_HOST");
+}
+
 void test__set_timeout(unsigned int seconds)
 {
-	alarm(seconds);
+	alarm(seconds * (stands_in_for_host() ? EMULATION_FACTOR : 1));
 }
 
 bool test__in_vm(void)
@@ -130,7 +137,7 @@ __attribute__((noreturn)) static void enter_test(const struct test *test, int lo
 	if (setpgid(0, 0) || chdir(runner.dir) || !freopen("/dev/null", "r", stdin) ||
 	    dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
 		FAIL("cannot set up the test: %s", strerror(errno));
-	alarm(TIMEOUT_SECONDS);
+	test__set_timeout(TIMEOUT_SECONDS);
 	test->run();
 	exit(EXIT_SUCCESS);
 }
@@ -222,7 +229,7 @@ static enum outcome run_test(const struct test *test, int number)
 
 static bool is_selected(const struct test *test, char *const *words)
 {
-	if (test->place == (test__in_vm() ? TEST_ON_HOST : TEST_IN_VM))
+	if (test->place == (test__in_vm() ? TEST_ON_HOST : TEST_IN_VM) && !stands_in_for_host())
 		return false;
 	if (!*words)
 		return true;

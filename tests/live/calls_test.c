@@ -72,7 +72,11 @@ static void expect_odd_calls(const json_t *rows, const struct command *weft)
 
 	EXPECT_EQ(0, rows__count(rows__with_str(rows, "function", "t_only_ret_alias")));
 	EXPECT_CONTAINS("t_has_data is not traced: it may have data", weft->err);
+#ifdef __aarch64__
+	EXPECT_CONTAINS("t_overlaps is not traced: a probe would keep its atomic store", weft->err);
+#else
 	EXPECT_CONTAINS("t_overlaps is not traced: it jumps into the middle", weft->err);
+#endif
 	EXPECT_CONTAINS("t_no_size is not traced: its symbol has no size", weft->err);
 }
 

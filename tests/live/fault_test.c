@@ -89,6 +89,12 @@ static void kill_before_naming(struct command *weft)
 	held__kill(weft);
 }
 
+#ifdef SYS_access
+#define SYS_ACCESS SYS_access
+#else
+#define SYS_ACCESS SYS_faccessat
+#endif
+
 TEST_HOST(an_interrupted_seal_export_or_import_leaves_only_the_whole_raw_capture)
 {
 	struct command *weft = HOLD("record", "--", SYSCALLS, "100");
@@ -96,7 +102,7 @@ TEST_HOST(an_interrupted_seal_export_or_import_leaves_only_the_whole_raw_capture
 
 	/* The first file that is created after the raw one has its name is the sealed one. */
 	held__run_to(weft, SYS_linkat);
-	held__run_to(weft, SYS_access);
+	held__run_to(weft, SYS_ACCESS);
 	usleep(600 * 1000);
 	ASSERT_EQ(0, kill(weft->pid, SIGINT));
 	EXPECT_CONTAINS("Finish with: weft seal " CAPTURE, held__release(weft)->err);

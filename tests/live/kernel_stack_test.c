@@ -8,6 +8,15 @@
 #define ROUNDS	 1000
 #define RECALLED "needed no unwinding: "
 
+/* On arm64 they are always unwound, which is cheap there. */
+#ifdef __aarch64__
+#define SYSCALL_ENTRY "el0t_64_sync"
+#define RECALLED_MIN  0
+#else
+#define SYSCALL_ENTRY "entry_SYSCALL_64"
+#define RECALLED_MIN  ROUNDS
+#endif
+
 static const struct {
 	const char *user, *reads, *writes;
 } kinds[] = {
@@ -28,7 +37,7 @@ static int64_t count_kind(const json_t *stacks, const char *user, const char *ke
 		if (!strstr(frames, kernel))
 			continue;
 		EXPECT_CONTAINS(user, frames);
-		EXPECT_CONTAINS("entry_SYSCALL_64", frames);
+		EXPECT_CONTAINS(SYSCALL_ENTRY, frames);
 		count += row__int(row, "count");
 	}
 	return count;
@@ -44,7 +53,7 @@ TEST(waits_that_share_a_syscall_keep_their_own_kernel_frames)
 		RECORD("-g", "-F", "0", "--", live__workload("four_waits"), TEST_LINE(ROUNDS))->err,
 		RECALLED);
 	ASSERT_TRUE(recalled);
-	EXPECT_GE(strtol(recalled + strlen(RECALLED), NULL, 10), ROUNDS);
+	EXPECT_GE(strtol(recalled + strlen(RECALLED), NULL, 10), RECALLED_MIN);
 
 	waits = WEFT_ROWS("stacks", "--off-cpu");
 	wakes = WEFT_ROWS("stacks", "--wakers");

@@ -63,7 +63,9 @@ static void expect_generated_code(void)
 	if (!kernel_offers("light-mprotect"))
 		return;
 	EXPECT_GT(naps("protect_in_part;run;[jit];nap;"), 0);
+#ifdef __x86_64__
 	EXPECT_GT(naps("protect_as_i386;run;[jit];nap;"), 0);
+#endif
 }
 
 static void expect_glimpses(void)

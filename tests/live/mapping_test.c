@@ -25,9 +25,12 @@ static void expect_all_naps_whole(void)
 TEST(generated_code_is_seen_whichever_way_it_came)
 {
 	static const char *const ways[] = {
-		"protect_several", "protect_in_part", "protect_as_i386", "move_and_grow",
+		"protect_several", "protect_in_part", "move_and_grow",
 		"attach_segment",  "imply_exec",      "map_twice",	 "map_cache",
 		"protect_a_piece", "take_over",
+#ifdef __x86_64__
+		"protect_as_i386",
+#endif
 	};
 
 	RECORD("-g", "--", MAPPER, "generate");

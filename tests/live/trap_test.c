@@ -4,13 +4,13 @@
 
 #include "live/live.h"
 
-enum {
-	DIVIDE = 0,
-	BREAKPOINT = 3,
-	INVALID_OPCODE = 6,
-	PROTECTION = 13,
-	PAGE_FAULT = 14
-};
+#ifdef __aarch64__
+enum { FIRST = 5, BREAKPOINT = 1, INVALID_OPCODE = 0, PROTECTION = 4, PAGE_FAULT = 3 };
+#define FIRST_SIGNAL SIGBUS
+#else
+enum { FIRST = 0, BREAKPOINT = 3, INVALID_OPCODE = 6, PROTECTION = 13, PAGE_FAULT = 14 };
+#define FIRST_SIGNAL SIGFPE
+#endif
 
 static int64_t trap_count(const json_t *traps, int number)
 {
@@ -23,7 +23,7 @@ TEST(traps_are_counted_by_number_and_sent_signals_are_not)
 
 	RECORD("--", live__workload("traps"));
 	traps = rows__with_str(REPORT("irq"), "kind", "trap");
-	EXPECT_EQ(1, trap_count(traps, DIVIDE));
+	EXPECT_EQ(1, trap_count(traps, FIRST));
 	EXPECT_EQ(2, trap_count(traps, BREAKPOINT));
 	EXPECT_EQ(3, trap_count(traps, INVALID_OPCODE));
 	EXPECT_EQ(4, trap_count(traps, PROTECTION));
@@ -32,7 +32,7 @@ TEST(traps_are_counted_by_number_and_sent_signals_are_not)
 	EXPECT_EQ(rows__count(rows__with_str(events, "type", "fault_enter")),
 		  trap_count(traps, PAGE_FAULT));
 	EXPECT_EQ(10, rows__count(rows__with_str(events, "type", "trap")));
-	EXPECT_EQ(1, rows__count(rows__with_int(events, "signal", SIGFPE)));
+	EXPECT_EQ(1, rows__count(rows__with_int(events, "signal", FIRST_SIGNAL)));
 	live__expect_whole_capture();
 }
 

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <ucontext.h>
 
+#include "assembly.h"
 #include "workload.h"
 
 /* Is called, under its own name, and calls in turn: no tail call. */
@@ -77,10 +78,8 @@ static FRAME void handler(int number)
 }
 
 /* Traps at its first byte, so that the byte before is another function's. */
-static FRAME __attribute__((naked)) void interrupted(void)
-{
-	__asm__("ud2");
-}
+void interrupted(void);
+__asm__(".text\n" FUNCTION(interrupted, ".cfi_startproc\n" INVALID_OPCODE "\n.cfi_endproc"));
 
 static FRAME void in_handler(void)
 {
@@ -171,17 +170,24 @@ static FRAME void read_clock(void)
 	}
 }
 
-/* Each calls its argument, and has its CFA in an expression: rsp + 8 * 2, and an endless loop. */
+/* Each calls its argument, and has its CFA in an expression: sp + 8 * 2, and an endless loop. */
 void odd_cfi(void (*callee)(void));
 void endless_cfi(void (*callee)(void));
 
-#define WITH_CFA(name, expression)                                                    \
-	__asm__(".text\n.type " #name ", @function\n" #name ":\n.cfi_startproc\n"     \
-		"push %rax\n.cfi_escape 0x0f, " expression "\ncall *%rdi\npop %rax\n" \
-		".cfi_def_cfa %rsp, 8\nret\n.cfi_endproc\n.size " #name ", . - " #name)
+#ifdef __aarch64__
+#define BREG_SP "0x8f"
+#define WITH_CFA(expression)                                                                     \
+	".cfi_startproc\nstr x30, [sp, #-16]!\n.cfi_offset x30, -16\n.cfi_escape 0x0f, " expression \
+	"\nblr x0\nldr x30, [sp], #16\n.cfi_def_cfa sp, 0\n.cfi_restore x30\nret\n.cfi_endproc"
+#else
+#define BREG_SP "0x77"
+#define WITH_CFA(expression)                                        \
+	".cfi_startproc\npush %rax\n.cfi_escape 0x0f, " expression \
+	"\ncall *%rdi\npop %rax\n.cfi_def_cfa %rsp, 8\nret\n.cfi_endproc"
+#endif
 
-WITH_CFA(odd_cfi, "6, 0x77, 0, 0x38, 0x32, 0x1e, 0x22");
-WITH_CFA(endless_cfi, "5, 0x77, 0, 0x2f, 0xfd, 0xff");
+__asm__(".text\n" FUNCTION(odd_cfi, WITH_CFA("6, " BREG_SP ", 0, 0x38, 0x32, 0x1e, 0x22")));
+__asm__(".text\n" FUNCTION(endless_cfi, WITH_CFA("5, " BREG_SP ", 0, 0x2f, 0xfd, 0xff")));
 
 static FRAME void odd(void)
 {
@@ -195,11 +201,8 @@ static FRAME void endless(void)
 
 static FRAME void jit(void)
 {
-	/* push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret */
-	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
-	void *page = fault_pages(1);
+	void *page = write_code(fault_pages(1));
 
-	memcpy(page, code, sizeof(code));
 	CHECK(!mprotect(page, PAGE, PROT_READ | PROT_EXEC));
 	KEEP(((void (*)(void (*)(void)))page)(inner));
 }

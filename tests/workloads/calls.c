@@ -1,42 +1,17 @@
 /* Functions named t_*, which are entered and left in every way that C and assembly have. */
 #include <setjmp.h>
 
+#include "calls.h"
 #include "workload.h"
 
 #define TRACED __attribute__((noinline, used)) static
-
-#define FUNCTION(name, code)                                                              \
-	".globl " #name "\n.type " #name ", @function\n" #name ": " code "\n.size " #name \
-	", . - " #name "\n"
-
-/* Tail-calls t_target if the condition holds after comparing its arguments. */
-#define JUMP_IF(condition) \
-	FUNCTION(t_j##condition, "cmp %rsi, %rdi; j" #condition " t_target; xor %eax, %eax; ret")
-
-/* clang-format off */
-__asm__(".pushsection .text\n"
-	FUNCTION(t_only_ret, "ret")
-	".globl t_only_ret_alias\n.set t_only_ret_alias, t_only_ret\n"
-	FUNCTION(t_target, "mov $1, %eax; ret")
-	FUNCTION(t_tail, "jmp t_target")
-	FUNCTION(t_by_register, "jmp *%rdi")
-	FUNCTION(t_by_table, "jmp *8(%rdi, %rsi, 8)")
-	FUNCTION(t_loop, "dec %rdi; jnz t_loop; ret")
-	FUNCTION(t_locked, "lock incq (%rdi); ret")
-	FUNCTION(t_has_data, "movzbl 1f(%rip), %eax; ret; 1: .byte 0xc3")
-	FUNCTION(t_overlaps, "jmp 1f + 1; 1: .byte 0xb8, 0x31, 0xc0, 0x90, 0xc3; ret")
-	".globl t_no_size\nt_no_size: ret\n"
-	JUMP_IF(o) JUMP_IF(no) JUMP_IF(b) JUMP_IF(ae) JUMP_IF(e) JUMP_IF(ne) JUMP_IF(be) JUMP_IF(a)
-	JUMP_IF(s) JUMP_IF(ns) JUMP_IF(p) JUMP_IF(np) JUMP_IF(l) JUMP_IF(ge) JUMP_IF(le) JUMP_IF(g)
-	".popsection");
-/* clang-format on */
 
 typedef int target_fn(void);
 typedef int compare_fn(long a, long b);
 
 target_fn t_only_ret, t_target, t_tail, t_has_data, t_overlaps, t_no_size;
-compare_fn t_jo, t_jno, t_jb, t_jae, t_je, t_jne, t_jbe, t_ja, t_js, t_jns, t_jp, t_jnp, t_jl,
-	t_jge, t_jle, t_jg;
+#define DECLARE(condition, ...) compare_fn t_j##condition;
+CONDITIONS(DECLARE)
 int t_by_register(target_fn *target);
 int t_by_table(target_fn *const *table, long index);
 void t_loop(long rounds);
@@ -137,10 +112,8 @@ static void run_jumps(void)
 		const char *name;
 		compare_fn *run;
 	} jumps[] = {
-		{ "t_jo", t_jo }, { "t_jno", t_jno }, { "t_jb", t_jb },	  { "t_jae", t_jae },
-		{ "t_je", t_je }, { "t_jne", t_jne }, { "t_jbe", t_jbe }, { "t_ja", t_ja },
-		{ "t_js", t_js }, { "t_jns", t_jns }, { "t_jp", t_jp },	  { "t_jnp", t_jnp },
-		{ "t_jl", t_jl }, { "t_jge", t_jge }, { "t_jle", t_jle }, { "t_jg", t_jg },
+#define LIST(condition, ...) { "t_j" #condition, t_j##condition },
+		CONDITIONS(LIST)
 	};
 	static const long pairs[][2] = {
 		{ 1, 1 }, { 1, 2 }, { 2, 1 }, { -1, 1 }, { -__LONG_MAX__, 2 }, { 5, 1 }, { 9, 1 },

@@ -21,7 +21,7 @@ static int nap(void *ns)
 
 int main(int argc, char **argv)
 {
-	static _Alignas(16) char stack[16 * PAGE];
+	static _Alignas(16) char stack[65536];
 	long long ns;
 
 	CHECK(argc == 3);

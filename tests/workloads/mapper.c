@@ -14,6 +14,7 @@
 #include <sys/personality.h>
 #include <sys/shm.h>
 
+#include "assembly.h"
 #include "workload.h"
 
 #if __has_attribute(noipa)
@@ -24,6 +25,9 @@
 
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 #define READ_EXEC  (PROT_READ | PROT_EXEC)
+
+#define QUOTED(x) #x
+#define TEXT(x) QUOTED(x)
 
 #define CROWD	     4
 #define CROWD_ROUNDS 200
@@ -54,14 +58,6 @@ static char *map_file(void *at, int fd, int protection, int flags)
 	return memory;
 }
 
-/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
-static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
-
-static char *write_code(char *at)
-{
-	return memcpy(at, code, sizeof(code));
-}
-
 static FRAME void run(char *generated)
 {
 	((void (*)(void (*)(void)))generated)(nap);
@@ -87,6 +83,7 @@ static FRAME void protect_in_part(void)
 	run(memory);
 }
 
+#ifdef __x86_64__
 static FRAME void protect_as_i386(void)
 {
 	char *memory = write_code(map_memory(1, READ_WRITE, MAP_32BIT));
@@ -99,6 +96,7 @@ static FRAME void protect_as_i386(void)
 	CHECK(!result);
 	run(memory);
 }
+#endif
 
 static FRAME void move_and_grow(void)
 {
@@ -139,7 +137,7 @@ static FRAME void map_cache(void)
 {
 	const int fd = open("code.cache", O_RDWR | O_CREAT, 0700);
 
-	CHECK(write(fd, code, sizeof(code)) == sizeof(code));
+	CHECK(write(fd, calling_code, sizeof(calling_code)) == sizeof(calling_code));
 	run(map_file(NULL, fd, READ_EXEC, MAP_PRIVATE));
 }
 
@@ -169,7 +167,9 @@ static FRAME void generate(void)
 {
 	protect_several();
 	protect_in_part();
+#ifdef __x86_64__
 	protect_as_i386();
+#endif
 	move_and_grow();
 	attach_segment();
 	imply_exec();
@@ -180,11 +180,11 @@ static FRAME void generate(void)
 }
 
 /* A section that fills its page. */
-static FRAME __attribute__((section("paged"), aligned(PAGE))) void hot(void)
+static FRAME __attribute__((section("paged"), aligned(PAGE_MAX))) void hot(void)
 {
 	nap();
 }
-asm(".pushsection paged, \"ax\"; .subsection 1; .balign 4096; .popsection");
+asm(".pushsection paged, \"ax\"; .subsection 1; .balign " TEXT(PAGE_MAX) "; .popsection");
 
 void copy(const char *how, bool wait);
 
@@ -198,7 +198,7 @@ FRAME void copy(const char *how, bool wait)
 	} else if (!strcmp(how, "memfd")) {
 		const int fd = memfd_create("text", 0);
 
-		CHECK(write(fd, memory, PAGE) == PAGE);
+		CHECK(write(fd, memory, PAGE) == (ssize_t)PAGE);
 		map_file(page, fd, READ_EXEC, MAP_SHARED | MAP_FIXED);
 	} else {
 		memcpy(map_file(page, -1, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED),
@@ -252,7 +252,7 @@ static void name(const char *generated)
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	map = fopen(path, "w");
 	CHECK(map);
-	fprintf(map, "%lx %zx generated\n", (unsigned long)generated, sizeof(code));
+	fprintf(map, "%lx %zx generated\n", (unsigned long)generated, sizeof(calling_code));
 	CHECK(!fclose(map));
 }
 

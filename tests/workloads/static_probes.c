@@ -26,7 +26,7 @@ __attribute__((used, section(".probes"))) volatile unsigned short order_semaphor
 __attribute__((used)) int stock[4] = { 10, 11, -12, 13 };
 
 /* Nothing reads it, so its page is not mapped when the probe wants it. */
-static const char untouched[64 * PAGE] __attribute__((aligned(32 * PAGE))) = "untouched";
+static const char untouched[64 * PAGE_MAX] __attribute__((aligned(32 * PAGE_MAX))) = "untouched";
 
 static jmp_buf on_error;
 
@@ -55,8 +55,13 @@ static void fail_and_idle(void)
 
 static void pass_values(void)
 {
+#ifdef __aarch64__
+	PROBE(numbers, 0, "-4@%w0 1@%1 -8@-7 -4@[%2, 8] -4@[%2, %3, lsl 2] 8@%4 8@d0", "r"(-5),
+	      "r"(0x1fe), "r"(stock), "r"(3L), "r"(UINT64_MAX));
+#else
 	PROBE(numbers, 0, "-4@%k0 1@%b1 -8@$-7 -4@8+stock(%%rip) -4@4(%2,%3,4) 8@%4 8@%%xmm0",
 	      "r"(-5), "q"(0x1fe), "r"(stock), "r"(2L), "r"(UINT64_MAX));
+#endif
 	PROBE(strings, 0, "8@%0 8@%1 8@%2 8@%3 8@%4", "r"("12345"), "r"("123456"), "r"(NULL),
 	      "r"(8L), "r"(untouched));
 }

@@ -1,2 +1,2 @@
-/* The same program for i386, where getppid has the number of x86-64's semget. */
+/* The same program for 32 bits, where getppid has the number of another syscall. */
 #include "syscalls.c" /* NOLINT(bugprone-suspicious-include) */

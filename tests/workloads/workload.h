@@ -20,7 +20,14 @@
 
 #define MS     1000000LL
 #define SECOND (1000 * MS)
-#define PAGE   4096
+#define PAGE   ((size_t)getpagesize())
+
+/* For what must be constant. */
+#ifdef __aarch64__
+#define PAGE_MAX 65536
+#else
+#define PAGE_MAX 4096
+#endif
 
 #define CHECK(condition) ((condition) ? (void)0 : give_up(#condition))
 

@@ -2,19 +2,11 @@
 
 #include <string.h>
 
+#include "arch/arm64/arm64.h"
 #include "arch/x86/x86.h"
 #include "base/util.h"
 
-static const struct arch *const architectures[] = { &arch_x86 };
-
-const struct arch *arch__native(void)
-{
-#ifdef __x86_64__
-	return &arch_x86;
-#else
-#error "weft cannot record on this architecture"
-#endif
-}
+static const struct arch *const architectures[] = { &arch_x86, &arch_arm64 };
 
 const struct arch *arch__named(const char *name)
 {

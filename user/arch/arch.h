@@ -11,19 +11,37 @@
 
 #include "wire.h"
 
-/* An interrupt that has no irq line. Its tracepoints are NAME_entry and NAME_exit. */
+#define ANY_LINE (-1)
+
+/*
+ * A timer's interrupt or an IPI. Its tracepoints are NAME_entry and NAME_exit, unless it comes as an
+ * irq. That is then known by the name of its action and by its line at the controller.
+ */
 struct arch_vector {
 	const char *name;
 	unsigned int number;
+	const char *action;
+	int line;
 };
+
+/* The rest of a PLT, from some place on. */
+struct plt_place {
+	const unsigned char *code;
+	size_t size;
+	uint64_t address;
+	uint64_t entry_size; /* as the section gives it */
+};
+
+/* Gives the stub's slot in the GOT, or 0 if no stub is there. Returns how many bytes it has read. */
+typedef size_t plt_reader(const struct plt_place *place, uint64_t *slot);
 
 /* The stubs through which code calls other libraries. */
 struct arch_plt {
-	uint32_t relocations[2]; /* the types that fill a stub's slot in the GOT */
-	size_t (*stub_size)(uint64_t section_entry_size);
-	/* Returns false if the code is no stub. */
-	bool (*find_slot)(const char *code, size_t size, uint64_t address, uint64_t *slot);
+	uint32_t relocations[2]; /* the types that fill a stub's slot */
+	plt_reader *read_stub;
 };
+
+struct parsed_operand; /* arch/operands.h */
 
 struct arch {
 	const char *name;  /* as uname has it, and a capture */
@@ -43,6 +61,8 @@ struct arch {
 	struct arch_plt plt;
 	const struct arch_frames *frames; /* arch/frames.h */
 	const struct arch_probes *probes; /* arch/probes.h */
+	/* Of a static probe. Returns false for one that the BPF program cannot evaluate. */
+	bool (*parse_operand)(const char *text, struct parsed_operand *parsed);
 };
 
 /* That of the machine which runs this build. */

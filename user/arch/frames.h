@@ -8,7 +8,7 @@
 
 struct registers {
 	uint64_t values[REGISTERS];
-	uint32_t known; /* a bit for each */
+	uint64_t known; /* a bit for each */
 };
 
 static inline bool registers__knows(const struct registers *registers, unsigned int number)
@@ -19,12 +19,14 @@ static inline bool registers__knows(const struct registers *registers, unsigned 
 /* A task, as it was when its stack was copied. */
 struct user_state {
 	struct registers registers;
+	uint64_t address_mask; /* the bits of a return address that are not its signature */
 	uint64_t second_ip;  /* where the code on its second stack is to go on; or 0 */
+	uint64_t second_link; /* and its link register */
 	bool native;	     /* false if it runs 32-bit code */
 	bool follow_syscall; /* the instruction before its address is the syscall that it is in */
 };
 
-/* What a frame pointer points at. The caller's stack pointer is just above it. */
+/* What a frame pointer points at. The caller's stack pointer is just above it, if calls push. */
 struct frame_record {
 	uint64_t fp;
 	uint64_t return_address;
@@ -46,27 +48,6 @@ struct fde {
 	uint64_t address; /* that was asked for */
 };
 
-/* A frame for libunwind, which is built once for each processor. */
-struct remote_frame {
-	const struct registers *registers;
-	uint64_t address; /* in the process, of what the FDE was found for */
-	struct fde fde;
-	bool (*read_stack)(const void *stack, uint64_t address, uint64_t *word);
-	const void *stack;
-};
-
-/* libunwind's state, which holds what it has learnt of each address. */
-struct remote_space;
-
-struct arch_libunwind {
-	int (*open)(struct remote_space **remote);
-	void (*close)(struct remote_space *remote);
-	void (*flush)(struct remote_space *remote);
-	/* Gives the caller's registers and returns END_UNSEALED, or says why not. Never guesses. */
-	enum stack_end (*step)(struct remote_space *remote, const struct remote_frame *frame,
-			       struct registers *caller);
-};
-
 /* Gives a rule, and returns true, if it knows the code. */
 typedef bool rule_finder(const struct code *code, struct rule *rule);
 
@@ -74,8 +55,11 @@ struct arch_go;
 
 struct arch_frames {
 	/* Registers, as DWARF numbers them. */
+	uint8_t count;
 	uint8_t ip, sp, fp, result;
-	uint32_t preserved; /* a bit for each that a call leaves as it was */
+	uint8_t link; /* where CFI has the return address: a register of its own, or ip */
+	uint64_t preserved; /* a bit for each that a call leaves as it was */
+	uint8_t call_pushes; /* bytes */
 
 	size_t regs_size; /* of its struct user_regs */
 	void (*read_state)(const void *regs, struct user_state *state);
@@ -90,7 +74,6 @@ struct arch_frames {
 	rule_finder *scanned_rule;
 
 	const struct arch_go *go;
-	const struct arch_libunwind *libunwind;
 };
 
 #endif

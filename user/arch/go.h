@@ -13,14 +13,20 @@ struct go_switch {
 
 struct arch_go {
 	uint8_t vdso_sp_register;
+	int8_t noted_sp_offset; /* from g_offset, to where a call of C notes the stack pointer */
 
 	/* The function begins at start, in the same image. Returns false if it is no code. */
 	bool (*scan_switch)(const struct code *code, size_t start, struct go_switch *result);
 
 	/* As the pclntab gives a height. The frame pointer is restored too. */
 	void (*set_height)(struct rule *rule, int32_t height);
+	/* The same for one that has made its stack fit for a call of C, and for an injected call. */
+	void (*set_calling_c)(struct rule *rule, int32_t height, bool moved);
+	void (*set_injected)(struct rule *rule, int32_t height);
 	/* Adds what crosscall2 has saved for its caller in C. Returns false if it has not yet. */
-	bool (*restore_for_c)(struct rule *rule, int32_t height);
+	bool (*restore_for_c)(struct rule *rule, int32_t height, bool at_call);
+	/* That of a function whose frame pointer this is, and whose CFA is that far above it. */
+	uint64_t (*sp_of_frame)(uint64_t fp, uint64_t size);
 
 	/*
 	 * The offset of an instruction that each call of a function passes, and on which a probe is

@@ -27,18 +27,11 @@ struct function_sites {
 	bool entry_is_stepped; /* the kernel cannot emulate that instruction, so it is slow */
 };
 
-/* A function of weft's own, for measuring probes on. The kernel must step its first instruction. */
-struct probe_stub {
-	void (*call)(void);
-	const char *emulated, *last; /* two more of its instructions */
-};
-
 struct arch_probes {
 	/* Adds to an empty result. */
 	int (*find_sites)(const struct function_code *function, struct function_sites *result);
 	/* Where a jmp_buf, of glibc or of musl, and a ucontext_t keep the stack pointer. */
-	uint8_t jmp_buf_sp, ucontext_sp;
-	struct probe_stub stub; /* only of the native architecture */
+	uint16_t jmp_buf_sp, ucontext_sp;
 };
 
 #endif

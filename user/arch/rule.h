@@ -8,7 +8,9 @@
 #include "wire.h"
 
 #define WORD	  8
-#define REGISTERS 17 /* the most that any architecture unwinds */
+#define REGISTERS 33 /* the most that any architecture unwinds */
+
+#define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
 enum rule_kind {
 	RULE_RECIPES,
@@ -42,7 +44,8 @@ struct rule {
 	uint8_t move_offset; /* and what that way needs to know of the frame */
 	const struct runtime_hooks *runtime; /* that the code belongs to; or NULL */
 	/* If each recipe loads a word just below the CFA: how far down, and for which registers. */
-	uint32_t saved_size, saved;
+	uint64_t saved;
+	uint32_t saved_size;
 	int32_t cfa_addend; /* added to what its recipe gives */
 	struct recipe cfa;
 	/* Without one, the stack pointer is the CFA, and a preserved register keeps its value. */
@@ -52,6 +55,17 @@ struct rule {
 static inline void rule__set_end(struct rule *rule, enum stack_end end)
 {
 	*rule = (struct rule){ .kind = RULE_END, .end = end };
+}
+
+/* For a rule of which all recipes are like this one. */
+static inline void rule__add_saved(struct rule *rule, uint8_t target, int32_t offset)
+{
+	rule->recipes[rule->count++] = (struct recipe){
+		.target = target, .base = BASE_CFA, .load = true, .offset = offset
+	};
+	rule->saved |= REGISTER_BIT(target);
+	if (rule->saved_size < -(uint32_t)offset)
+		rule->saved_size = -(uint32_t)offset;
 }
 
 #endif

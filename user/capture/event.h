@@ -68,7 +68,7 @@ static inline bool event__is_of_socket(const struct event *event)
 enum field_kind {
 	FIELD_UNSIGNED,
 	FIELD_SIGNED,
-	FIELD_BOOL,
+	FIELD_BOOL, /* or BOOL_UNKNOWN */
 	FIELD_ADDRESS,
 	FIELD_DURATION,
 	FIELD_TASK,    /* a serial */

@@ -4,6 +4,7 @@
 
 #include "base/interner.h"
 #include "base/strbuf.h"
+#include "base/log.h"
 #include "base/util.h"
 #include "capture/code_names.h"
 #include "capture/segments.h"
@@ -57,13 +58,17 @@ struct namer {
 
 int namer__new(const struct namer_opts *opts, struct namer **namer)
 {
-	struct namer *made = calloc(1, sizeof(*made));
+	const struct arch *arch = arch__named(opts->info->arch);
+	struct namer *made;
 	int err;
 
+	if (opts->libunwind && arch != arch__native())
+		return log_error(-ENOTSUP, "--unwinder libunwind: this capture is of %s, and libunwind here knows only %s", arch->title, arch__native()->title);
+	made = calloc(1, sizeof(*made));
 	if (!made)
 		return -ENOMEM;
 	made->opts = *opts;
-	made->arch = arch__named(opts->info->arch);
+	made->arch = arch;
 	err = unwinder__new(made->arch, opts->binaries, &made->unwinder);
 	if (err)
 		free(made);

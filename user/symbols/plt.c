@@ -60,15 +60,15 @@ static int add_stubs(const struct arch_plt *plt, struct symtab *symtab, const st
 
 	if (!data || !gelf_getshdr(section, &header))
 		return 0;
-	size = plt->stub_size(header.sh_entsize);
-	for (size_t at = 0; !err && at + size <= data->d_size; at += size) {
+	for (size_t at = 0; !err && at < data->d_size; at += size) {
 		const uint64_t start = header.sh_addr + at;
+		const struct plt_place place = { (const unsigned char *)data->d_buf + at,
+						 data->d_size - at, start, header.sh_entsize };
 		const char *target;
 		uint64_t slot;
 
-		if (!plt->find_slot((const char *)data->d_buf + at, size, start, &slot))
-			continue;
-		target = hashmap__find(slots, slot);
+		size = plt->read_stub(&place, &slot);
+		target = slot ? hashmap__find(slots, slot) : NULL;
 		if (target)
 			err = add_stub(symtab, target, start, size);
 	}

@@ -41,7 +41,8 @@ static bool read_symbol(const struct symtab *symtab, Elf *elf, const GElf_Shdr *
 	/* What lies behind an exported label may be any function that was stripped. */
 	if (!symbol->sized)
 		symbol->end = table->sh_type == SHT_DYNSYM ? symbol->start + 1 : limit;
-	return symbol->name && symbol->name[0];
+	/* $x and $d only mark where an Arm assembler went over to code or to data. */
+	return symbol->name && symbol->name[0] && (symbol->sized || symbol->name[0] != '$');
 }
 
 int symtab__add_table(struct symtab *symtab, const struct elf_file *file, GElf_Word type)

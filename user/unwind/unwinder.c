@@ -22,6 +22,7 @@ struct unwinder {
 	const struct arch_frames *arch;
 	struct rule_cache *rules;
 	struct remote remote;
+	bool has_libunwind; /* it knows only the processor that it runs on */
 };
 
 enum walk_mode {
@@ -35,7 +36,7 @@ struct walk {
 	const struct arch_frames *arch;
 	struct rule_cache *rules;
 	const struct mappings *space;
-	struct remote *remote; /* NULL in a cached walk */
+	struct remote *remote; /* NULL if there is no libunwind to ask */
 	const struct stack_copy *copy;
 	bool has_exits; /* among its managed frames */
 
@@ -44,6 +45,7 @@ struct walk {
 	uint64_t flags;	  /* its FRAME_ bits */
 	uint64_t address; /* a byte of the instruction that it is at */
 	const struct mapping *mapping;
+	bool sp_is_bound; /* the stack pointer is at least as high as its register says */
 	bool at_first_call;
 	uint64_t move_memo;
 };
@@ -57,7 +59,8 @@ int unwinder__new(const struct arch *arch, struct binaries *binaries, struct unw
 		return -ENOMEM;
 	}
 	new->arch = arch->frames;
-	new->remote = (struct remote){ arch->frames->libunwind };
+	new->remote = (struct remote){ 0 };
+	new->has_libunwind = arch == arch__native();
 	*unwinder = new;
 	return 0;
 }
@@ -73,12 +76,9 @@ void unwinder__delete(struct unwinder *unwinder)
 
 int unwinder__forget(struct unwinder *unwinder, const struct hashmap *numbers)
 {
-	const struct arch_libunwind *libunwind = unwinder->remote.libunwind;
-
 	if (!numbers->count)
 		return 0;
 	remote__clear(&unwinder->remote);
-	unwinder->remote = (struct remote){ libunwind };
 	return rule_cache__forget(unwinder->rules, numbers);
 }
 
@@ -137,14 +137,14 @@ static void restore_each(struct walk *walk, const struct rule *rule, uint64_t cf
 	struct registers caller = walk->registers;
 
 	caller.values[walk->arch->sp] = cfa;
-	caller.known = (caller.known & walk->arch->preserved) | 1U << walk->arch->sp;
+	caller.known = (caller.known & walk->arch->preserved) | REGISTER_BIT(walk->arch->sp);
 	for (unsigned int i = 0; i < rule->count; i++) {
 		const struct recipe *recipe = &rule->recipes[i];
 
 		if (follow(walk, recipe, cfa, &caller.values[recipe->target]))
-			caller.known |= 1U << recipe->target;
+			caller.known |= REGISTER_BIT(recipe->target);
 		else
-			caller.known &= ~(1U << recipe->target);
+			caller.known &= ~(REGISTER_BIT(recipe->target));
 	}
 	walk->registers = caller;
 }
@@ -162,7 +162,7 @@ static bool restore_saved_area(struct walk *walk, const struct rule *rule, uint6
 		return false;
 	top = copy->bytes + at;
 	registers->values[walk->arch->sp] = cfa;
-	registers->known = (registers->known & walk->arch->preserved) | 1U << walk->arch->sp |
+	registers->known = (registers->known & walk->arch->preserved) | REGISTER_BIT(walk->arch->sp) |
 			   rule->saved;
 	for (const struct recipe *recipe = rule->recipes; recipe < end; recipe++)
 		memcpy(&registers->values[recipe->target], top + recipe->offset, WORD);
@@ -201,6 +201,8 @@ static int step_by_libunwind(struct walk *walk)
 
 	if (walk->mode == WALK_CACHED)
 		return -EAGAIN;
+	if (!walk->remote)
+		return -ENOENT;
 	result = rule_cache__find_fde(walk->rules, walk->mapping->binary,
 				      current_place(walk).offset, &frame.fde);
 	if (!result)
@@ -210,13 +212,57 @@ static int step_by_libunwind(struct walk *walk)
 	return result;
 }
 
+static const struct recipe *recipe_for(const struct rule *rule, uint8_t target)
+{
+	for (unsigned int i = 0; i < rule->count; i++) {
+		if (rule->recipes[i].target == target && rule->recipes[i].base == BASE_CFA &&
+		    rule->recipes[i].load)
+			return &rule->recipes[i];
+	}
+	return NULL;
+}
+
+/*
+ * Where calls push nothing, a frame record may lie anywhere in its frame, and so does not tell the
+ * caller's stack pointer. The caller's rule does, if it has a record too: that is at the frame pointer.
+ */
+static bool find_sp(struct walk *walk, const struct rule *rule)
+{
+	const struct recipe *fp = recipe_for(rule, walk->arch->fp);
+	const struct recipe *ip = recipe_for(rule, walk->arch->ip);
+	uint64_t *const values = walk->registers.values;
+	uint64_t sp;
+
+	if (rule->cfa.base == walk->arch->fp)
+		return true;
+	if (rule->cfa.base != walk->arch->sp || rule->cfa.load || rule->signal || !fp || !ip ||
+	    (int64_t)ip->offset - fp->offset != WORD)
+		return false;
+	sp = values[walk->arch->fp] - (uint64_t)((int64_t)fp->offset + rule->cfa.offset);
+	if (sp - values[walk->arch->sp] > FRAME_SIZE_MAX)
+		return false;
+	values[walk->arch->sp] = sp;
+	return true;
+}
+
+/* Of the frame at hand: vfork has popped its return address, and a link register needs no stack. */
+static bool may_be_empty(const struct walk *walk)
+{
+	return walk->flags & FRAME_EXACT ||
+	       (!walk->arch->call_pushes && registers__knows(&walk->registers, walk->arch->link));
+}
+
 static int step_by_cfi(struct walk *walk, const struct rule *rule)
 {
-	const struct registers *registers = &walk->registers;
-	const uint64_t sp = registers->values[walk->arch->sp];
+	struct registers *registers = &walk->registers;
+	const uint64_t least_sp = registers->values[walk->arch->sp] + !may_be_empty(walk);
 	const bool exact = rule->signal || rule->injected;
+	const bool guessed = rule->guessed || walk->sp_is_bound;
 	int result = -ENOENT;
 
+	if (walk->sp_is_bound && !find_sp(walk, rule))
+		return END_NO_CFI;
+	walk->sp_is_bound = false;
 	if (rule->kind == RULE_LIBUNWIND || walk->mode == WALK_REFERENCE)
 		result = step_by_libunwind(walk);
 	if (result == -ENOENT)
@@ -226,27 +272,30 @@ static int step_by_cfi(struct walk *walk, const struct rule *rule)
 	if (!registers__knows(registers, walk->arch->ip) ||
 	    !registers__knows(registers, walk->arch->sp))
 		return END_TRUNCATED;
-	/* A handler may have a stack of its own, and vfork has popped its return address. */
-	if (!rule->signal && registers->values[walk->arch->sp] < sp + !(walk->flags & FRAME_EXACT))
+	/* A handler may have a stack of its own. */
+	if (!rule->signal && registers->values[walk->arch->sp] < least_sp)
 		return END_BAD_FRAME;
-	walk->flags = exact ? FRAME_EXACT : rule->guessed ? FRAME_BY_POINTER : 0;
+	walk->flags = exact ? FRAME_EXACT : guessed ? FRAME_BY_POINTER : 0;
+	registers->values[walk->arch->ip] &= walk->copy->state.address_mask;
 	if (!move_to(walk, registers->values[walk->arch->ip] - !exact))
-		return unmapped(walk, rule->guessed ? END_NO_CFI : END_BAD_FRAME);
+		return unmapped(walk, guessed ? END_NO_CFI : END_BAD_FRAME);
 	return GO_ON;
 }
 
 /* Moves on to a caller of which no more is known than its frame record and its stack pointer. */
 static bool move_by_guess(struct walk *walk, const struct frame_record *record, uint64_t sp)
 {
+	const uint64_t ip = record->return_address & walk->copy->state.address_mask;
 	struct registers *registers = &walk->registers;
 
-	if (!move_to(walk, record->return_address - 1))
+	if (!move_to(walk, ip - 1))
 		return false;
-	registers->values[walk->arch->ip] = record->return_address;
+	registers->values[walk->arch->ip] = ip;
 	registers->values[walk->arch->fp] = record->fp;
 	registers->values[walk->arch->sp] = sp;
-	registers->known = 1U << walk->arch->ip | 1U << walk->arch->fp | 1U << walk->arch->sp;
+	registers->known = REGISTER_BIT(walk->arch->ip) | REGISTER_BIT(walk->arch->fp) | REGISTER_BIT(walk->arch->sp);
 	walk->flags = FRAME_BY_POINTER;
+	walk->sp_is_bound = !walk->arch->call_pushes;
 	return true;
 }
 
@@ -319,9 +368,10 @@ static int step_over_managed(struct walk *walk, const struct rule *rule, uint64_
 	int result;
 
 	walk->registers.values[walk->arch->fp] = record;
-	walk->registers.known |= 1U << walk->arch->fp;
+	walk->registers.known |= REGISTER_BIT(walk->arch->fp);
 	result = step_by_pointer(walk, rule);
 	walk->flags = 0;
+	walk->sp_is_bound = false;
 	return result;
 }
 
@@ -415,7 +465,7 @@ static int walk_and_load(struct unwinder *unwinder, enum walk_mode mode,
 		.arch = unwinder->arch,
 		.rules = unwinder->rules,
 		.space = space,
-		.remote = &unwinder->remote,
+		.remote = unwinder->has_libunwind ? &unwinder->remote : NULL,
 		.copy = copy,
 	};
 

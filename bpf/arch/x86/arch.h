@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * How x86-64 tells which syscall or trap a task is in. The build puts one architecture's folder on
- * the include path, and each has these headers, with these names in them.
+ * How x86-64 tells which syscall a task is in, and where it keeps what belongs to a thread. The build
+ * puts one architecture's folder on the include path, and each has these headers, with these names.
  */
 #ifndef WEFT_BPF_ARCH_X86_ARCH_H
 #define WEFT_BPF_ARCH_X86_ARCH_H
@@ -13,21 +13,23 @@
 
 #define SYSCALL_EXECVE SYSCALL_ID(ABI_64, 59)
 
-#define ARCH_PAGE_SIZE	4096ULL
-#define RED_ZONE	128 /* below sp, where a function may keep what it has saved */
-#define FAULT_WRITES	(1 << 1)
-#define TRAP_PAGE_FAULT 14
-#define X86_TRAP_COUNT	32
+#define RED_ZONE 128 /* below sp, where a function may keep what it has saved */
+
+/* The kernel's unwinder reads tables, which costs more than all the rest of a stack. */
+#define RECALLS_KERNEL_STACKS true
 
 #define UPROBE_SLOT	  128
 #define TRAMPOLINE_PUSHES 24 /* bytes that a uretprobe's trampoline puts on the stack */
 
 #define CALL_PUSHES 8 /* bytes: the return address */
 
-/* How far below the thread pointer Go keeps the current g. */
-#define GO_TLS_WORD 8
+/* From the thread pointer: where Go keeps the current g. */
+#define GO_TLS_WORD (-8)
 
-/* From the thread pointer: the values of the first pthread keys, and musl's pointer to them. */
+/* From the stack pointer of a callback from C: where the system stack ended before. */
+#define GO_CALLBACK_SAVED_SP 0
+
+/* From what pthread_self() returns: the values of the first keys, and musl's pointer to them. */
 #define THREAD_KEYS		32
 #define GLIBC_THREAD_VALUE(key) (0x318 + 16 * (key))
 #define MUSL_THREAD_VALUES	0x80
@@ -37,27 +39,56 @@
 #define REG_SP(regs) ((regs)->sp)
 #define REG_FP(regs) ((regs)->bp)
 
-/* Of a struct user_regs. */
-#define REG_SECOND_IP(regs) ((regs)->ss)
-
-enum {
-	SIGILL = 4,
-	SIGTRAP = 5,
-	SIGBUS = 7,
-	SIGFPE = 8,
-	SIGKILL = 9,
-	SIGSEGV = 11,
-};
-
 static __always_inline __u64 thread_pointer(const struct task_struct *task)
 {
 	return task->thread.fsbase;
 }
 
 /* What pthread_self() returns. */
-static __always_inline __u64 pthread_of(__u64 thread_pointer)
+static __always_inline __u64 pthread_of(const struct task_struct *task)
 {
-	return thread_pointer;
+	return thread_pointer(task);
+}
+
+/* For registers that the verifier knows only as a number. */
+static __always_inline __u64 user_sp(const struct pt_regs *regs)
+{
+	return QUICK_READ(regs, sp);
+}
+
+static __always_inline void user_regs__read(struct user_regs *regs, struct task_struct *task)
+{
+	bpf_probe_read_kernel(regs, sizeof(*regs), (const void *)bpf_task_pt_regs(task));
+}
+
+static __always_inline void user_regs__set_second(struct user_regs *regs, __u64 ip, __u64 link)
+{
+	regs->ss = ip;
+}
+
+/* Return addresses have no signature, and no register. Nor has Go's g one while C runs. */
+static __always_inline __u64 plain_address(const struct user_regs *regs, __u64 address)
+{
+	return address;
+}
+
+static __always_inline __u64 link_register(const struct user_regs *regs)
+{
+	return 0;
+}
+
+static __always_inline void set_link_register(struct user_regs *regs, __u64 address)
+{
+}
+
+static __always_inline __u64 go_register(const struct user_regs *regs)
+{
+	return 0;
+}
+
+static __always_inline __u32 preempt_count(const struct cpu_state *cpu)
+{
+	return QUICK_READ((const atomic_t *)cpu->preempt_count_at, counter);
 }
 
 /* -1 if the task has not entered the kernel by a syscall. */
@@ -78,31 +109,17 @@ static __always_inline __u16 task_syscall_id(const struct task_struct *task, uns
 	return syscall_id(task->thread_info.status, number);
 }
 
-static __always_inline __u16 current_syscall_id(unsigned long number)
+static __always_inline long syscall_result(long result)
 {
-	return task_syscall_id(bpf_get_current_task_btf(), number);
-}
-
-static __always_inline struct pt_regs *current_user_regs(void)
-{
-	return (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
-}
-
-/*
- * bpf_task_pt_regs() wants a pointer that the verifier trusts, but all stacks are laid out alike.
- */
-static __always_inline struct pt_regs *user_regs(const struct task_struct *task)
-{
-	return (struct pt_regs *)((__u64)QUICK_READ(task, stack) + control.regs_offset);
+	return result;
 }
 
 /*
  * The syscall that a task is in, for one whose entry was not seen. Entry puts -ENOSYS where the
  * result will go, and anything but a syscall has -1 for its number.
  */
-static __always_inline __u16 syscall_in_progress(const struct task_struct *task)
+static __always_inline __u16 syscall_in_saved(const struct task_struct *task, const struct pt_regs *regs)
 {
-	const struct pt_regs *regs = user_regs(task);
 	const long number = (long)BPF_CORE_READ(regs, orig_ax);
 
 	if (number < 0 || (long)BPF_CORE_READ(regs, ax) != -ENOSYS)
@@ -124,70 +141,30 @@ static __always_inline bool syscall_is_waitid(__u16 syscall)
 	return syscall == SYSCALL_ID(ABI_64, 247) || syscall == SYSCALL_ID(ABI_32, 284);
 }
 
-static __always_inline __u64 regs_first_argument(const struct pt_regs *regs, __u16 syscall)
+/* One of a syscall's first four, from 0. */
+static __always_inline __u64 regs_argument(const struct pt_regs *regs, __u16 syscall, int index)
 {
-	return SYSCALL_ABI(syscall) == ABI_32 ? (__u32)regs->bx : regs->di;
-}
+	const bool narrow = SYSCALL_ABI(syscall) == ABI_32;
 
-static __always_inline __u64 regs_fourth_argument(const struct pt_regs *regs, __u16 syscall)
-{
-	return SYSCALL_ABI(syscall) == ABI_32 ? (__u32)regs->si : regs->r10;
-}
-
-static __always_inline __u64 syscall_first_argument(struct task_struct *task, __u16 syscall)
-{
-	return regs_first_argument((const struct pt_regs *)bpf_task_pt_regs(task), syscall);
-}
-
-static __always_inline __u64 syscall_second_argument(struct task_struct *task, __u16 syscall)
-{
-	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
-
-	return SYSCALL_ABI(syscall) == ABI_32 ? (__u32)regs->cx : regs->si;
-}
-
-static __always_inline __u64 syscall_third_argument(struct task_struct *task, __u16 syscall)
-{
-	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
-
-	return SYSCALL_ABI(syscall) == ABI_32 ? (__u32)regs->dx : regs->dx;
-}
-
-static __always_inline __u64 syscall_fourth_argument(struct task_struct *task, __u16 syscall)
-{
-	return regs_fourth_argument((const struct pt_regs *)bpf_task_pt_regs(task), syscall);
-}
-
-/* The traps that end in a signal, as a mask of trap numbers. */
-static __always_inline __u32 traps_of_signal(int signal)
-{
-	switch (signal) {
-	case SIGFPE:
-		return 1 << 0 | 1 << 16 | 1 << 19;
-	case SIGTRAP:
-		return 1 << 1 | 1 << 3;
-	case SIGILL:
-		return 1 << 6;
-	case SIGSEGV:
-		return 1 << 4 | 1 << 5 | 1 << 10 | 1 << 13 | 1 << TRAP_PAGE_FAULT | 1 << 21;
-	case SIGBUS:
-		return 1 << 11 | 1 << 12 | 1 << TRAP_PAGE_FAULT | 1 << 17;
+	switch (index) {
+	case 0:
+		return narrow ? (__u32)regs->bx : regs->di;
+	case 1:
+		return narrow ? (__u32)regs->cx : regs->si;
+	case 2:
+		return narrow ? (__u32)regs->dx : regs->dx;
 	default:
-		return 0;
+		return narrow ? (__u32)regs->si : regs->r10;
 	}
 }
 
 /*
- * The trap for which the kernel is sending this signal to the current task, or -1. trap_nr goes
- * stale, so it must fit the signal, and the task must not have come in through a syscall.
+ * Keeps this CPU's earlier loads ahead of its later ones as other CPUs see them, and its stores
+ * likewise. The processor does that by itself.
  */
-static __always_inline int trap_behind_signal(int signal)
+static __always_inline void memory_barrier(void)
 {
-	const unsigned long trap = bpf_get_current_task_btf()->thread.trap_nr;
-
-	if (trap >= X86_TRAP_COUNT || !(traps_of_signal(signal) >> trap & 1))
-		return -1;
-	return (long)current_user_regs()->orig_ax == -1 ? (int)trap : -1;
+	barrier();
 }
 
 #endif

@@ -4,12 +4,7 @@
 #define WEFT_BPF_ARCH_X86_ARCH_JVM_H
 
 #include "arch.h"
-
-/* The top of every frame. A compiled method keeps any value in the frame pointer, but saves it. */
-struct jvm_link {
-	__u64 fp;
-	__u64 pc;
-};
+#include "runtimes/jvm/frame.h"
 
 /* The frame pointer points at its link. */
 struct jvm_interpreted_frame {
@@ -24,8 +19,6 @@ struct jvm_interpreted_frame {
 	__u64 caller_sp;
 	struct jvm_link link;
 };
-
-#define JVM_FRAME_BELOW_FP offsetof(struct jvm_interpreted_frame, link)
 
 /* The stub by which native code calls Java: its arguments, from its frame pointer. */
 #define JVM_CALL_WRAPPER (-48)
@@ -89,14 +82,6 @@ struct jvm_code {
 
 #define IS_AT(code, op)		  (((code)->at & OP_MASK(op)) == (op))
 #define IS_BEFORE(code, back, op) (((code)->before >> (64 - 8 * (back)) & OP_MASK(op)) == (op))
-
-/* How much of its frame an interrupted function has. */
-enum jvm_stage {
-	STAGE_BARE,    /* the return address */
-	STAGE_LINKED,  /* its link */
-	STAGE_UNSAVED, /* all the room, but the caller's frame pointer is still in its register */
-	STAGE_WHOLE,
-};
 
 /* What comes in a prologue after the frame has been built. */
 static __always_inline bool jvm_code__in_barrier(const struct jvm_code *code)

@@ -4,6 +4,7 @@
 #define WEFT_BPF_ARCH_X86_ARCH_MAPPING_H
 
 #include "arch.h"
+#include "stacks/mapping_call.h"
 
 #define X86_X32_SYSCALL 0x40000000 /* with this bit, the numbers below are those of 64 bits */
 
@@ -11,19 +12,6 @@
 #define X86_MAP_VDSO_X32  0x2001
 #define X86_MAP_VDSO_64	  0x2003
 #define X86_IPC_CALL_MASK 0xffff
-
-enum mapping_call {
-	CALL_OTHER,
-	CALL_MMAP,
-	CALL_OLD_MMAP, /* has its arguments in memory */
-	CALL_MPROTECT,
-	CALL_MREMAP,
-	CALL_REMAP_FILE_PAGES,
-	CALL_SHMAT,
-	CALL_IPC, /* stands for shmat and others */
-	CALL_BRK,
-	CALL_ARCH_PRCTL,
-};
 
 static __always_inline enum mapping_call mapping_call_64(__u32 number)
 {
@@ -80,22 +68,10 @@ static __always_inline bool in_32_bit_syscall(void)
 	return bpf_get_current_task_btf()->thread_info.status & TS_COMPAT;
 }
 
-/* Which of them the current task's syscall of this number is. */
-static __always_inline enum mapping_call mapping_call_of(__u32 number)
+/* For registers that the verifier knows only as a number. */
+static __always_inline __u32 saved_syscall_number(const struct pt_regs *regs)
 {
-	return in_32_bit_syscall() ? mapping_call_32(number) : mapping_call_64(number);
-}
-
-/* The same as a yes or no, for every syscall: most are told by their number alone. */
-static __always_inline bool syscall_maps(__u32 number)
-{
-	return (mapping_call_64(number) || mapping_call_32(number)) && mapping_call_of(number);
-}
-
-/* The same for registers that the verifier knows only as a number. */
-static __always_inline enum mapping_call mapping_call_in(const struct pt_regs *regs)
-{
-	return mapping_call_of(BPF_CORE_READ(regs, orig_ax));
+	return BPF_CORE_READ(regs, orig_ax);
 }
 
 /* Both take the first argument, of CALL_IPC and of CALL_ARCH_PRCTL. */

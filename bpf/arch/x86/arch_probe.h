@@ -3,8 +3,7 @@
 #ifndef WEFT_BPF_ARCH_X86_ARCH_PROBE_H
 #define WEFT_BPF_ARCH_X86_ARCH_PROBE_H
 
-#include "call_site.h"
-#include "core/weft.h"
+#include "families/calls/operand.h"
 
 #define X86_CF 0
 #define X86_PF 2
@@ -18,8 +17,9 @@
 #define GLIBC_ROTATION	    17
 
 /* Conditions come in pairs, of which the odd one is the opposite of the even one. */
-static __always_inline bool jump_is_taken(const struct pt_regs *regs, __u8 condition)
+static __always_inline bool jump_is_taken(const struct pt_regs *regs, const struct jump_operand *jump)
 {
+	const __u8 condition = jump->condition;
 	const __u64 flags = regs->flags;
 	const __u64 carry = flags >> X86_CF & 1, zero = flags >> X86_ZF & 1;
 	const __u64 sign = flags >> X86_SF & 1, overflow = flags >> X86_OF & 1;
@@ -28,30 +28,6 @@ static __always_inline bool jump_is_taken(const struct pt_regs *regs, __u8 condi
 			      parity << 5 | less << 6 | (less | zero) << 7;
 
 	return condition == CONDITION_ALWAYS || (holding >> (condition >> 1 & 7) ^ condition) & 1;
-}
-
-static __always_inline __u64 operand_value(const struct pt_regs *regs, __u8 operand, __u64 bias)
-{
-	__u64 value = 0;
-
-	if (operand == OPERAND_BIAS)
-		return bias;
-	if (operand != OPERAND_NONE)
-		bpf_probe_read_kernel(&value, sizeof(value),
-				      (const void *)(address_of(regs) + operand));
-	return value;
-}
-
-/* May sleep, since the program may be the first to touch a table. 0 if the jump will fault. */
-static __always_inline __u64 jump_target(const struct pt_regs *regs,
-					 const struct jump_operand *jump, __u64 bias)
-{
-	__u64 target = operand_value(regs, jump->base, bias) +
-		       operand_value(regs, jump->index, bias) * jump->scale + jump->displacement;
-
-	if (jump->in_memory)
-		bpf_copy_from_user(&target, sizeof(target), (const void *)target);
-	return target;
 }
 
 /* At a function's entry, and at its ret. */

@@ -4,7 +4,8 @@
 #define WEFT_BPF_ARCH_X86_ARCH_V8_H
 
 /* From the thread pointer, in glibc and in musl: the table of each module's block of TLS. */
-#define THREAD_TLS_TABLE 8
+#define GLIBC_TLS_TABLE 8
+#define MUSL_TLS_TABLE 8
 
 /* Of the first instruction of a piece of generated code. */
 #define V8_CODE_ALIGNMENT 64
@@ -15,8 +16,5 @@
 /* The interpreter's own registers. */
 #define V8_REG_BYTECODE(regs) ((regs)->r12)
 #define V8_REG_OFFSET(regs)   ((regs)->r9)
-
-/* Where a function that has no frame returns to. */
-#define V8_LEAF_RETURN(walker) walker__word(walker, (walker)->scratch->regs.sp)
 
 #endif

@@ -210,7 +210,7 @@ int on_call_site(struct pt_regs *regs)
 			     .from_function = site->function,
 			     .kind = BRANCH_RETURN,
 		     });
-	else if (site->flags & SITE_JUMP && jump_is_taken(regs, site->jump.condition))
+	else if (site->flags & SITE_JUMP && jump_is_taken(regs, &site->jump))
 		jump(cpu, regs, site, sp);
 	return 0;
 }

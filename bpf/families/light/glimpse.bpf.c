@@ -60,8 +60,8 @@ PREEMPTIBLE_PROG(sched_process_wait, on_child_sought, struct pid *child)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cpu_state *cpu = target_cpu(SYSCALL_NONE);
 	const __u16 syscall = cpu ? cpu__syscall_in_progress(cpu) : SYSCALL_NONE;
-	const __u64 options = syscall_is_waitid(syscall) ? syscall_fourth_argument(task, syscall) :
-							   syscall_third_argument(task, syscall);
+	const __u64 options = syscall_is_waitid(syscall) ? task_argument(task, syscall, 3) :
+							   task_argument(task, syscall, 2);
 
 	if (syscall != SYSCALL_NONE && options & WNOHANG)
 		glimpse__emit(cpu, GLIMPSE_SOUGHT_CHILD, syscall, bpf_ktime_get_ns());

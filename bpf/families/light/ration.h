@@ -46,6 +46,7 @@ static __always_inline void ration__list_sleeper(const struct cpu_state *cpu, __
 	if (unlikely(sleeper->task != cpu->task)) {
 		sleeper->task = cpu->task;
 		sleeper->tid = task__tid((const struct task_struct *)cpu->address);
+		memory_barrier(); /* the recorder reads the tid once it has seen the time */
 	}
 	sleeper->since_ns = now;
 }

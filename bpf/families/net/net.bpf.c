@@ -115,7 +115,7 @@ __noinline __u32 net__bytes_of_messages(__u32 syscall, __u32 count)
 {
 	const __u64 word = SYSCALL_ABI(syscall) == ABI_32 ? sizeof(__u32) : sizeof(__u64);
 	struct message_sum sum = {
-		(const char *)syscall_second_argument(bpf_get_current_task_btf(), syscall) +
+		(const char *)task_argument(bpf_get_current_task_btf(), syscall, 1) +
 			(MMSGHDR_WORDS - 1) * word,
 		.stride = MMSGHDR_WORDS * word,
 	};
@@ -176,7 +176,7 @@ __noinline int net__enter_close(__u64 now)
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct inode *inode =
-		cpu ? inode_of(cpu, syscall_first_argument(task, cpu->syscall)) : NULL;
+		cpu ? inode_of(cpu, task_argument(task, cpu->syscall, 0)) : NULL;
 	RECORD(ev_close) record;
 	struct socket_slot *slot;
 
@@ -197,15 +197,15 @@ __noinline int net__enter_close(__u64 now)
 static __always_inline __u64 flags_of(struct task_struct *task, __u16 syscall, enum socket_use use)
 {
 	if (use == USE_RECVMSG)
-		return syscall_third_argument(task, syscall);
-	return syscall_fourth_argument(task, syscall);
+		return task_argument(task, syscall, 2);
+	return task_argument(task, syscall, 3);
 }
 
 __noinline int net__leave_other(__u32 syscall, __s64 result, __u64 now)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	const enum socket_use use = socket_use_of(syscall);
-	const __u32 fd = syscall_first_argument(task, syscall);
+	const __u32 fd = task_argument(task, syscall, 0);
 
 	if (use == USE_CONNECT)
 		return !result || result == -EINPROGRESS ? net__connect(fd, now) : 0;
@@ -219,7 +219,7 @@ __noinline int net__leave_other(__u32 syscall, __s64 result, __u64 now)
 		return 0;
 	net__transfer(fd, EV_RECEIVE, result, now);
 	if (use == USE_SPLICE && result)
-		net__transfer(syscall_third_argument(task, syscall), EV_SEND, result, now);
+		net__transfer(task_argument(task, syscall, 2), EV_SEND, result, now);
 	return 0;
 }
 

@@ -3,11 +3,10 @@
 #ifndef WEFT_BPF_RUNTIMES_JVM_COMPILED_H
 #define WEFT_BPF_RUNTIMES_JVM_COMPILED_H
 
-#include "runtimes/jvm/cursor.h"
+#include "arch_jvm_edges.h"
 
 #define SEGMENT_FREE	 0xff
 #define SEGMENT_HOPS_MAX 256
-#define ARGUMENTS_MAX	 (256 * sizeof(__u64))
 
 /* The first bytes of a blob's name, as a word. */
 #define NAME(a, b, c, d, e, f)                                                                   \
@@ -41,11 +40,6 @@ static __always_inline const struct jvm_heap *heap_of(const struct walker *walke
 	const __u64 pc = cursor_of(walker)->pc;
 
 	return pc >= heaps[2].start ? &heaps[2] : pc >= heaps[1].start ? &heaps[1] : &heaps[0];
-}
-
-static __always_inline bool is_in_blob(const struct walker *walker, __u64 address)
-{
-	return address - cursor_of(walker)->blob < BLOB_FIELD(walker, __u32, blob_size);
 }
 
 /* Returns false unless the blob is in use and has the pc. */
@@ -100,7 +94,7 @@ PART(leave_interrupted_nmethod)
 	if (stage == STAGE_WHOLE)
 		return pop_frame(walker, frame_end(walker));
 	if (stage == STAGE_UNSAVED)
-		cursor->sp = frame_end(walker) - sizeof(__u64);
+		cursor->sp = frame_end(walker) - CALL_PUSHES;
 	return pop_pc(walker);
 }
 
@@ -213,17 +207,6 @@ PART(step_nmethod)
 	return pop_frame(walker, frame_end(walker));
 }
 
-/* Whether a frame that ends there was made by a call into the blob. */
-PART_WITH(is_called_from, end)
-{
-	struct jvm_cursor *cursor = cursor_of(walker);
-
-	cursor->probe = word_at(walker, end - sizeof(__u64));
-	return is_up_the_stack(cursor, end) && is_generated(walker, cursor->probe) &&
-	       read_code(walker, cursor->probe) &&
-	       is_in_blob(walker, jvm_code__callee(&cursor->code, cursor->probe));
-}
-
 /*
  * The slow path of a load barrier saves registers beneath its method's frame, which is then larger
  * than the blob says. What seems to be its return address may be left from an earlier call, and
@@ -242,49 +225,6 @@ PART(has_called_another)
 		     cursor->blob != callee && !is_in_blob(walker, pc);
 	cursor->pc = pc;
 	return is_another;
-}
-
-/* Stubs build their frames in many ways, so each is tried until one leads to a call of the stub. */
-static __always_inline bool leave_any_stub(const struct walker *walker)
-{
-	struct jvm_cursor *cursor = cursor_of(walker);
-	bool left;
-
-	if (is_called_from(walker, cursor->sp + sizeof(__u64)))
-		left = pop_pc(walker);
-	else if (is_called_from(walker, cursor->sp + sizeof(struct jvm_link)))
-		left = pop_frame(walker, cursor->sp + sizeof(struct jvm_link));
-	else if (is_called_from(walker, cursor->fp + sizeof(struct jvm_link)))
-		left = pop_frame(walker, cursor->fp + sizeof(struct jvm_link));
-	else if (is_called_from(walker, cursor->fp + JVM_BARRIER_FRAME_END))
-		left = pop_frame(walker, cursor->fp + sizeof(struct jvm_link)) && pop_pc(walker);
-	else
-		left = is_called_from(walker, frame_end(walker)) &&
-		       pop_frame(walker, frame_end(walker));
-	cursor->reached = BY_LEAF;
-	return left;
-}
-
-/* On the way into the interpreter, it moves the return address to make room for the arguments. */
-static __always_inline bool leave_adapter(const struct walker *walker)
-{
-	const struct user_regs *regs = &walker->scratch->regs;
-	struct jvm_cursor *cursor = cursor_of(walker);
-
-	if (!pop_pc(walker))
-		return false;
-	if (!is_generated(walker, cursor->pc))
-		cursor->pc = JVM_ENTRY_PC(regs);
-	if (cursor->pc == JVM_ENTRY_PC(regs) && JVM_ENTRY_SP(regs) - cursor->sp <= ARGUMENTS_MAX)
-		cursor->sp = JVM_ENTRY_SP(regs);
-	return true;
-}
-
-/* Nothing is beneath the return address but what aligns the stack for a call. */
-static __always_inline bool pop_pc_when_aligned(const struct walker *walker)
-{
-	cursor_of(walker)->sp = JVM_RETURN_SLOT(cursor_of(walker)->sp);
-	return pop_pc(walker);
 }
 
 PART(step_stub)
@@ -307,7 +247,7 @@ PART(step_stub)
 		return leave_adapter(walker);
 	/* A method that passes an exception on has given up its frame, and jumped here. */
 	if (name == NAME_UNWIND)
-		return pop_pc_when_aligned(walker);
+		return leave_unwinding_stub(walker);
 	return leave_any_stub(walker);
 }
 

@@ -85,12 +85,15 @@ static __always_inline bool return_to(struct jvm_cursor *cursor, __u64 pc, __u64
 	return is_up;
 }
 
-/* Leaves a frame that is only a return address. */
+/* Leaves a function that has no frame. A link register is of use only in the one that is running. */
 static __always_inline bool pop_pc(const struct walker *walker)
 {
 	struct jvm_cursor *cursor = cursor_of(walker);
 
-	return return_to(cursor, word_at(walker, cursor->sp), cursor->sp + sizeof(__u64));
+	if (CALL_PUSHES)
+		return return_to(cursor, word_at(walker, cursor->sp), cursor->sp + CALL_PUSHES);
+	return cursor->reached == BY_INTERRUPT &&
+	       return_to(cursor, link_register(&walker->scratch->regs), cursor->sp);
 }
 
 /* Leaves the frame that ends at an address. */
@@ -102,7 +105,7 @@ PART_WITH(pop_frame, end)
 	if (!walker__read_frame(walker, &link, sizeof(link), end - sizeof(link)))
 		return false;
 	cursor->fp = link.fp;
-	return return_to(cursor, link.pc, end);
+	return return_to(cursor, plain_address(&walker->scratch->regs, link.pc), end);
 }
 
 /* The end of the frame, if it has the size that its blob gives. */

@@ -3,30 +3,7 @@
 #ifndef WEFT_BPF_RUNTIMES_JVM_INTERPRETED_H
 #define WEFT_BPF_RUNTIMES_JVM_INTERPRETED_H
 
-#include "runtimes/jvm/cursor.h"
-
-static __always_inline bool is_among(const struct walker *walker,
-				     const struct jvm_codelets *codelets)
-{
-	const __u64 offset = cursor_of(walker)->pc - walker->layout->jvm.interpreter;
-
-	return offset - codelets->start < codelets->end - codelets->start;
-}
-
-static __always_inline struct jvm_interpreted_frame *frame_of(const struct walker *walker)
-{
-	return (struct jvm_interpreted_frame *)walker->scratch->buffers[0];
-}
-
-/* Into the first buffer. */
-static __always_inline bool read_frame(const struct walker *walker)
-{
-	const struct jvm_cursor *cursor = cursor_of(walker);
-
-	return is_up_the_stack(cursor, cursor->fp - JVM_FRAME_BELOW_FP) &&
-	       walker__read_frame(walker, frame_of(walker), sizeof(struct jvm_interpreted_frame),
-				  cursor->fp - JVM_FRAME_BELOW_FP);
-}
+#include "arch_jvm_edges.h"
 
 /* Reads the frame's ConstMethod, which the probe then has, into the second buffer. */
 PART(read_method)
@@ -195,52 +172,11 @@ static __always_inline bool pass_calling(const struct walker *walker)
 	return true;
 }
 
-enum settled {
-	SETTLED_NOT,
-	SETTLED_IN_FRAME,  /* the one that has been read */
-	SETTLED_IN_CALLER, /* the cursor has moved */
-};
-
-static __always_inline enum settled settle_in_caller(struct jvm_cursor *cursor, __u64 pc, __u64 sp)
-{
-	return return_to(cursor, pc, sp) ? SETTLED_IN_CALLER : SETTLED_NOT;
-}
-
-/* Until a method has its frame, the time is its caller's. */
-static __always_inline enum settled settle_before_frame(const struct walker *walker)
-{
-	const struct user_regs *regs = &walker->scratch->regs;
-	struct jvm_cursor *cursor = cursor_of(walker);
-	const __u64 pc = word_at(
-		walker, cursor->sp + (jvm_code__sets_fp(&cursor->code) ? sizeof(__u64) : 0));
-
-	return settle_in_caller(cursor, is_generated(walker, pc) ? pc : JVM_ENTRY_PC(regs),
-				JVM_ENTRY_SP(regs));
-}
-
-static __always_inline enum settled settle_in_partial_frame(const struct walker *walker)
-{
-	struct jvm_cursor *cursor = cursor_of(walker);
-	const __u64 sp = cursor->sp == cursor->fp ? JVM_ENTRY_SP(&walker->scratch->regs) :
-						    word_at(walker, cursor->fp - sizeof(__u64));
-
-	if (!pop_frame(walker, cursor->fp + sizeof(struct jvm_link)))
-		return SETTLED_NOT;
-	return settle_in_caller(cursor, cursor->pc, sp);
-}
-
 static __always_inline bool is_in_bytecode(const struct walker *walker)
 {
 	const struct jvm_layout *layout = &walker->layout->jvm;
 
 	return cursor_of(walker)->pc >= layout->interpreter + layout->entries.end;
-}
-
-static __always_inline bool has_own_locals(const struct walker *walker)
-{
-	const __u64 kept = frame_of(walker)->locals, live = JVM_LOCALS(&walker->scratch->regs);
-
-	return kept == live || cursor_of(walker)->fp + kept * sizeof(__u64) == live;
 }
 
 /*
@@ -255,21 +191,15 @@ PART(settle_interrupted)
 	const struct user_regs *regs = &walker->scratch->regs;
 	struct jvm_interpreted_frame *frame = frame_of(walker);
 	struct jvm_cursor *cursor = cursor_of(walker);
+	enum settled at_edge;
 
 	if (!read_code(walker, cursor->pc))
 		return SETTLED_NOT;
-	if (is_among(walker, &layout->returns))
+	if (is_among(walker, &layout->returns, cursor->pc))
 		return read_interpreted(walker) ? SETTLED_IN_FRAME : SETTLED_NOT;
-	if (is_among(walker, &layout->entries)) {
-		if (cursor->fp - cursor->sp < JVM_FRAME_BELOW_FP)
-			return settle_in_partial_frame(walker);
-		if (is_up_the_stack(cursor, JVM_ENTRY_SP(regs)))
-			return settle_before_frame(walker);
-	} else if (jvm_code__pops_exit_pc(&cursor->code)) {
-		return settle_in_caller(cursor, word_at(walker, cursor->sp), JVM_EXIT_SP(regs));
-	} else if (is_generated(walker, JVM_EXIT_PC(regs))) {
-		return settle_in_caller(cursor, JVM_EXIT_PC(regs), JVM_EXIT_SP(regs));
-	}
+	at_edge = settle_at_edge(walker);
+	if (at_edge != SETTLED_IN_FRAME)
+		return at_edge;
 	if (!read_interpreted(walker) || !(is_in_bytecode(walker) || has_own_locals(walker)))
 		return SETTLED_NOT;
 	if (is_own_bytecode(walker, JVM_BYTECODE(regs)))

@@ -24,7 +24,7 @@ static __always_inline bool is_own_thread(const struct walker *walker, __u64 thr
 	const struct jvm_offsets *at = offsets_of(walker);
 
 	return word_at(walker, word_at(walker, thread + at->thread_os) + at->os_pthread) ==
-	       pthread_of(walker->scratch->thread_pointer);
+	       walker->scratch->pthread;
 }
 
 DEFINE_FIND_THREAD(find_thread, is_own_thread)
@@ -100,8 +100,9 @@ static long search_caller(__u32 index, struct walker *walker)
 		cursor->probe += sizeof(__u64);
 		return 0;
 	}
-	if (is_generated(walker, word_at(walker, cursor->record + offsetof(struct jvm_link, pc)))) {
+	if (is_generated(walker, record_pc(walker, cursor->record))) {
 		pop_frame(walker, cursor->record + sizeof(struct jvm_link));
+		cursor->sp = end_of_native_frame(walker, cursor->record);
 		return 1;
 	}
 	cursor->record = next_record(word_at(walker, cursor->record), cursor->record);
@@ -119,13 +120,16 @@ static __always_inline bool leave_leaf(const struct walker *walker)
 
 	cursor->probe = cursor->sp;
 	cursor->record = top == cursor->fp ? cursor->sp : next_record(cursor->fp, cursor->sp - 1);
-	if (is_generated(walker, top))
-		return_to(cursor, top, cursor->sp + sizeof(__u64));
+	if (is_bare_leaf(walker))
+		pop_pc(walker);
 	else
 		bpf_loop(SEARCH_STEPS_MAX, search_caller, (void *)walker, 0);
 	cursor->reached = BY_LEAF;
-	return is_generated(walker, cursor->pc) &&
-	       walker__add_mark(walker->scratch, MARK_CALLER, cursor->sp);
+	if (!is_generated(walker, cursor->pc) ||
+	    !walker__add_mark(walker->scratch, MARK_CALLER, cursor->sp))
+		return false;
+	drop_call_padding(walker);
+	return true;
 }
 
 static __always_inline bool find_java_thread(struct walker *walker)

@@ -35,7 +35,7 @@ static __always_inline const struct python_offsets *offsets_of(const struct walk
 static __always_inline bool is_own_thread(const struct walker *walker, __u64 thread)
 {
 	return walker__word(walker, thread + offsets_of(walker)->thread_id) ==
-	       pthread_of(walker->scratch->thread_pointer);
+	       walker->scratch->pthread;
 }
 
 DEFINE_FIND_THREAD(find_thread, is_own_thread)

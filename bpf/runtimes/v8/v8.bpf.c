@@ -22,8 +22,9 @@
 
 static __noinline __u64 isolate_by_key(const struct walker *walker, __u32 key)
 {
-	const __u64 table = walker__word(walker,
-					 walker->scratch->thread_pointer + THREAD_TLS_TABLE);
+	const __u64 self = walker->scratch->thread_pointer;
+	const __u64 table = walker__word(walker, self + GLIBC_TLS_TABLE) ?:
+				    walker__word(walker, self + MUSL_TLS_TABLE);
 	const __u64 block = walker__word(walker, table + key * sizeof(__u64));
 	const __u64 isolate = walker__word(walker, block + walker->layout->v8.isolate_tls);
 	__u64 *header = buffer_of(walker)->header;
@@ -190,7 +191,7 @@ static __always_inline void find_place(struct walker *walker)
 	struct v8_state *state = state_of(walker);
 
 	if (state->is_top && is_built_in(walker, state->pc))
-		state->pc = V8_LEAF_RETURN(walker) - 1;
+		state->pc = walker__bare_return(walker) - 1;
 	if (is_built_in(walker, state->pc)) {
 		place_in_bytecode(walker);
 		return;

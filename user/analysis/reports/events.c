@@ -270,6 +270,9 @@ static void fill_value(struct dump *dump, struct source *source, const struct ev
 	case FIELD_PID:
 		set_number(cell, value != 0, value);
 		break;
+	case FIELD_BOOL:
+		set_number(cell, value != BOOL_UNKNOWN, value);
+		break;
 	case FIELD_CPU:
 		set_number(cell, value != CPU_NONE, value);
 		break;

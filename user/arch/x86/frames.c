@@ -1,12 +1,13 @@
 /* The registers of x86-64, and the rules of the code that comes without CFI. */
 #include <string.h>
-#include <sys/ucontext.h>
 
 #include "arch/x86/arch_regs.h"
 #include "arch/x86/x86.h"
 #include "base/util.h"
 
 #define USER32_CS 0x23
+
+#define SIGNAL_REGISTERS 40 /* in a ucontext */
 
 /* In a pattern: any byte. */
 #define ANY (-1)
@@ -36,6 +37,8 @@ static void read_state(const void *regs, struct user_state *state)
 			    user.r15, user.ip },
 		.known = (1U << (X86_RIP + 1)) - 1,
 	};
+	state->address_mask = UINT64_MAX;
+	state->second_link = 0;
 	state->second_ip = user.ss > UINT16_MAX ? user.ss : 0;
 	state->native = (uint16_t)user.cs != USER32_CS;
 	/* A syscall leaves its return address in rcx. Exec, signals and restarts move ip off it. */
@@ -81,10 +84,8 @@ void x86__set_height(struct rule *rule, int32_t height)
 /* musl and Go have no CFI for their call of rt_sigreturn. Its stack starts with a ucontext. */
 static bool signal_return_rule(const struct code *code, struct rule *rule)
 {
-	static const int slots[REGISTERS] = {
-		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-		REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
-	};
+	/* Its order is r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip. */
+	static const int slots[X86_REGISTERS] = { 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 };
 
 	if (!MATCHES(code, code->at, 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, SYSCALL) &&
 	    !MATCHES(code, code->at, 0xb8, 0x0f, 0, 0, 0, SYSCALL))
@@ -92,9 +93,9 @@ static bool signal_return_rule(const struct code *code, struct rule *rule)
 	*rule = (struct rule){
 		.kind = RULE_RECIPES,
 		.signal = true,
-		.cfa = { .base = X86_RSP, .offset = offsetof(ucontext_t, uc_mcontext.gregs) },
+		.cfa = { .base = X86_RSP, .offset = SIGNAL_REGISTERS },
 	};
-	for (unsigned int i = 0; i < REGISTERS; i++) {
+	for (unsigned int i = 0; i < X86_REGISTERS; i++) {
 		rule->recipes[rule->count++] = (struct recipe){
 			.target = i, .base = BASE_CFA, .load = true, .offset = slots[i] * WORD
 		};
@@ -154,11 +155,14 @@ static bool plt_rule(const struct code *code, struct rule *rule)
 }
 
 const struct arch_frames x86_frames = {
+	.count = X86_REGISTERS,
 	.ip = X86_RIP,
 	.sp = X86_RSP,
 	.fp = X86_RBP,
+	.link = X86_RIP,
 	.result = X86_RAX,
 	.preserved = 1U << X86_RBX | 1U << X86_RBP | 0xfU << X86_R12,
+	.call_pushes = WORD,
 	.regs_size = sizeof(struct user_regs),
 	.read_state = read_state,
 	.follows_call = x86__follows_call,
@@ -169,5 +173,4 @@ const struct arch_frames x86_frames = {
 	.plt_rule = plt_rule,
 	.scanned_rule = x86__scanned_rule,
 	.go = &x86_go,
-	.libunwind = &x86_libunwind,
 };

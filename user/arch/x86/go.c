@@ -80,25 +80,29 @@ static bool scan_switch(const struct code *code, size_t start, struct go_switch 
 	return at == code->at;
 }
 
-static void add_saved(struct rule *rule, uint8_t target, int32_t offset)
-{
-	rule->recipes[rule->count++] = (struct recipe){
-		.target = target, .base = BASE_CFA, .load = true, .offset = offset
-	};
-	rule->saved |= 1U << target;
-	rule->saved_size = MAX(rule->saved_size, (uint32_t)-offset);
-}
-
 static void set_height(struct rule *rule, int32_t height)
 {
 	*rule = (struct rule){ .kind = RULE_RECIPES,
 			       .cfa = { .base = X86_RSP, .offset = height + WORD } };
-	add_saved(rule, X86_RIP, -WORD);
+	rule__add_saved(rule, X86_RIP, -WORD);
 	if (height)
-		add_saved(rule, X86_RBP, -2 * WORD);
+		rule__add_saved(rule, X86_RBP, -2 * WORD);
 }
 
-static bool restore_for_c(struct rule *rule, int32_t height)
+/* Once it has aligned its stack, only the frame pointer leads back. */
+static void set_calling_c(struct rule *rule, int32_t height, bool moved)
+{
+	set_height(rule, height);
+	if (moved)
+		rule->cfa = (struct recipe){ .base = X86_RBP, .offset = sizeof(struct frame_record) };
+}
+
+static uint64_t sp_of_frame(uint64_t fp, uint64_t size)
+{
+	return fp + sizeof(struct frame_record) - size;
+}
+
+static bool restore_for_c(struct rule *rule, int32_t height, bool at_call UNUSED)
 {
 	static const uint8_t saved[] = { X86_RBX, X86_R12, X86_R12 + 1, X86_R12 + 2, X86_R12 + 3 };
 	const int32_t first = CALLBACK_ARGUMENTS - (height + WORD);
@@ -106,7 +110,7 @@ static bool restore_for_c(struct rule *rule, int32_t height)
 	if (height < CALLBACK_HEIGHT)
 		return !height;
 	for (size_t i = 0; i < ARRAY_SIZE(saved); i++)
-		add_saved(rule, saved[i], first + (int32_t)i * WORD);
+		rule__add_saved(rule, saved[i], first + (int32_t)i * WORD);
 	return true;
 }
 
@@ -145,9 +149,13 @@ static int probe_past_check(const struct code *function)
 
 const struct arch_go x86_go = {
 	.vdso_sp_register = X86_R12,
+	.noted_sp_offset = -WORD,
 	.scan_switch = scan_switch,
 	.set_height = set_height,
+	.set_calling_c = set_calling_c,
+	.set_injected = set_height,
 	.restore_for_c = restore_for_c,
+	.sp_of_frame = sp_of_frame,
 	.probe_in_check = probe_in_check,
 	.probe_past_check = probe_past_check,
 };

@@ -1,11 +1,12 @@
 /* Operands in AT&T syntax: $5, %eax, -8(%rbp), (%rax,%rdx,8) and 40+stats(%rip). */
-#include "arch/x86/operands.h"
+#include "arch/operands.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "arch/x86/arch_regs.h"
+#include "arch/x86/x86.h"
 #include "base/util.h"
 
 #define AT(name) offsetof(struct user_regs, name)

@@ -10,18 +10,13 @@
 #define BND	     "\xf2"
 #define JMP_INDIRECT "\xff\x25" /* jmp *OFFSET(%rip) */
 
-size_t x86__stub_size(uint64_t section_entry_size)
-{
-	return section_entry_size == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE;
-}
-
 static size_t length_of_prefix(const char *code, const char *prefix)
 {
 	return memcmp(code, prefix, strlen(prefix)) ? 0 : strlen(prefix);
 }
 
 /* Linkers lay stubs out in many ways, but each starts with a jump through its slot. */
-bool x86__find_slot(const char *code, size_t size, uint64_t address, uint64_t *slot)
+static bool find_slot(const char *code, size_t size, uint64_t address, uint64_t *slot)
 {
 	size_t at = length_of_prefix(code, ENDBR64);
 	int32_t offset;
@@ -35,4 +30,13 @@ bool x86__find_slot(const char *code, size_t size, uint64_t address, uint64_t *s
 	memcpy(&offset, code + at, sizeof(offset));
 	*slot = address + at + sizeof(offset) + (uint64_t)offset;
 	return true;
+}
+
+size_t x86__read_stub(const struct plt_place *place, uint64_t *slot)
+{
+	const size_t size = place->entry_size == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE;
+
+	if (size > place->size || !find_slot((const char *)place->code, size, place->address, slot))
+		*slot = 0;
+	return size;
 }

@@ -22,7 +22,7 @@ struct path {
 	bool owes_pops; /* and has called since, with what may be arguments */
 	int64_t call_height;
 	uint32_t popped;
-	int32_t slots[REGISTERS]; /* the height of each register that was popped */
+	int32_t slots[X86_REGISTERS]; /* the height of each register that was popped */
 };
 
 enum outcome {
@@ -95,14 +95,14 @@ static bool is_aligned(const struct path *path, int64_t height)
 
 static void pop(struct path *path, const ZydisDecodedOperand *operand)
 {
-	static const ZydisRegister preserved[REGISTERS] = {
+	static const ZydisRegister preserved[X86_REGISTERS] = {
 		[X86_RBX] = ZYDIS_REGISTER_RBX, [X86_RBP] = ZYDIS_REGISTER_RBP,
 		[12] = ZYDIS_REGISTER_R12,	[13] = ZYDIS_REGISTER_R13,
 		[14] = ZYDIS_REGISTER_R14,	[15] = ZYDIS_REGISTER_R15,
 	};
 
 	/* A word below the start was pushed on the way, so the register has that value already. */
-	for (unsigned int i = 0; path->height >= 0 && i < REGISTERS; i++) {
+	for (unsigned int i = 0; path->height >= 0 && i < X86_REGISTERS; i++) {
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		    operand->reg.value == preserved[i]) {
 			path->popped |= 1U << i;
@@ -186,7 +186,7 @@ static void make_rule(const struct path *path, struct rule *rule)
 {
 	x86__set_height(rule, (int32_t)path->height);
 	rule->guessed = true;
-	for (unsigned int i = 0; i < REGISTERS; i++) {
+	for (unsigned int i = 0; i < X86_REGISTERS; i++) {
 		if (path->popped >> i & 1) {
 			rule->recipes[rule->count++] = (struct recipe){
 				.target = i, .base = X86_RSP, .load = true, .offset = path->slots[i]

@@ -1,30 +1,12 @@
 /* Finds the instructions at which a function of x86-64 is entered and left. */
 #include <Zydis/Zydis.h>
-#include <errno.h>
 #include <stddef.h>
 #include <string.h>
 
+#include "arch/site_search.h"
 #include "arch/x86/arch_regs.h"
 #include "arch/x86/x86.h"
 #include "base/util.h"
-
-#define FUNCTION_BYTES_MAX (16 * MIB)
-
-/* Ends the work on one function; never an errno. */
-#define LEFT_OUT 1
-
-void x86_stub(void);
-extern const char x86_stub_emulated[], x86_stub_return[];
-
-__asm__(".pushsection .text\n"
-	".globl x86_stub, x86_stub_emulated, x86_stub_return\n"
-	".type x86_stub, @function\n"
-	"x86_stub: lea (%rdi), %rax\n"
-	"x86_stub_emulated: push %rbp\n"
-	"	pop %rbp\n"
-	"x86_stub_return: ret\n"
-	".size x86_stub, . - x86_stub\n"
-	".popsection");
 
 struct instruction {
 	uint64_t address;
@@ -35,28 +17,13 @@ struct instruction {
 typedef VEC(uint64_t) address_list_t;
 
 struct scan {
-	const struct function_code *function;
-	struct function_sites *result;
+	struct site_search search; /* comes first */
 	ZydisDecoder decoder;
-	struct call_site common;
 	bool found_entry;
-	bool loops;
 	address_list_t starts;	   /* of instructions */
 	address_list_t targets;	   /* of direct branches */
 	address_list_t references; /* addresses that are loaded from, or computed */
 };
-
-static int leave_out(struct scan *scan, const char *reason)
-{
-	scan->result->why_not = reason;
-	return LEFT_OUT;
-}
-
-static bool is_own(const struct scan *scan, uint64_t address)
-{
-	return code_range__holds(&scan->common.body, address) ||
-	       code_range__holds(&scan->common.cold, address);
-}
 
 /* Zydis counts the end of a transaction among the jumps, though it has no target. */
 static bool is_jump(const struct instruction *insn)
@@ -225,32 +192,17 @@ static bool is_emulated(const struct instruction *insn)
 		insn->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER);
 }
 
-/* The cold part is the one that the function jumps into: static functions may share a name. */
-static void note_cold_part(struct scan *scan, uint64_t target)
-{
-	if (!scan->common.cold.size)
-		scan->common.cold = scan->function->cold_part(scan->function->file, target);
-}
-
 /* Whether the jump may leave the function, or come back to its entry. */
 static bool jump_needs_probe(struct scan *scan, const struct instruction *insn)
 {
 	uint64_t target;
 
-	if (!direct_target(insn, &target)) {
-		/*
-		 * Compilers give this prefix, which uprobes refuse, only to the jump of a switch.
-		 */
-		if (insn->is.attributes & ZYDIS_ATTRIB_HAS_NOTRACK)
-			return false;
-	} else {
-		note_cold_part(scan, target);
-		if (!is_own(scan, target))
-			return true;
-		if (target < scan->common.body.start || target > scan->common.entry)
-			return false;
-	}
-	scan->loops = true;
+	if (direct_target(insn, &target))
+		return site_search__jump_matters(&scan->search, target);
+	/* Compilers give this prefix, which uprobes refuse, only to the jump of a switch. */
+	if (insn->is.attributes & ZYDIS_ATTRIB_HAS_NOTRACK)
+		return false;
+	scan->search.loops = true;
 	return true;
 }
 
@@ -260,13 +212,9 @@ static int note_addresses(struct scan *scan, const struct instruction *insn)
 	uint64_t address;
 
 	if (!err && direct_target(insn, &address)) {
-		const bool calls = insn->is.meta.category == ZYDIS_CATEGORY_CALL;
-
-		if (calls && address == scan->common.body.start)
-			scan->result->recurses = true;
-		else if (calls && is_own(scan, address) &&
-			 address != insn->address + insn->is.length)
-			return leave_out(scan, "it calls into its own middle");
+		if (insn->is.meta.category == ZYDIS_CATEGORY_CALL &&
+		    site_search__note_call(&scan->search, address, insn->address + insn->is.length))
+			return SITES_LEFT_OUT;
 		return vec__push(&scan->targets, address);
 	}
 	for (size_t i = 0; !err && i < insn->is.operand_count_visible; i++) {
@@ -277,7 +225,7 @@ static int note_addresses(struct scan *scan, const struct instruction *insn)
 		    !fixed_address(insn, operand, &address))
 			continue;
 		/* Taking its own address is no sign of data. */
-		if (insn->is.mnemonic != ZYDIS_MNEMONIC_LEA || address != scan->common.body.start)
+		if (insn->is.mnemonic != ZYDIS_MNEMONIC_LEA || address != scan->search.common.body.start)
 			err = vec__push(&scan->references, address);
 	}
 	return err;
@@ -291,26 +239,27 @@ static int note_site(struct scan *scan, const struct instruction *insn)
 		if (entry_can_wait(insn))
 			return 0;
 		scan->found_entry = true;
-		scan->common.entry = insn->address;
-		scan->result->entry_is_stepped = !is_emulated(insn);
+		scan->search.common.entry = insn->address;
+		scan->search.result->entry_is_stepped = !is_emulated(insn);
 		site.flags = SITE_ENTRY;
 	}
 	if (insn->is.mnemonic == ZYDIS_MNEMONIC_RET)
 		site.flags |= SITE_RETURN;
 	if (is_jump(insn) && jump_needs_probe(scan, insn)) {
 		if (!encode_jump(insn, &site.jump))
-			return leave_out(scan, "it has a jump that cannot be followed");
+			return site_search__leave_out(&scan->search, "it has a jump that cannot be followed");
 		site.flags |= SITE_JUMP;
 	}
 	if (!site.flags)
 		return 0;
 	if (!takes_uprobe(insn))
-		return leave_out(scan, "it begins or ends with an instruction that uprobes refuse");
-	return vec__push(&scan->result->sites, site);
+		return site_search__leave_out(&scan->search, "it begins or ends with an instruction that uprobes refuse");
+	return vec__push(&scan->search.result->sites, site);
 }
 
-static int decode(struct scan *scan, const struct code_range *part, const uint8_t *code)
+static int decode(struct site_search *search, const struct code_range *part, const uint8_t *code)
 {
+	struct scan *scan = (struct scan *)search;
 	struct instruction insn;
 	int ret = 0;
 
@@ -319,28 +268,9 @@ static int decode(struct scan *scan, const struct code_range *part, const uint8_
 		if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&scan->decoder, code + at, part->size - at,
 							 &insn.is, insn.operands)) ||
 		    looks_like_data(&insn))
-			return leave_out(scan, "it has bytes that are no instructions");
+			return site_search__leave_out(&scan->search, "it has bytes that are no instructions");
 		ret = note_addresses(scan, &insn) ?: note_site(scan, &insn);
 	}
-	return ret;
-}
-
-static int scan_part(struct scan *scan, const struct code_range *part)
-{
-	const char *why_not;
-	uint8_t *code;
-	int ret;
-
-	if (!part->size)
-		return 0;
-	if (part->size > FUNCTION_BYTES_MAX)
-		return leave_out(scan, "its symbol does not fit the file");
-	code = malloc(part->size);
-	if (!code)
-		return -ENOMEM;
-	why_not = scan->function->read(scan->function->file, part, code);
-	ret = why_not ? leave_out(scan, why_not) : decode(scan, part, code);
-	free(code);
 	return ret;
 }
 
@@ -353,42 +283,29 @@ static int compare_addresses(const void *a, const void *b)
 static int check_decoding(struct scan *scan)
 {
 	if (!scan->found_entry)
-		return leave_out(scan, "it has no instruction that uprobes take");
+		return site_search__leave_out(&scan->search, "it has no instruction that uprobes take");
 	vec__for_each(&scan->references, address) {
-		if (is_own(scan, *address))
-			return leave_out(scan, "it may have data among its code");
+		if (site_search__is_own(&scan->search, *address))
+			return site_search__leave_out(&scan->search, "it may have data among its code");
 	}
 	vec__sort(&scan->starts, compare_addresses);
 	vec__for_each(&scan->targets, target) {
-		if (is_own(scan, *target) &&
+		if (site_search__is_own(&scan->search, *target) &&
 		    !bsearch(target, scan->starts.items, scan->starts.count, sizeof(*target),
 			     compare_addresses))
-			return leave_out(scan, "it jumps into the middle of an instruction");
+			return site_search__leave_out(&scan->search, "it jumps into the middle of an instruction");
 	}
 	return 0;
 }
 
 static int find_sites(const struct function_code *function, struct function_sites *result)
 {
-	struct scan scan = {
-		.function = function,
-		.result = result,
-		.common.body = function->body,
-	};
+	struct scan scan = { { function, result } };
 	int ret;
 
 	ZydisDecoderInit(&scan.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 
-	ret = scan_part(&scan, &scan.common.body);
-	ret = ret ?: scan_part(&scan, &scan.common.cold);
-	ret = ret ?: check_decoding(&scan);
-	vec__for_each(&result->sites, site) {
-		site->entry = scan.common.entry;
-		site->body = scan.common.body;
-		site->cold = scan.common.cold;
-		if (scan.loops && site->flags & SITE_ENTRY)
-			site->flags |= SITE_LOOP_HEAD;
-	}
+	ret = site_search__run(&scan.search, decode) ?: check_decoding(&scan);
 	vec__free(&scan.starts);
 	vec__free(&scan.targets);
 	vec__free(&scan.references);
@@ -399,5 +316,4 @@ const struct arch_probes x86_probes = {
 	.find_sites = find_sites,
 	.jmp_buf_sp = 48,
 	.ucontext_sp = 160,
-	.stub = { x86_stub, x86_stub_emulated, x86_stub_return },
 };

@@ -2,7 +2,9 @@
 #include "arch/x86/x86.h"
 
 #include <elf.h>
+#include <seccomp.h>
 
+#include "arch/syscalls.h"
 #include "base/util.h"
 
 static const struct arch_vector vectors[] = {
@@ -23,40 +25,17 @@ static const char *const traps[] = {
 	[21] = "control_protection",
 };
 
-static const char *const syscalls_64[] = {
-#include "syscalls_64.h"
-};
-
-static const char *const syscalls_32[] = {
-#include "syscalls_32.h"
-};
-
-/* Syscalls that the build machine's headers may predate. Both ABIs give them the same numbers. */
-#define FIRST_NEWER_SYSCALL 451
-static const char *const newer_syscalls[] = {
-	"cachestat",	     "fchmodat2",	  "map_shadow_stack", "futex_wake",
-	"futex_wait",	     "futex_requeue",	  "statmount",	      "listmount",
-	"lsm_get_self_attr", "lsm_set_self_attr", "lsm_list_modules", "mseal",
-	"setxattrat",	     "getxattrat",	  "listxattrat",      "removexattrat",
-	"open_tree_attr",    "file_getattr",	  "file_setattr",     "listns",
-	"rseq_slice_yield",  "fchroot",
-};
-
-/*
- * Newer too, and only for 64 bits. No program makes these: the kernel's probes do, from within it.
- */
+/* The library may predate these. No program makes them: the kernel's probes do, from within it. */
 #define FIRST_PROBE_SYSCALL 335
 static const char *const probe_syscalls[] = { "uretprobe", "uprobe" };
 
 static const char *syscall_name(enum syscall_abi abi, size_t number)
 {
-	if (number - FIRST_NEWER_SYSCALL < ARRAY_SIZE(newer_syscalls))
-		return newer_syscalls[number - FIRST_NEWER_SYSCALL];
-	if (abi == ABI_32)
-		return number < ARRAY_SIZE(syscalls_32) ? syscalls_32[number] : NULL;
-	if (number - FIRST_PROBE_SYSCALL < ARRAY_SIZE(probe_syscalls))
+	static struct syscall_table wide = { SCMP_ARCH_X86_64 }, narrow = { SCMP_ARCH_X86 };
+
+	if (abi == ABI_64 && number - FIRST_PROBE_SYSCALL < ARRAY_SIZE(probe_syscalls))
 		return probe_syscalls[number - FIRST_PROBE_SYSCALL];
-	return number < ARRAY_SIZE(syscalls_64) ? syscalls_64[number] : NULL;
+	return syscall_table__name(abi == ABI_32 ? &narrow : &wide, number);
 }
 
 static const char *const interrupt_entries[] = { "asm_sysvec_", "asm_common_interrupt", NULL };
@@ -73,7 +52,8 @@ const struct arch arch_x86 = {
 	.page_fault = 14,
 	.vectors = vectors,
 	.interrupt_entries = interrupt_entries,
-	.plt = { { R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT }, x86__stub_size, x86__find_slot },
+	.plt = { { R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT }, x86__read_stub },
 	.frames = &x86_frames,
 	.probes = &x86_probes,
+	.parse_operand = x86__parse_operand,
 };

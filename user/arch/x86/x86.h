@@ -14,12 +14,12 @@ enum {
 	X86_RSP = 7,
 	X86_R12 = 12,
 	X86_RIP = 16,
+	X86_REGISTERS,
 };
 
 extern const struct arch arch_x86;
 extern const struct arch_frames x86_frames;
 extern const struct arch_go x86_go;
-extern const struct arch_libunwind x86_libunwind;
 extern const struct arch_probes x86_probes;
 
 bool x86__follows_call(const struct code *code);
@@ -28,7 +28,8 @@ rule_finder x86__scanned_rule;
 /* The rule of a function whose return address lies that far above the stack pointer. */
 void x86__set_height(struct rule *rule, int32_t height);
 
-size_t x86__stub_size(uint64_t section_entry_size);
-bool x86__find_slot(const char *code, size_t size, uint64_t address, uint64_t *slot);
+plt_reader x86__read_stub;
+
+bool x86__parse_operand(const char *text, struct parsed_operand *parsed);
 
 #endif

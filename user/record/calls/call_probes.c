@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "arch/arch.h"
+#include "arch/native.h"
 #include "base/log.h"
 #include "control.h"
 #include "record/calls/call_plan.h"
@@ -252,7 +252,7 @@ static uint64_t time_stub(const struct probe_stub *stub)
 /* Probes a function of weft's own, in the way that most of the traced ones are probed. */
 static void measure_cost(struct call_probes *probes, const struct weft_bpf *bpf)
 {
-	const struct probe_stub *stub = &arch__native()->probes->stub;
+	const struct probe_stub *stub = &native_probe_stub;
 	const bool stepped = probes->plan.stepped_entries > probes->plan.functions / 2;
 	const uint64_t entry = stepped ? (uintptr_t)stub->call : (uintptr_t)stub->emulated;
 	struct probed_file self = { .code.fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC) };

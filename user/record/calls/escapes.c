@@ -52,7 +52,7 @@ static const struct escape *escape_named(const char *name)
 }
 
 /* In what the function's first argument points at. */
-static uint8_t offset_of_sp(const struct escape *escape)
+static uint16_t offset_of_sp(const struct escape *escape)
 {
 	const struct arch_probes *probes = arch__native()->probes;
 

@@ -20,13 +20,10 @@
 #define RAISED_NICE	-20
 
 /* A ring begins with a page for each of its two positions. */
-struct ring_positions {
-	_Alignas(4096) _Atomic uint64_t consumer;
-	_Alignas(4096) _Atomic uint64_t producer;
-};
+#define POSITION_PAGES 2
 
 struct gauge {
-	const struct ring_positions *positions;
+	const _Atomic uint64_t *consumer, *producer;
 	uint64_t backlog_max;
 };
 
@@ -72,7 +69,7 @@ void pacer__delete(struct pacer *pacer)
 	if (!pacer)
 		return;
 	vec__for_each(&pacer->gauges, gauge)
-		munmap((void *)gauge->positions, sizeof(*gauge->positions));
+		munmap((void *)gauge->consumer, POSITION_PAGES * (size_t)getpagesize());
 	vec__free(&pacer->gauges);
 	vec__free(&pacer->threads);
 	close(pacer->stop_fd);
@@ -82,14 +79,16 @@ void pacer__delete(struct pacer *pacer)
 
 int pacer__watch(struct pacer *pacer, struct ring_desc ring, uint64_t backlog_max)
 {
+	const size_t page = (size_t)getpagesize();
 	struct gauge gauge = { .backlog_max = backlog_max };
 	int err;
 
 	if (vec__reserve(&pacer->gauges, 1))
 		return -ENOMEM;
-	gauge.positions = mmap(NULL, sizeof(*gauge.positions), PROT_READ, MAP_SHARED, ring.fd, 0);
-	if (gauge.positions == MAP_FAILED)
+	gauge.consumer = mmap(NULL, POSITION_PAGES * page, PROT_READ, MAP_SHARED, ring.fd, 0);
+	if (gauge.consumer == MAP_FAILED)
 		return log_error(-errno, "cannot map a ring buffer: %m");
+	gauge.producer = gauge.consumer + page / sizeof(*gauge.consumer);
 	err = vec__push(&pacer->gauges, gauge);
 	if (err)
 		return err;
@@ -104,9 +103,9 @@ int pacer__add(struct pacer *pacer, const struct paced_thread *thread)
 static bool has_backlog(const struct pacer *pacer)
 {
 	vec__for_each(&pacer->gauges, gauge) {
-		const uint64_t consumed = gauge->positions->consumer;
+		const uint64_t consumed = *gauge->consumer;
 
-		if (gauge->positions->producer - consumed > gauge->backlog_max)
+		if (*gauge->producer - consumed > gauge->backlog_max)
 			return true;
 	}
 	return false;

@@ -1,5 +1,8 @@
 /* Page faults, which end in a perf event, and the traps that end in a signal. */
+#include <string.h>
+
 #include "arch/arch.h"
+#include "arch_faults.h"
 #include "base/util.h"
 #include "record/family.h"
 #include "record/load/perf.h"
@@ -13,11 +16,13 @@ static const char *lacks_fault_events(const struct features *kernel UNUSED)
 
 const struct feature feature_faults = {
 	.name = "faults",
+#if FAULTS_HAVE_TRACEPOINTS
 	.tracepoints = { "page_fault_user", "page_fault_kernel" },
+#endif
 	.families = FAMILY_TRAP,
 	.carries = FAMILY_TRAP,
 	.without = "page faults are not counted, and their time goes to the code that faulted",
-	.programs = { "on_minor_fault_end", "on_major_fault_end" },
+	.programs = { "on_fault", "on_minor_fault_end", "on_major_fault_end" },
 	.find_lack = lacks_fault_events,
 };
 
@@ -31,10 +36,10 @@ const struct feature feature_traps = {
 static const struct feature *const features[] = { &feature_faults, &feature_traps, NULL };
 
 /* on_kernel_fault runs with interrupts off, so it can only miss its own probes of memory. */
-static bool watch(const struct weft_bpf *bpf, const struct bpf_program *program,
+static bool watch(const struct weft_bpf *bpf UNUSED, const struct bpf_program *program,
 		  struct watched *costs UNUSED)
 {
-	return program != bpf->progs.on_kernel_fault;
+	return strcmp(bpf_program__name(program), "on_kernel_fault") != 0;
 }
 
 /* The trigger on signals shares the tracepoint, whichever families are recorded. */
@@ -54,11 +59,16 @@ static int attach_cpu(const struct probes *probes, unsigned int cpu, link_list_t
 		return 0;
 	err = links__attach_event(links, bpf->progs.on_minor_fault_end,
 				  perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, cpu));
-	if (err)
-		return err;
-	return links__attach_event(links, bpf->progs.on_major_fault_end,
+	if (!err)
+		err = links__attach_event(links, bpf->progs.on_major_fault_end,
 				   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1,
 							     cpu));
+#if !FAULTS_HAVE_TRACEPOINTS
+	if (!err)
+		err = links__attach_event(links, bpf->progs.on_fault,
+				   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS, 1, cpu));
+#endif
+	return err;
 }
 
 static int add_names(struct names *names)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "record/flight/triggers.h"
 #include "record/load/load.h"
@@ -40,7 +41,7 @@
 static uint64_t wanted_ring_bytes(const struct record_opts *opts)
 {
 	if (opts->ring_bytes)
-		return opts->ring_bytes;
+		return MAX(opts->ring_bytes, (uint64_t)getpagesize());
 	return record_opts__is_light(opts) ? LIGHT_RING_BYTES : RING_BYTES_DEFAULT;
 }
 
@@ -129,6 +130,7 @@ int configure_programs(const struct probes *probes, const struct record_opts *op
 	bpf->rodata->config = (struct config){
 		.kernel = *features__layout(probes->features),
 		.cgroup = cgroup,
+		.page_size = (uint64_t)getpagesize(),
 		.families = opts->families,
 		.wake_bytes = choose_ring_bytes(opts, online) / WAKES_PER_RING,
 		.lifecycle_wake_bytes = lifecycle_bytes / WAKES_PER_RING,

@@ -23,9 +23,9 @@
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
-/* Maps, programs and links; and for each CPU a ring and four perf events with their links. */
+/* Maps, programs and links; and for each CPU a ring and five perf events with their links. */
 #define DESCRIPTORS	    256
-#define DESCRIPTORS_PER_CPU 10
+#define DESCRIPTORS_PER_CPU 12
 
 /* A program and a link for each spare, of up to 32 programs. */
 #define DESCRIPTORS_OF_SPARES (2 * COPIES * 32)
@@ -104,7 +104,7 @@ static struct perf_syscalls find_perf_syscalls(void)
 	return ids;
 }
 
-/* A kernel may have the function, and still refuse programs on it. */
+/* A kernel may have the function, and still refuse programs on it, or have no way to attach them. */
 bool features__has_fentry(const struct features *features, const char *function)
 {
 	static const struct bpf_insn return_zero[] = {
@@ -114,15 +114,17 @@ bool features__has_fentry(const struct features *features, const char *function)
 	const int id = btf__find_by_name_kind(features->btf, function, BTF_KIND_FUNC);
 	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = BPF_TRACE_FENTRY,
 		    .attach_btf_id = (uint32_t)id);
-	int fd;
+	int fd, link;
 
 	if (id <= 0 || is_disabled("fentry"))
 		return false;
 	fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "Dual MIT/GPL", return_zero,
 			   ARRAY_SIZE(return_zero), &opts);
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0;
+	if (fd < 0)
+		return false;
+	link = bpf_raw_tracepoint_open(NULL, fd);
+	close(fd);
+	return link >= 0 && !close(link);
 }
 
 static const char *find_lack(const struct features *features, const struct feature *feature)

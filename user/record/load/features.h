@@ -14,7 +14,7 @@ struct features;
 struct feature {
 	const char *name;
 	const char *tracepoints[9]; /* it needs them all */
-	const char *programs[3]; /* those of its programs that are not attached by their section */
+	const char *programs[4]; /* those of its programs that are not attached by their section */
 	uint32_t families;	 /* that use it; 0 if every capture does */
 	uint32_t carries;	 /* families that are not worth having without it */
 	bool on_request;	 /* few captures need it, so its lack is no warning */

@@ -91,10 +91,11 @@ struct kernel_layout kernel_layout__read(const struct btf *btf)
 	if (queues && count >= 0 && field_offset(btf, "sched_entity", "cfs_rq") >= 0) {
 		layout.preempt_count_from_rq = count - queues->offset;
 		layout.current_from_count = current >= 0 ? current - count : 0;
+	}
+	if (layout.preempt_count_from_rq || field_offset(btf, "thread_info", "preempt_count") >= 0)
 		layout.hardirq_mask = find_per_cpu(btf, "local_interrupt_disable_state") ?
 					      HARDIRQ_MASK_MOVED :
 					      HARDIRQ_MASK;
-	}
 	layout.programs_preemptible = has_preemptible_tracepoints(btf);
 	layout.realtime = field_offset(btf, "task_struct", "softirq_disable_cnt") >= 0;
 	layout.has_cast = btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "arch/operands.h"
 #include "base/log.h"
 #include "base/util.h"
@@ -169,7 +170,7 @@ static int parse_argument(const char *text, struct binary *binary, struct usdt_a
 	argument->is_signed = size < 0;
 	argument->size = (uint8_t)labs(size);
 	if (__builtin_popcount(argument->size) != 1 ||
-	    !arch__parse_operand(arch__native(), text, &parsed))
+	    !arch__native()->parse_operand(text, &parsed))
 		return -ENOTSUP;
 	if (*parsed.symbol && !find_symbol(binary__elf(binary), parsed.symbol, &address) &&
 	    !find_symbol(binary__debug_elf(binary), parsed.symbol, &address))
@@ -177,6 +178,16 @@ static int parse_argument(const char *text, struct binary *binary, struct usdt_a
 	argument->operand = parsed.operand;
 	argument->operand.displacement += address;
 	return 0;
+}
+
+/* Within brackets, as in 8@[sp, 16], a space ends none. */
+static size_t length_of_argument(const char *text)
+{
+	size_t length = strcspn(text, " [");
+
+	if (text[length] == '[')
+		length += strcspn(text + length, "]");
+	return length + strcspn(text + length, " ");
 }
 
 int usdt_note__argument(const struct usdt_note *note, struct binary *binary, unsigned int index,
@@ -187,10 +198,10 @@ int usdt_note__argument(const struct usdt_note *note, struct binary *binary, uns
 	size_t length;
 
 	for (; *at && index; index--) {
-		at += strcspn(at, " ");
+		at += length_of_argument(at);
 		at += strspn(at, " ");
 	}
-	length = strcspn(at, " ");
+	length = length_of_argument(at);
 	if (!length)
 		return -ENOENT;
 	if (length >= sizeof(text))

@@ -205,20 +205,18 @@ void cfi__find_rule(struct cfi *cfi, struct frame_place place, struct rule *rule
 		rule__set_end(rule, END_NO_CFI);
 		return;
 	}
-	if (place.started && (address + 1) % FUNCTION_ALIGNMENT == 0) {
-		code = code_at(cfi, address, place);
-		if (arch->fiber_root_rule(&code, rule))
-			return;
-	}
-	if ((cfi->runtime && runtime_rule(cfi, address, place, rule)) ||
-	    table_rule(cfi, cfi->eh_frame, address, rule))
-		return;
 	if (address == cfi->header.e_entry && !place.started) {
 		rule__set_end(rule, END_ROOT);
 		return;
 	}
 	code = code_at(cfi, address, place);
-	if (arch->signal_return_rule(&code, rule) || arch->clone_rule(&code, rule) ||
+	if (place.started && (address + 1) % FUNCTION_ALIGNMENT == 0 &&
+	    arch->fiber_root_rule(&code, rule))
+		return;
+	if ((cfi->runtime && runtime_rule(cfi, address, place, rule)) ||
+	    arch->clone_rule(&code, rule) || table_rule(cfi, cfi->eh_frame, address, rule))
+		return;
+	if (arch->signal_return_rule(&code, rule) ||
 	    debug_frame_rule(cfi, address, rule) || guess_rule(cfi, &code, address, rule))
 		return;
 	*rule = (struct rule){ .kind = RULE_POINTER, .runtime = cfi->runtime };

@@ -42,16 +42,16 @@ static bool narrow(Dwarf_Word number, int32_t *offset)
 	return !__builtin_add_overflow((int64_t)number, 0, offset);
 }
 
-static bool take_register(struct expression *expression, struct recipe *recipe)
+static bool take_register(struct expression *expression, const struct source *source, struct recipe *recipe)
 {
-	const Dwarf_Op *op = take_range(expression, DW_OP_breg0, DW_OP_breg0 + REGISTERS - 1);
+	const Dwarf_Op *op = take_range(expression, DW_OP_breg0, DW_OP_breg31);
 
 	if (op) {
 		recipe->base = op->atom - DW_OP_breg0;
-		return narrow(op->number, &recipe->offset);
+		return recipe->base < source->arch->count && narrow(op->number, &recipe->offset);
 	}
 	op = take(expression, DW_OP_bregx);
-	if (!op || op->number >= REGISTERS)
+	if (!op || op->number >= source->arch->count)
 		return false;
 	recipe->base = (uint8_t)op->number;
 	return narrow(op->number2, &recipe->offset);
@@ -70,7 +70,7 @@ static bool take_plt_term(struct expression *expression, const struct source *so
 {
 	const Dwarf_Op *ip, *mask, *threshold, *shift;
 
-	ip = take(expression, DW_OP_breg0 + source->arch->ip);
+	ip = source->arch->call_pushes ? take(expression, DW_OP_breg0 + source->arch->ip) : NULL;
 	if (!ip)
 		return true;
 	mask = take_range(expression, DW_OP_lit0, DW_OP_lit31);
@@ -91,7 +91,7 @@ static bool take_plt_term(struct expression *expression, const struct source *so
 /* Signal frames and functions that realign their stack load the CFA. */
 static bool parse_cfa(struct expression expression, const struct source *source, struct rule *rule)
 {
-	if (!take_register(&expression, &rule->cfa))
+	if (!take_register(&expression, source, &rule->cfa))
 		return false;
 	rule->cfa.load = take(&expression, DW_OP_deref);
 	if (rule->cfa.load ? !take_addend(&expression, &rule->cfa_addend) :
@@ -101,20 +101,20 @@ static bool parse_cfa(struct expression expression, const struct source *source,
 }
 
 /* libdw starts each with the CFA, also one that makes no use of it. */
-static bool parse_register(struct expression expression, struct recipe *recipe)
+static bool parse_register(struct expression expression, const struct source *source, struct recipe *recipe)
 {
 	const Dwarf_Op *other = take(&expression, DW_OP_regx);
 
 	if (other) {
 		recipe->base = (uint8_t)other->number;
-		return other->number < REGISTERS && !expression.count;
+		return other->number < source->arch->count && !expression.count;
 	}
 	if (!take(&expression, DW_OP_call_frame_cfa))
 		return false;
 	recipe->base = BASE_CFA;
 	if (expression.count && expression.ops->atom != DW_OP_plus_uconst &&
 	    expression.ops->atom != DW_OP_stack_value) {
-		if (!take_register(&expression, recipe))
+		if (!take_register(&expression, source, recipe))
 			return false;
 	} else if (!take_addend(&expression, &recipe->offset)) {
 		return false;
@@ -124,19 +124,20 @@ static bool parse_register(struct expression expression, struct recipe *recipe)
 }
 
 /* libunwind trusts the numbers of registers, and that a division does not trap. */
-static bool is_safe(const Dwarf_Op *op)
+static bool is_safe(const Dwarf_Op *op, unsigned int registers)
 {
 	switch (op->atom) {
 	case DW_OP_bregx:
 	case DW_OP_regx:
-		return op->number < REGISTERS;
+		return op->number < registers;
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return op->atom < DW_OP_breg0 + registers;
 	case DW_OP_div:
 		return false;
 	case DW_OP_deref:
 	case DW_OP_const1u ... DW_OP_swap:
 	case DW_OP_abs ... DW_OP_and:
 	case DW_OP_minus ... DW_OP_lit31:
-	case DW_OP_breg0 ... DW_OP_breg0 + REGISTERS - 1:
 	case DW_OP_deref_size:
 	case DW_OP_nop:
 	case DW_OP_call_frame_cfa:
@@ -147,10 +148,10 @@ static bool is_safe(const Dwarf_Op *op)
 	}
 }
 
-static enum reading judge(struct expression expression)
+static enum reading judge(struct expression expression, const struct source *source)
 {
 	for (size_t i = 0; i < expression.count; i++) {
-		if (!is_safe(&expression.ops[i]))
+		if (!is_safe(&expression.ops[i], source->arch->count))
 			return READ_AS_DAMAGED;
 	}
 	return READ_FOR_LIBUNWIND;
@@ -164,23 +165,27 @@ static enum reading read_cfa(const struct source *source, struct rule *rule)
 	if (dwarf_frame_cfa(source->frame, &ops, &expression.count) || !expression.count)
 		return READ_AS_DAMAGED;
 	expression.ops = ops;
-	return parse_cfa(expression, source, rule) ? READ_AS_RECIPE : judge(expression);
+	return parse_cfa(expression, source, rule) ? READ_AS_RECIPE : judge(expression, source);
 }
 
 static enum reading read_register(const struct source *source, uint8_t number, struct rule *rule)
 {
-	struct recipe recipe = { .target = number };
+	const bool is_link = number == source->arch->link;
+	struct recipe recipe = { .target = is_link ? source->arch->ip : number, .base = number };
 	struct expression expression;
 	Dwarf_Op room[3], *ops;
 
 	if (dwarf_frame_register(source->frame, number, room, &ops, &expression.count))
 		return READ_AS_DAMAGED;
 	/* Unchanged or undefined. Where the CFI is silent, libdw may say either. */
-	if (!expression.count)
+	if (!expression.count) {
+		if (is_link)
+			rule->recipes[rule->count++] = recipe;
 		return number == source->arch->ip ? READ_AS_DAMAGED : READ_AS_RECIPE;
+	}
 	expression.ops = ops;
-	if (!parse_register(expression, &recipe))
-		return judge(expression);
+	if (!parse_register(expression, source, &recipe))
+		return judge(expression, source);
 	if (number != source->arch->sp || recipe.base != BASE_CFA || recipe.offset || recipe.load)
 		rule->recipes[rule->count++] = recipe;
 	return READ_AS_RECIPE;
@@ -191,13 +196,14 @@ static bool has_no_caller(const struct source *source)
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
-	return !dwarf_frame_register(source->frame, source->arch->ip, room, &ops, &count) &&
+	return !dwarf_frame_register(source->frame, source->arch->link, room, &ops, &count) &&
 	       !count && ops;
 }
 
 static void note_saved_area(struct rule *rule)
 {
-	uint32_t size = 0, saved = 0;
+	uint64_t saved = 0;
+	uint32_t size = 0;
 
 	for (unsigned int i = 0; i < rule->count; i++) {
 		const struct recipe *recipe = &rule->recipes[i];
@@ -205,7 +211,7 @@ static void note_saved_area(struct rule *rule)
 		if (recipe->base != BASE_CFA || !recipe->load || recipe->offset > -WORD)
 			return;
 		size = MAX(size, -(uint32_t)recipe->offset);
-		saved |= 1U << recipe->target;
+		saved |= REGISTER_BIT(recipe->target);
 	}
 	rule->saved_size = size;
 	rule->saved = saved;
@@ -218,7 +224,7 @@ void rule__from_frame(struct rule *rule, const struct arch_frames *arch, Dwarf_F
 	enum reading worst;
 
 	*rule = (struct rule){ .kind = RULE_RECIPES };
-	if (dwarf_frame_info(frame, NULL, NULL, &rule->signal) != arch->ip) {
+	if (dwarf_frame_info(frame, NULL, NULL, &rule->signal) != arch->link) {
 		rule__set_end(rule, END_BAD_FRAME);
 		return;
 	}
@@ -227,8 +233,9 @@ void rule__from_frame(struct rule *rule, const struct arch_frames *arch, Dwarf_F
 		return;
 	}
 	worst = read_cfa(&source, rule);
-	for (unsigned int number = 0; number < REGISTERS; number++) {
-		const enum reading reading = read_register(&source, number, rule);
+	for (unsigned int number = 0; number < arch->count; number++) {
+		const bool has_column = number != arch->ip || number == arch->link;
+		const enum reading reading = has_column ? read_register(&source, number, rule) : worst;
 
 		worst = MAX(worst, reading);
 	}

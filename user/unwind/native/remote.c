@@ -14,7 +14,7 @@ struct place {
 void remote__clear(struct remote *remote)
 {
 	if (remote->space)
-		remote->libunwind->close(remote->space);
+		remote_space__delete(remote->space);
 	remote->space = NULL;
 	hashmap__clear(&remote->places, free);
 }
@@ -29,7 +29,7 @@ static int note_place(struct remote *remote, const struct remote_frame *frame)
 	if (place && place->section == frame->fde.section && place->address == frame->fde.address)
 		return 0;
 	if (place || remote->places.count == PLACES_MAX) {
-		remote->libunwind->flush(remote->space);
+		remote_space__flush(remote->space);
 		hashmap__clear(&remote->places, free);
 	}
 	place = hashmap__add_zeroed(&remote->places, frame->address, sizeof(*place));
@@ -41,11 +41,11 @@ static int note_place(struct remote *remote, const struct remote_frame *frame)
 
 int remote__step(struct remote *remote, const struct remote_frame *frame, struct registers *caller)
 {
-	int err = remote->space ? 0 : remote->libunwind->open(&remote->space);
+	int err = remote->space ? 0 : remote_space__new(&remote->space);
 
 	if (!err)
 		err = note_place(remote, frame);
 	if (err)
 		return err;
-	return (int)remote->libunwind->step(remote->space, frame, caller);
+	return (int)remote_space__step(remote->space, frame, caller);
 }

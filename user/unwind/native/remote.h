@@ -2,19 +2,18 @@
 #ifndef WEFT_UNWIND_NATIVE_REMOTE_H
 #define WEFT_UNWIND_NATIVE_REMOTE_H
 
-#include "arch/frames.h"
+#include "arch/libunwind.h"
 #include "base/hashmap.h"
 
-/* With only libunwind set, it is a new one. */
+/* All zeros is a new one. */
 struct remote {
-	const struct arch_libunwind *libunwind;
 	struct remote_space *space; /* made for the first step */
 	struct hashmap places;	    /* what each address in its cache meant */
 };
 
 void remote__clear(struct remote *remote);
 
-/* As the step of struct arch_libunwind, or an error. */
+/* As remote_space__step(), or an error. */
 int remote__step(struct remote *remote, const struct remote_frame *frame, struct registers *caller);
 
 #endif

@@ -105,9 +105,9 @@ static int32_t height_at(const struct subject *subject, uint64_t address)
 	if (subject->table)
 		return pclntab__height(subject->table, &subject->function, address);
 	if (!query->debug_frame_rule(query->cfi, address, &rule) || rule.kind != RULE_RECIPES ||
-	    rule.cfa.offset < WORD)
+	    rule.cfa.offset < query->arch->call_pushes)
 		return -1;
-	return rule.cfa.offset - WORD;
+	return rule.cfa.offset - query->arch->call_pushes;
 }
 
 static uint64_t address_in_code(const struct rule_query *query, size_t at)
@@ -138,6 +138,8 @@ static void set_resumed_caller(const struct arch_frames *arch, struct rule *rule
 	*rule = (struct rule){ .cfa = { .base = arch->sp, .offset = WORD },
 			       .count = 1,
 			       .recipes = { { .target = arch->ip, .base = arch->result } } };
+	if (!arch->call_pushes)
+		rule->recipes[rule->count++] = (struct recipe){ .target = arch->link, .base = arch->link };
 }
 
 /* Other than at its call, a function that has moved may be in the middle of that. */
@@ -154,9 +156,7 @@ static void find_moved_rule(const struct subject *subject, int32_t height, struc
 	} else if (special->role == ROLE_CLONE || (moves && special->move == MOVE_AWAY)) {
 		rule__set_end(rule, END_ROOT);
 	} else if (height >= 0 && special->role == ROLE_ALIGNS) {
-		arch->go->set_height(rule, height);
-		rule->cfa = (struct recipe){ .base = arch->fp,
-					     .offset = sizeof(struct frame_record) };
+		arch->go->set_calling_c(rule, height, true);
 	} else if (height >= 0 && moves && (at_call || special->move == MOVE_VDSO)) {
 		arch->go->set_height(rule, height);
 		set_move(subject, rule);
@@ -169,19 +169,25 @@ static void find_unmoved_rule(const struct subject *subject, int32_t height, str
 {
 	const struct arch_go *go = subject->query->arch->go;
 	const enum role role = subject->special->role;
+	const bool at_call = subject->query->code.started;
 
 	if (height < 0) {
 		rule__set_end(rule, subject->table ? END_BAD_FRAME : END_TRUNCATED);
 		return;
 	}
-	go->set_height(rule, height);
+	if (role == ROLE_INJECTED)
+		go->set_injected(rule, height);
+	else if (role == ROLE_ALIGNS && at_call)
+		go->set_calling_c(rule, height, false);
+	else
+		go->set_height(rule, height);
 	rule->injected = role == ROLE_INJECTED;
 	if (role == ROLE_MOVES && subject->special->move == MOVE_SCHEDULE)
 		set_move(subject, rule);
-	else if (role == ROLE_CLONE && subject->query->code.started)
+	else if (role == ROLE_CLONE && at_call)
 		rule->kind = RULE_CLONE;
 	/* Around its syscall, nothing tells the parent from the child. */
-	else if (role == ROLE_CLONE || (role == ROLE_FROM_C && !go->restore_for_c(rule, height)))
+	else if (role == ROLE_CLONE || (role == ROLE_FROM_C && !go->restore_for_c(rule, height, at_call)))
 		rule__set_end(rule, END_TRUNCATED);
 }
 
@@ -219,7 +225,7 @@ static bool find_rule(const struct rule_query *query, struct rule *rule)
 static bool guess_rule(const struct arch_frames *arch, const struct code *code, struct rule *rule)
 {
 	return !arch->follows_call(code) && arch->scanned_rule(code, rule) &&
-	       rule->cfa.offset == WORD;
+	       rule->cfa.offset == arch->call_pushes;
 }
 
 static bool on_same_stack(const struct stack_copy *copy, uint64_t sp, uint64_t address)

@@ -48,11 +48,12 @@ static enum stack_end to_resumed_caller(const struct move *move)
 		return END_ROOT;
 	*sp_of(move) -= WORD;
 	move->registers->values[move->arch->result] = ip;
-	move->registers->known |= 1U << move->arch->result;
+	move->registers->values[move->arch->link] = move->copy->state.second_link;
+	move->registers->known |= REGISTER_BIT(move->arch->result) | REGISTER_BIT(move->arch->link);
 	return GO_ON;
 }
 
-/* With no goroutine noted, the word beneath is the stack pointer from before the alignment. */
+/* With no goroutine noted, the word beside is the stack pointer from before the alignment. */
 static enum stack_end from_foreign(const struct move *move, uint8_t g_offset)
 {
 	const uint64_t noted_at = *sp_of(move) + g_offset;
@@ -62,7 +63,7 @@ static enum stack_end from_foreign(const struct move *move, uint8_t g_offset)
 		return END_TRUNCATED;
 	if (goroutine)
 		return to_goroutine(move);
-	return stack_copy__read(move->copy, noted_at - WORD, sp_of(move)) ? GO_ON : END_TRUNCATED;
+	return stack_copy__read(move->copy, noted_at + (uint64_t)move->arch->go->noted_sp_offset, sp_of(move)) ? GO_ON : END_TRUNCATED;
 }
 
 /*
@@ -79,7 +80,7 @@ static enum stack_end from_callback(const struct move *move, const struct rule *
 		    stack_copy__in_second(move->copy, *sp_of(move)))
 		return END_TRUNCATED;
 	*move->memo = *sp_of(move) + size;
-	*sp_of(move) = fp + sizeof(struct frame_record) - size;
+	*sp_of(move) = move->arch->go->sp_of_frame(fp, size);
 	return GO_ON;
 }
 

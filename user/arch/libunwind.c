@@ -1,10 +1,11 @@
-/* libunwind, on a copy of a stack and the files that were mapped. */
+#include "arch/libunwind.h"
+
 #include <errno.h>
 #include <libunwind.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "arch/x86/x86.h"
+#include "arch/arch.h"
 #include "base/util.h"
 
 /* Exported for the authors of accessors, but in no header. */
@@ -102,6 +103,11 @@ static int access_mem(unw_addr_space_t space UNUSED, unw_word_t address, unw_wor
 	if (read_section(step, address, word) || step->searching ||
 	    step->frame->read_stack(step->frame->stack, address, word))
 		return 0;
+	/* It looks at the code for a signal's return, which never gets here. */
+	if (address == step->frame->address) {
+		*word = 0;
+		return 0;
+	}
 	step->left_copy = true;
 	return -UNW_EINVAL;
 }
@@ -110,11 +116,12 @@ static int access_reg(unw_addr_space_t space UNUSED, unw_regnum_t number, unw_wo
 		      int write, void *arg)
 {
 	const struct remote_frame *frame = ((const struct step *)arg)->frame;
+	const struct arch_frames *arch = arch__native()->frames;
 
-	if (write || number < 0 || number >= REGISTERS || !(frame->registers->known >> number & 1))
+	if (write || number < 0 || number >= arch->count || !registers__knows(frame->registers, number))
 		return -UNW_EBADREG;
 	/* libunwind takes a cursor's first address exactly. */
-	*value = number == X86_RIP ? frame->address : frame->registers->values[number];
+	*value = number == arch->ip ? frame->address : frame->registers->values[number];
 	return 0;
 }
 
@@ -124,7 +131,7 @@ static int access_fpreg(unw_addr_space_t space UNUSED, unw_regnum_t number UNUSE
 	return -UNW_EBADREG;
 }
 
-static int open_space(struct remote_space **remote)
+int remote_space__new(struct remote_space **remote)
 {
 	unw_accessors_t accessors = {
 		.find_proc_info = find_proc_info,
@@ -149,35 +156,34 @@ static int open_space(struct remote_space **remote)
 	return 0;
 }
 
-static void close_space(struct remote_space *remote)
+void remote_space__delete(struct remote_space *remote)
 {
 	unw_destroy_addr_space(remote->handle);
 	free(remote);
 }
 
-static void flush_space(struct remote_space *remote)
+void remote_space__flush(struct remote_space *remote)
 {
 	unw_flush_cache(remote->handle, 0, 0);
 }
 
-static enum stack_end take_step(struct remote_space *remote, const struct remote_frame *frame,
+enum stack_end remote_space__step(struct remote_space *remote, const struct remote_frame *frame,
 				struct registers *caller)
 {
 	struct step step = {
 		.frame = frame,
 		.section_start = frame->address - frame->fde.address + frame->fde.section_address,
 	};
+	const struct arch_frames *arch = arch__native()->frames;
 	unw_cursor_t cursor;
 
 	/* An undefined return address never gets here, so the end of the chain is a fault too. */
 	if (unw_init_remote(&cursor, remote->handle, &step) || unw_step(&cursor) <= 0)
 		return step.left_copy ? END_TRUNCATED : END_BAD_FRAME;
 	*caller = (struct registers){ 0 };
-	for (int number = 0; number < REGISTERS; number++) {
-		if (!unw_get_reg(&cursor, number, &caller->values[number]))
-			caller->known |= 1U << number;
+	for (int number = 0; number < arch->count; number++) {
+		if (!unw_get_reg(&cursor, number == arch->ip ? UNW_REG_IP : number, &caller->values[number]))
+			caller->known |= REGISTER_BIT(number);
 	}
 	return END_UNSEALED;
 }
-
-const struct arch_libunwind x86_libunwind = { open_space, close_space, flush_space, take_step };
