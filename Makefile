@@ -42,7 +42,9 @@ CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
 	-Wformat-security -Wno-missing-field-initializers
-USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -Ibpf/arch/$(ARCH) -I$(GEN) $(WARNINGS)
+# The last two make every architecture compute alike, so that it gives the same reports.
+USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iuser -Ibpf -Ibpf/arch/$(ARCH) -I$(GEN) $(WARNINGS) \
+	-fsigned-char -ffp-contract=off
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(ARCH) -Ivmlinux -Ibpf \
 	-Ibpf/arch/$(ARCH) -idirafter $(SYSROOT)/usr/include/$($(ARCH)_TRIPLE) \
 	-Wall -Wextra -Wno-unused-parameter -Wno-unknown-warning-option -Wno-default-const-init-unsafe

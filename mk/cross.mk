@@ -17,7 +17,7 @@ include $(CROSS)/ready.mk
 endif
 
 ifdef CROSS_READY
-SYSROOT_FLAGS := --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib/$(TRIPLE) -L$(SYSROOT)/usr/lib/$(TRIPLE)
+SYSROOT_FLAGS := --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib/$(TRIPLE)
 CC := $(CROSS)/bin/gcc $(SYSROOT_FLAGS)
 CXX := $(CROSS)/bin/g++ $(SYSROOT_FLAGS)
 BINUTILS := $(CROSS)/bin/

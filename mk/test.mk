@@ -21,7 +21,8 @@ HARNESS := $(call suite_objects,harness)
 TEST_PROGRAMS := $(addprefix $(OUT)/tests/,unit replay live)
 FUZZ_TARGETS := $(addprefix tests/fuzz/,capture import elf jvm pclntab perf_map python sites v8)
 WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
-	$(addprefix $(OUT)/tests/workloads/,calls_cxx calls_go escapes poller_static service_static)
+	$(addprefix $(OUT)/tests/workloads/,call_chains_static calls_cxx calls_go escapes poller_static \
+		service_static)
 
 .PHONY: test test-all test-unit test-replay test-live test-sanitize test-fuzz test-vm test-programs \
 	sanitized-programs threaded-program clang-program fetch-runtimes fetch-viewers fuzz \
@@ -79,9 +80,9 @@ $(OUT)/tests/workloads/%_32: tests/workloads/%_32.c tests/workloads/%.c $(WORKLO
 	$(Q)$($(ARCH)_FETCH_32)
 	$(Q)$($(ARCH)_CC_32) $(filter-out -m%,$(WORKLOAD_FLAGS)) -static -o $@ $<
 
-$(OUT)/tests/workloads/%_static: tests/workloads/%.c tests/workloads/workload.h $(OUT)/flags
+$(OUT)/tests/workloads/%_static: tests/workloads/%.c $(WORKLOAD_HEADERS) $(OUT)/flags
 	$(call say,CC,$<)
-	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE -O2 -pthread -static -o $@ $<
+	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE -O2 -pthread $($(ARCH)_WORKLOAD_FLAGS) -static -o $@ $<
 
 $(OUT)/tests/workloads/%: tests/workloads/%.cc $(OUT)/flags
 	$(call say,CXX,$<)

@@ -280,6 +280,14 @@ struct task_struct {
 	struct thread_struct thread;
 };
 
+struct futex_sched_data {
+	void *robust_list;
+};
+
+struct task_struct___7_3 {
+	struct futex_sched_data futex;
+};
+
 struct linux_binprm {
 	const char *filename;
 };

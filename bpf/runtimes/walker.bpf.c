@@ -150,7 +150,7 @@ __noinline int walker__offer_long_name(struct walk_scratch *scratch)
 	    info->title_hash == (__u16)short_string__hash(title))
 		return 0;
 	info->title_hash = short_string__hash(title);
-	scratch->name.header = (struct wire_header){ bpf_ktime_get_ns(), info->id,
+	scratch->name.header = (struct wire_header){ scratch->time, info->id,
 						     sizeof(struct wire_header) + TITLE_SIZE,
 						     EV_TITLE };
 	ring__send_lifecycle(&scratch->name.origin,
@@ -196,7 +196,10 @@ static __always_inline void add_frames(struct task_struct *task, bool is_current
 	scratch->thread_pointer = thread_pointer(task);
 	scratch->pthread = pthread_of(task);
 	scratch->space = space;
-	scratch->salt = mix(scratch->salt, bpf_ktime_get_ns());
+	scratch->time = bpf_ktime_get_ns();
+	scratch->salt = mix(scratch->salt, scratch->time);
+	if (!is_current)
+		scratch->time = stack->header.time;
 	scratch->ended = END_BAD_RUNTIME;
 	scratch->count = 0;
 	scratch->window_start = 0;

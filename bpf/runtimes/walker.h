@@ -29,6 +29,7 @@ struct walk_scratch {
 	__u64 thread_pointer;
 	__u64 pthread; /* what pthread_self() returns */
 	__u64 space;
+	__u64 time; /* that the stack tells of */
 	__u64 salt;
 	struct memo memos[1 << MEMO_BITS];
 	__u64 window_start; /* of the part of the stack that has been read last; or 0 */

@@ -3,6 +3,7 @@
 
 #include "core/task.h"
 #include "stacks/mapped_file.h"
+#include "core/auxv.h"
 
 /* In how many mappings the copy of a library's code may be. */
 #define PIECES_MAX 16
@@ -77,6 +78,15 @@ __noinline int mapped_file__neighbour(struct region *region, int upwards)
 	return false;
 }
 
+/* The kernel leaves the gaps between the segments of these two open, and any memory may go there. */
+static __always_inline bool was_loaded_by_kernel(const struct region *region)
+{
+	const struct mm_struct *mm = (const struct mm_struct *)region->mm;
+
+	return region__inode(region) == BPF_CORE_READ(mm, exe_file, f_inode) ||
+	       region->start - region->offset == auxv__value(region->mm, AT_BASE);
+}
+
 /*
  * A loader keeps a library's whole range, gaps included, for mappings of the file. So memory
  * between two of those, which are in the order of the file and no closer than they are in it, has
@@ -92,7 +102,7 @@ static __always_inline bool copies_library(struct region *region)
 	if (!mapped_file__neighbour(&side, false))
 		return false;
 	follows_code = side.flags & VM_EXEC;
-	if (!follows_code && side.offset)
+	if ((!follows_code && side.offset) || was_loaded_by_kernel(&side))
 		return false;
 	file = side.file;
 	inode = region__inode(&side);

@@ -206,12 +206,15 @@ static __noinline void hide_probes(const struct task_struct *task, const struct 
 	const struct return_instance *innermost = BPF_CORE_READ(utask, return_instances);
 	const __u64 caller_sp = BPF_CORE_READ(innermost, stack) + CALL_PUSHES;
 	struct user_regs *regs = &copy->head->regs;
+	/* No bound may begin as a constant: Linux 6.1 would take it for one in every step. */
 	struct repair repair = {
-		.next = innermost,
+		.next = BPF_CORE_READ(innermost, next),
 		.head = copy->head,
 		.size = copy->readable,
 		.trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr),
-		.at = copy->start,
+		.at = CALL_PUSHES ? caller_sp - CALL_PUSHES : copy->start,
+		.end = caller_sp,
+		.original = BPF_CORE_READ(innermost, orig_ret_vaddr),
 	};
 
 	if (BPF_CORE_READ(utask, active_uprobe) && REG_IP(regs) - slot < UPROBE_SLOT)
@@ -220,11 +223,11 @@ static __noinline void hide_probes(const struct task_struct *task, const struct 
 		return;
 	if (REG_IP(regs) - repair.trampoline < UPROBE_SLOT &&
 	    caller_sp - REG_SP(regs) <= TRAMPOLINE_PUSHES) {
-		REG_IP(regs) = BPF_CORE_READ(innermost, orig_ret_vaddr);
+		REG_IP(regs) = repair.original;
 		REG_SP(regs) = caller_sp;
 	}
 	if (link_register(regs) == repair.trampoline)
-		set_link_register(regs, BPF_CORE_READ(innermost, orig_ret_vaddr));
+		set_link_register(regs, repair.original);
 	bpf_loop(2 * MAX_URETPROBE_DEPTH + config.stack_bytes / sizeof(__u64), restore_return_address,
 		 &repair, 0);
 }

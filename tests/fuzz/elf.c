@@ -2,10 +2,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "arch/x86/arch_regs.h"
-#include "arch/x86/x86.h"
 #include "base/util.h"
 #include "fuzz/fuzz.h"
+#include "record/calls/sites.h"
 #include "symbols/matching.h"
 #include "symbols/runtime.h"
 #include "unwind/runtimes/managed.h"
@@ -15,7 +14,6 @@
 #define MAPPED_AT   0x10000000
 #define STACK_AT    0x7f0000000000
 #define STACK_WORDS 128
-#define USER_CS	    0x33
 #define PLACES_MAX  48
 #define INLINED_MAX 8
 
@@ -76,32 +74,31 @@ static void look_up_all(struct binary *binary, size_t size, struct places *place
 }
 
 /* Unwinds from each place, over a stack of return addresses and frame pointers. */
-static void unwind(struct binaries *binaries, size_t size, const struct places *places)
+static void unwind(const struct arch *arch, struct binaries *binaries, size_t size, const struct places *places)
 {
 	static struct user_stack stack;
 	const struct mapping mapping = { MAPPED_AT, MAPPED_AT + size, 0, NUMBER };
 	uint64_t words[STACK_WORDS];
 	struct stack_copy copy = { .extent.start = STACK_AT,
 				   .bytes = (char *)words,
-				   .size = sizeof(words) };
+				   .size = sizeof(words),
+				   .state = { .registers.known = REGISTER_BIT(arch->frames->count) - 1,
+					      .address_mask = UINT64_MAX,
+					      .native = true } };
+	uint64_t *const values = copy.state.registers.values;
 	struct mappings space = { 0 };
 	struct unwinder *unwinder;
 
 	for (size_t i = 0; i < STACK_WORDS; i++)
 		words[i] = i % 2 ? MAPPED_AT + places->offsets[i / 2 % places->count] :
 				   STACK_AT + (i + 4) * sizeof(*words);
-	REQUIRE(!unwinder__new(arch__native(), binaries, &unwinder) &&
+	REQUIRE(!unwinder__new(arch, binaries, &unwinder) &&
 		mappings__map(&space, &mapping) >= 0);
 	for (size_t i = 0; i < places->count; i++) {
-		const struct user_regs regs = {
-			.ip = MAPPED_AT + places->offsets[i],
-			.sp = STACK_AT + (1 + i % 2) * sizeof(*words),
-			.bp = STACK_AT + 4 * sizeof(*words),
-			.cs = USER_CS,
-			.orig_ax = UINT64_MAX,
-		};
-
-		x86_frames.read_state(&regs, &copy.state);
+		values[arch->frames->link] = words[1 + i % 8 * 2];
+		values[arch->frames->ip] = MAPPED_AT + places->offsets[i];
+		values[arch->frames->sp] = STACK_AT + (1 + i % 2) * sizeof(*words);
+		values[arch->frames->fp] = STACK_AT + 4 * sizeof(*words);
 		REQUIRE(!unwinder__walk(unwinder, &space, &copy, &stack));
 		REQUIRE(stack.count <= USER_FRAMES_MAX);
 		unwinder__walk_cached(unwinder, &space, &copy, &stack);
@@ -132,7 +129,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (binary)
 		look_up_all(binary, size, &places);
 	if (places.count)
-		unwind(binaries, size, &places);
+		unwind(arch_of_code(binary__elf(binary)) ?: arch__native(), binaries, size, &places);
 	binaries__delete(binaries);
 	names__clear(&names);
 	return 0;

@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(code.fd >= 0);
 	REQUIRE(!binaries__new(&(struct binaries_opts){ fuzz__path("") }, &binaries));
 	if (!binaries__open(binaries, code.fd, "/binary", 0, &code.binary) &&
-	    is_native_code(binary__elf(code.binary)))
+	    arch_of_code(binary__elf(code.binary)))
 		decode_functions(&code);
 	binaries__delete(binaries);
 	close(code.fd);

@@ -131,17 +131,25 @@ static void expect_interrupt_counts(const struct counters span[2])
 		report_between("irq", span[0].after, span[1].before),
 		report_between("irq", span[0].before, span[1].after),
 	};
-	const int local_timer = 236;
+#ifdef __aarch64__
+	/* Both are irqs to the kernel. The guest's timer has this one. */
+	const char *const timer = " 11:", *const reschedule = "IPI0:";
+	const int timer_vector = 1, reschedule_vector = 2;
+#else
+	const char *const timer = "LOC:", *const reschedule = "RES:";
+	const int timer_vector = 236, reschedule_vector = 253;
+#endif
 
 	for (int number = 0; softirqs[number]; number++)
 		expect_count(&seen, "softirq", number, softirqs[number]);
 	for (int number = 0; number < 256; number++) {
 		const char *label = test__format(" %d:", number);
 
-		if (strstr(span[0].irqs, label) || count_of(seen.outer, "irq", number))
+		if ((strstr(span[0].irqs, label) && strcmp(label, timer) != 0) || count_of(seen.outer, "irq", number))
 			expect_count(&seen, "irq", number, label);
 	}
-	expect_count(&seen, "vector", local_timer, "LOC:");
+	expect_count(&seen, "vector", timer_vector, timer);
+	expect_count(&seen, "vector", reschedule_vector, reschedule);
 	EXPECT_GT(rows__sum(rows__with_str(seen.inner, "kind", "irq"), "count"), 100);
 	EXPECT_GT(rows__sum(rows__with_str(seen.inner, "kind", "softirq"), "count"), 10);
 }

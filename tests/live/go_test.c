@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "live/live.h"
@@ -54,6 +55,12 @@ static const char *describe(const json_t *row)
 	return text;
 }
 
+/* The vDSO of arm64 has no CFI, so its caller cannot but be a guess. */
+static bool is_guessed(const json_t *row)
+{
+	return json_array_size(row__get(row, "guessed")) && !strstr(describe(row), " __kernel_");
+}
+
 /* Some stacks match the first pattern, and nearly all of those match the second, with no guess. */
 static void expect_stacks(const json_t *rows, const char *inner, const char *whole)
 {
@@ -63,7 +70,7 @@ static void expect_stacks(const json_t *rows, const char *inner, const char *who
 		if (row__is_null(row, "ended") || fnmatch(inner, describe(row), 0))
 			continue;
 		all += row__int(row, "total_ns");
-		if (!fnmatch(whole, describe(row), 0) && !json_array_size(row__get(row, "guessed")))
+		if (!fnmatch(whole, describe(row), 0) && !is_guessed(row))
 			good += row__int(row, "total_ns");
 		else
 			printf("%s\n  is not %s\n", describe(row), whole);
@@ -230,6 +237,8 @@ static const char *record_altered(const char *mark, const char *old, const char 
 	unlink(PROGRAM);
 	test__write_file(PROGRAM, image, size);
 	RUN_OK("chmod", "+x", PROGRAM);
+	/* In a huge page, a stack would grow without a fault. */
+	ASSERT_EQ(0, prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
 	return RECORD("-g", "--stack-on", "fault", "--", PROGRAM)->err;
 }
 

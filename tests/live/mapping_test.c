@@ -30,6 +30,8 @@ TEST(generated_code_is_seen_whichever_way_it_came)
 		"protect_a_piece", "take_over",
 #ifdef __x86_64__
 		"protect_as_i386",
+#else
+		"fill_gap",
 #endif
 	};
 
@@ -106,7 +108,7 @@ TEST_HOST(a_limit_on_open_files_is_named_as_what_cost_the_names)
 	const struct command *weft;
 
 	live__require_root();
-	weft = RUN_OK("prlimit", test__format("--nofile=%d", 256 + 10 * get_nprocs()),
+	weft = RUN_OK("prlimit", test__format("--nofile=%d", 256 + 12 * get_nprocs()),
 		      test__built("weft"), "record", "-g", "--", "sh", "-c", script, MAPPER);
 	EXPECT_CONTAINS("the limit on open files left", weft->err);
 	EXPECT_FALSE(strstr(weft->err, "missing"));

@@ -1,5 +1,6 @@
 /* A target's disk requests are its own, however they reach the disk and whoever issues them. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,6 +68,13 @@ TEST_VM(what_a_limit_holds_back_belongs_to_the_task_that_asked)
 	RECORD("-e", "block", "--", "sh", "-c", script, live__workload("disk_io"), VM_DISK);
 	EXPECT_EQ(0, rmdir(CGROUP));
 	EXPECT_GT(row__int(live__info(), "duration_ns"), SECOND / 2);
+#ifdef __aarch64__
+	/* Programs attach to functions there since Linux 6.4. */
+	if (!strncmp(RUN_OK("uname", "-r")->out, "6.1.", strlen("6.1."))) {
+		EXPECT_CONTAINS("fentry on __blk_throtl_bio", WEFT_OK("check")->out);
+		return;
+	}
+#endif
 	expect_disk_io("nvme0n1");
 }
 

@@ -11,6 +11,23 @@
 
 #define BUILD(compiler, ...) RUN_OK(compiler, "-O2", "-D_GNU_SOURCE", "-pthread", __VA_ARGS__)
 
+/*
+ * On arm64 a frame record is at the bottom of its frame, so it lies beneath an array, and does not tell the stack pointer, which makes one more frame a guess. The vDSO has no CFI, musl comes to main() by jumps alone, and Go reads the clock in another function.
+ */
+#ifdef __aarch64__
+#define BIG_ARRAY " truncated: play big_array inner wait_here "
+#define JIT_CHAIN " main play? jit? [jit] inner wait_here "
+#define VDSO_CALLER " main play read_clock clock_gettime? "
+#define MUSL_ROOT " root: libc"
+#define GO_CLOCK  " runtime.walltime "
+#else
+#define BIG_ARRAY " truncated: big_array inner wait_here "
+#define JIT_CHAIN " main play jit? [jit] inner wait_here "
+#define VDSO_CALLER " main play read_clock clock_gettime "
+#define MUSL_ROOT " root: _start? "
+#define GO_CLOCK  " time.now clock_gettime "
+#endif
+
 static const char source[] = TEST_SOURCE_DIR "/workloads/call_chains.c";
 static const char go_source[] = TEST_SOURCE_DIR "/workloads/call_chains.go";
 
@@ -90,7 +107,7 @@ TEST(unwinds_threads_handlers_and_odd_frames)
 		" main play in_clone ",
 		" main play in_vfork ",
 		" main play odd odd_cfi inner wait_here ",
-		" main play jit? [jit] inner wait_here ",
+		JIT_CHAIN,
 	};
 
 	unwind__record(ARGV("--", "sh", "-c", script, CHAINS));
@@ -101,7 +118,7 @@ TEST(unwinds_threads_handlers_and_odd_frames)
 	expect_whole(" handler inner wait_here ",
 		     find_stack("--off-cpu", " play on_signal_stack in_handler interrupted "));
 	find_stack("--off-cpu", " bad-frame: endless_cfi inner wait_here ");
-	find_stack("--off-cpu", " truncated: big_array inner wait_here ");
+	find_stack("--off-cpu", BIG_ARRAY);
 }
 
 TEST(a_stack_goes_on_from_a_signal_stack_at_attach_too)
@@ -176,7 +193,7 @@ TEST_HOST(libunwind_needs_no_eh_frame_hdr)
 
 TEST_HOST(debug_frame_serves_from_the_file_or_its_debug_file)
 {
-	BUILD("gcc", "-g", "-gz", "-fno-asynchronous-unwind-tables", source, "-o", "program");
+	BUILD("gcc", "-g", "-gz", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", source, "-o", "program");
 	EXPECT_CONTAINS(".debug_frame", RUN_OK("readelf", "-SW", "program")->out);
 	expect_plain_chain("./program");
 
@@ -195,7 +212,7 @@ TEST_HOST(musl_gives_the_same_chain)
 
 		BUILD("musl-gcc", kinds[i], source, "-o", "program");
 		stack = wait_of("./program", "plain");
-		EXPECT_CONTAINS(" root: _start? ", stack);
+		EXPECT_CONTAINS(MUSL_ROOT, stack);
 		EXPECT_CONTAINS(" main play plain inner wait_here? nanosleep? ", stack);
 		expect_whole(" main play in_handler interrupted ",
 			     wait_of("./program", "in_handler"));
@@ -214,10 +231,12 @@ TEST_HOST(samples_go_through_the_vdso)
 			continue;
 		in_vdso += row__int(row, "count");
 		expect_whole(" _start ", describe(row));
+#ifndef __aarch64__
 		EXPECT_FALSE(strchr(describe(row), '?'));
+#endif
 	}
 	EXPECT_GE(in_vdso, 20);
-	find_stack("--on-cpu", " main play read_clock clock_gettime ");
+	find_stack("--on-cpu", VDSO_CALLER);
 }
 
 TEST_HOST(go_is_whole_with_debug_frame_and_without)
@@ -232,7 +251,7 @@ TEST_HOST(go_is_whole_with_debug_frame_and_without)
 	expect_whole(" main.outer main.inner runtime.ReadMemStats ",
 		     find_stack("--on-cpu", " runtime.systemstack runtime."));
 	expect_whole(" main.outer main.inner time.Now ",
-		     find_stack("--on-cpu", " time.now clock_gettime "));
+		     find_stack("--on-cpu", GO_CLOCK));
 
 	RUN_OK("env", cache, home, "go", "build", "-ldflags=-w", "-o", "program", go_source);
 	unwind__record(ARGV("-F", "999", "--", "./program"));

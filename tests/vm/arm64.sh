@@ -25,9 +25,14 @@ note_libraries() {
 # The loader looks in /lib last, so the libraries of the build serve where Debian has none.
 add_programs() {
 	add_file "$debian/files/usr/bin/busybox" bin
+	for name in ld-linux-aarch64.so.1 aarch64-linux-gnu/libc.so.6 aarch64-linux-gnu/libresolv.so.2; do
+		add_file "$debian/files/usr/lib/$name" "usr/lib/$(dirname $name)"
+	done
 	for name in aarch64-linux-gnu aarch64-linux-musl ld-linux-aarch64.so.1 ld-musl-aarch64.so.1; do
 		ln -s "../usr/lib/$name" "$root/lib/"
 	done
+	mkdir -p "$root/usr/local/bin"
+	ln -s /usr/bin/redis-check-rdb "$root/usr/local/bin/"
 	for _ in 1 2 3; do
 		sort -u "$work/libraries" | while read -r name; do
 			[ -e "$debian/files/usr/lib/aarch64-linux-gnu/$name" ] ||

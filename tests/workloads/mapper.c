@@ -11,6 +11,7 @@
  */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/personality.h>
 #include <sys/shm.h>
 
@@ -163,6 +164,26 @@ static FRAME void take_over(void)
 	run(memory);
 }
 
+#ifdef __aarch64__
+/* The kernel leaves a gap after the loader's code, where its segments are aligned for large pages. */
+static FRAME void fill_gap(void)
+{
+	char *at = (char *)getauxval(AT_BASE), *memory;
+
+	do {
+		at += PAGE;
+		memory = mmap(at, PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+			      -1, 0);
+	} while (memory == MAP_FAILED && errno == EEXIST);
+	CHECK(memory == at);
+	while (mmap(at += PAGE, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
+		    0) != MAP_FAILED && at - memory < 2 * PAGE_MAX)
+		;
+	CHECK(!mprotect(write_code(memory), PAGE, READ_EXEC));
+	run(memory);
+}
+#endif
+
 static FRAME void generate(void)
 {
 	protect_several();
@@ -177,6 +198,9 @@ static FRAME void generate(void)
 	map_cache();
 	protect_a_piece();
 	take_over();
+#ifdef __aarch64__
+	fill_gap();
+#endif
 }
 
 /* A section that fills its page. */

@@ -17,7 +17,7 @@ static void survive(int number)
 
 #ifdef __aarch64__
 /* It divides by zero without a trap. */
-#define FIRST	     "mov x0, #2; blr x0"
+#define FIRST	     "adr x0, . + 2; br x0"
 #define FIRST_SIGNAL SIGBUS
 #define BREAKPOINT   "brk 0"
 #define PROTECTION   "mov x0, #-4096; ldr x0, [x0]"

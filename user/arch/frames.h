@@ -60,6 +60,7 @@ struct arch_frames {
 	uint8_t link; /* where CFI has the return address: a register of its own, or ip */
 	uint64_t preserved; /* a bit for each that a call leaves as it was */
 	uint8_t call_pushes; /* bytes */
+	uint8_t signing_op; /* of CFI, which says that the return address is signed; or 0 */
 
 	size_t regs_size; /* of its struct user_regs */
 	void (*read_state)(const void *regs, struct user_state *state);

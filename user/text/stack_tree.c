@@ -262,7 +262,7 @@ static int print_tree(FILE *file, const struct profile *profile, const struct ca
 		      const struct stack_tree_opts *opts)
 {
 	const uint64_t min_ns =
-		(uint64_t)((long double)profile->total_ns * opts->min_percent / 100);
+		(uint64_t)((double)profile->total_ns * opts->min_percent / 100);
 	struct tree_printer printer = { .inverted = profile->inverted,
 					.nodes = tree->nodes.items,
 					.min_ns = min_ns };

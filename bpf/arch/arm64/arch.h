@@ -53,6 +53,15 @@ static __always_inline __u64 thread_pointer(const struct task_struct *task)
 	return task->thread.uw.tp_value;
 }
 
+static __always_inline __u64 robust_list_of(const struct task_struct *task)
+{
+	const struct task_struct___7_3 *newer = (const void *)task;
+
+	if (bpf_core_field_exists(task->robust_list))
+		return (__u64)BPF_CORE_READ(task, robust_list);
+	return bpf_core_field_exists(newer->futex) ? (__u64)BPF_CORE_READ(newer, futex.robust_list) : 0;
+}
+
 static __always_inline bool is_in_glibc_pthread(__u64 thread_pointer, __u64 address)
 {
 	return thread_pointer - address - GLIBC_PTHREAD_MIN < GLIBC_PTHREAD_MAX - GLIBC_PTHREAD_MIN;
@@ -62,7 +71,7 @@ static __always_inline bool is_in_glibc_pthread(__u64 thread_pointer, __u64 addr
 static __always_inline __u64 pthread_of(const struct task_struct *task)
 {
 	const __u64 end = thread_pointer(task);
-	const __u64 list = (__u64)BPF_CORE_READ(task, robust_list);
+	const __u64 list = robust_list_of(task);
 	const __u64 tid = (__u64)BPF_CORE_READ(task, clear_child_tid);
 
 	if (is_in_glibc_pthread(end, list))

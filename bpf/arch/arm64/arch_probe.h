@@ -3,18 +3,15 @@
 #ifndef WEFT_BPF_ARCH_ARM64_ARCH_PROBE_H
 #define WEFT_BPF_ARCH_ARM64_ARCH_PROBE_H
 
-#include <linux/auxvec.h>
-
 #include "arch.h"
 #include "arch_conditions.h"
+#include "core/auxv.h"
 #include "families/calls/operand.h"
 
 #define PSTATE_V 28
 #define PSTATE_C 29
 #define PSTATE_Z 30
 #define PSTATE_N 31
-
-#define AUXV_ENTRIES 24
 
 static __always_inline bool flags_hold(__u64 pstate, __u8 pair)
 {
@@ -54,17 +51,10 @@ static __always_inline __u64 return_address(const struct pt_regs *regs)
 /* glibc takes it from the second half of the random bytes that the kernel gives a program. */
 static __always_inline __u64 glibc_pointer_guard(const struct mm_struct *mm)
 {
-	const __u64 *auxv = (const void *)mm + bpf_core_field_offset(struct mm_struct, saved_auxv);
-	__u64 entry[2], guard = 0;
+	__u64 guard;
 
-	for (int i = 0; i < AUXV_ENTRIES; i++) {
-		bpf_probe_read_kernel(entry, sizeof(entry), auxv + 2 * i);
-		if (entry[0] == AT_RANDOM) {
-			bpf_copy_from_user(&guard, sizeof(guard),
-					   (const void *)(entry[1] + sizeof(guard)));
-			break;
-		}
-	}
+	bpf_copy_from_user(&guard, sizeof(guard),
+			   (const void *)(auxv__value((__u64)mm, AT_RANDOM) + sizeof(guard)));
 	return guard;
 }
 

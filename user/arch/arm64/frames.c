@@ -1,4 +1,5 @@
 /* The registers of arm64, and the rules of the code that comes without CFI. */
+#include <dwarf.h>
 #include <string.h>
 
 #include "arch/arm64/arch_regs.h"
@@ -147,6 +148,7 @@ const struct arch_frames arm64_frames = {
 	.link = ARM64_LR,
 	.result = ARM64_X0,
 	.preserved = ARM64_PRESERVED,
+	.signing_op = DW_CFA_AARCH64_negate_ra_state,
 	.regs_size = sizeof(struct user_regs),
 	.read_state = read_state,
 	.follows_call = arm64__follows_call,

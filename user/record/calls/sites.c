@@ -6,12 +6,18 @@
 #include "arch/arch.h"
 #include "symbols/matching.h"
 
-bool is_native_code(Elf *elf)
+const struct arch *arch_of_code(Elf *elf)
 {
 	GElf_Ehdr header;
 
-	return gelf_getehdr(elf, &header) && header.e_machine == arch__native()->elf_machine &&
-	       gelf_getclass(elf) == ELFCLASS64;
+	if (!gelf_getehdr(elf, &header) || gelf_getclass(elf) != ELFCLASS64)
+		return NULL;
+	return arch__of_elf(header.e_machine);
+}
+
+bool is_native_code(Elf *elf)
+{
+	return arch_of_code(elf) == arch__native();
 }
 
 static const char *read_code(const void *ctx, const struct code_range *range, uint8_t *bytes)
@@ -54,6 +60,6 @@ int code_file__find_sites(const struct code_file *file, const struct symbol *fun
 		result->why_not =
 			"it is an ifunc, which only chooses the function that does the work";
 	else
-		return arch__native()->probes->find_sites(&code, result);
+		return arch_of_code(binary__elf(file->binary))->probes->find_sites(&code, result);
 	return 0;
 }

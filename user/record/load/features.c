@@ -13,6 +13,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "arch_faults.h"
 #include "base/hashmap.h"
 #include "base/log.h"
 #include "base/util.h"
@@ -23,9 +24,9 @@
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
-/* Maps, programs and links; and for each CPU a ring and five perf events with their links. */
+/* Maps, programs and links; and for each CPU a ring and four or five perf events with their links. */
 #define DESCRIPTORS	    256
-#define DESCRIPTORS_PER_CPU 12
+#define DESCRIPTORS_PER_CPU (FAULTS_HAVE_TRACEPOINTS ? 10 : 12)
 
 /* A program and a link for each spare, of up to 32 programs. */
 #define DESCRIPTORS_OF_SPARES (2 * COPIES * 32)

@@ -229,6 +229,12 @@ static int compare_ranges(const void *a, const void *b)
 	return COMPARE(((const struct fde_range *)a)->start, ((const struct fde_range *)b)->start);
 }
 
+/* libunwind 1.6 takes that instruction for one of SPARC's, and makes up registers. */
+static bool may_sign(const struct arch_frames *arch, const uint8_t *start, const uint8_t *end)
+{
+	return arch->signing_op && memchr(start, arch->signing_op, (size_t)(end - start));
+}
+
 /*
  * The file's own index may be missing or damaged. This takes each range to be relative and of 32
  * bits, as compilers write it; libunwind reads it again, and refuses an entry where that is wrong.
@@ -245,6 +251,8 @@ static int index_fdes(struct cfi *cfi, Elf_Data *data, uint64_t section_address)
 
 		if (dwarf_cfi_cie_p(&entry) ||
 		    entry.fde.end - entry.fde.start < (long)sizeof(fields))
+			continue;
+		if (may_sign(cfi->arch->frames, entry.fde.start + sizeof(fields), entry.fde.end))
 			continue;
 		memcpy(fields, entry.fde.start, sizeof(fields));
 		range.start = section_address + (entry.fde.start - (uint8_t *)data->d_buf) +

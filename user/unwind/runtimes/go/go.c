@@ -42,6 +42,7 @@ static const struct special {
 	{ "runtime.cgocallback", ROLE_MOVES, MOVE_CALLBACK },
 	{ "runtime.nanotime1", ROLE_MOVES, MOVE_VDSO },
 	{ "runtime.vgetrandom1", ROLE_MOVES, MOVE_VDSO },
+	{ "runtime.walltime", ROLE_MOVES, MOVE_VDSO },
 	{ "time.now", ROLE_MOVES, MOVE_VDSO },
 	{ "runtime.execute", ROLE_MOVES, MOVE_SCHEDULE },
 	{ "runtime.coroswitch_m", ROLE_MOVES, MOVE_SCHEDULE },

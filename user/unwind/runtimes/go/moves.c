@@ -73,14 +73,14 @@ static enum stack_end from_foreign(const struct move *move, uint8_t g_offset)
 static enum stack_end from_callback(const struct move *move, const struct rule *rule)
 {
 	const uint64_t size = (uint64_t)rule->cfa.offset;
-	const uint64_t fp = move->registers->values[move->arch->fp];
+	const uint64_t sp = move->arch->go->sp_of_frame(move->registers->values[move->arch->fp], size);
 
 	if (!registers__knows(move->registers, move->arch->fp) ||
-	    stack_copy__in_second(move->copy, fp) ==
+	    stack_copy__in_second(move->copy, sp) ==
 		    stack_copy__in_second(move->copy, *sp_of(move)))
 		return END_TRUNCATED;
 	*move->memo = *sp_of(move) + size;
-	*sp_of(move) = move->arch->go->sp_of_frame(fp, size);
+	*sp_of(move) = sp;
 	return GO_ON;
 }
 
