@@ -2,13 +2,14 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "live/attach.h"
 
 #define ID "c0ffee00d15ea5e0123456789abcdef0123456789abcdef0123456789abcdef0"
 
-/* The bundle's root is "root". Both lists are JSON. The root of the guest cannot be pivoted. */
-static const char *const *bundle(const char *id, const char *args, const char *capabilities)
+/* The bundle's root is "root". The lists are JSON. The root of the guest cannot be pivoted. */
+static const char *const *bundle_with(const char *namespaces, const char *id, const char *args, const char *capabilities)
 {
 	const char *config = test__format(
 		"{\"ociVersion\":\"1.0.0\",\"root\":{\"path\":\"root\"},"
@@ -17,14 +18,26 @@ static const char *const *bundle(const char *id, const char *args, const char *c
 		"\"mounts\":[{\"destination\":\"/proc\",\"type\":\"proc\",\"source\":\"proc\"},"
 		"{\"destination\":\"/dev\",\"type\":\"tmpfs\",\"source\":\"tmpfs\"},"
 		"{\"destination\":\"/sys\",\"type\":\"sysfs\",\"source\":\"sysfs\",\"options\":[\"ro\"]}],"
-		"\"linux\":{\"namespaces\":[{\"type\":\"mount\"},{\"type\":\"pid\"},{\"type\":\"cgroup\"}]}}",
-		args, capabilities, capabilities, capabilities);
+		"\"linux\":{\"namespaces\":[%s{\"type\":\"mount\"},{\"type\":\"cgroup\"}]}}",
+		args, capabilities, capabilities, capabilities, namespaces);
 	const char **argv = test__keep(calloc(6, sizeof(*argv)));
 
 	test__write_file("config.json", config, strlen(config));
 	memcpy((void *)argv, (const void *)ARGV("crun", "run", "--no-pivot", id),
 	       4 * sizeof(*argv));
 	return argv;
+}
+
+static const char *const *bundle(const char *id, const char *args, const char *capabilities)
+{
+	return bundle_with("{\"type\":\"pid\"},", id, args, capabilities);
+}
+
+static void unpack_image(void)
+{
+	RUN_OK("sh", "-c",
+	       "mkdir root && tar -xf $0 && tar -C root -xf $(sed 's/.*\\[\"//; s/\".*//' manifest.json)",
+	       test__built("static/weft-image.tar"));
 }
 
 static void add_program(const char *workload)
@@ -90,9 +103,7 @@ TEST_VM(the_image_records_in_a_container_and_says_what_that_lacks)
 	const char *enough = "\"CAP_BPF\",\"CAP_PERFMON\"";
 	const char *out;
 
-	RUN_OK("sh", "-c",
-	       "mkdir root && tar -xf $0 && tar -C root -xf $(sed 's/.*\\[\"//; s/\".*//' manifest.json)",
-	       test__built("static/weft-image.tar"));
+	unpack_image();
 	add_program("poller_static");
 	EXPECT_CONTAINS(
 		"--cap-add BPF",
@@ -108,6 +119,27 @@ TEST_VM(the_image_records_in_a_container_and_says_what_that_lacks)
 		       enough))));
 	EXPECT_CONTAINS("\"main\"",
 			WEFT_OK("stacks", "--off-cpu", "--json", "root/weft.data")->out);
+}
+
+/* As docker run --pid=host does it. The other container's files are out of its sight. */
+TEST_VM(the_image_with_the_hosts_pids_records_another_container)
+{
+	const char *all = "\"CAP_SYS_ADMIN\",\"CAP_SYS_PTRACE\",\"CAP_SYSLOG\",\"CAP_DAC_READ_SEARCH\"";
+	const char *args = "\"/usr/bin/weft\",\"record\",\"-g\",\"-d300ms\",\"--container=shop\"";
+	struct service service;
+
+	add_program("service_static");
+	service = service__start(bundle("shop", "\"/program\"", ""));
+	ASSERT_EQ(0, mkdir("tracer", 0755) || chdir("tracer"));
+	unpack_image();
+	command__require_success(command__wait(command__start(bundle_with("", "t", args, all))));
+	RUN_OK("crun", "kill", "shop", "KILL");
+	command__wait(service.command);
+
+	ASSERT_EQ(0, chdir("root"));
+	EXPECT_CONTAINS("With the container shop.", WEFT_OK("report")->out);
+	EXPECT_CONTAINS("\"main\"", WEFT_OK("stacks", "--off-cpu", "--json", "--ns-pid", "1")->out);
+	EXPECT_GT(row__int(rows__at(REPORT("thread"), 0), "pid"), 1);
 }
 
 TEST_VM(a_unit_on_cgroup_v1_is_recorded_as_its_processes)

@@ -8,7 +8,7 @@ modules="$modules ext4 virtio_blk virtio_pci"
 if [ "$kernel" = arm64-6.1 ]; then
 	suite=bookworm cpu=cortex-a72
 else
-	suite=trixie cpu=max,pauth-impdef=on,sve=off,sme=off
+	suite=trixie cpu=${WEFT_VM_CPU:-max,pauth-impdef=on,sve=off,sme=off}
 fi
 debian=$("$top/tests/vm/root" $suite)
 

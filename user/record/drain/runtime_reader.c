@@ -90,7 +90,7 @@ static void note_refusal(struct runtime_reader *reader, const struct process_mem
 		return;
 	reader->told_of_refusal = true;
 	log_warning(
-		"cannot read the memory of process %u, so its runtime's frames lack names. That needs CAP_SYS_PTRACE",
+		"cannot read the memory of process %u, so its runtime's frames lack names. That needs CAP_SYS_PTRACE, and a kernel with process_vm_readv",
 		memory->pid ?: memory->tid);
 }
 

@@ -45,7 +45,7 @@ bool memory__read_live(struct process_memory *memory, uint64_t address, void *to
 	}
 	memory->read_live = true;
 	memory->gone |= got == -ESRCH;
-	memory->refused |= got == -EPERM;
+	memory->refused |= got == -EPERM || got == -ENOSYS;
 	if (got == (ssize_t)size)
 		return true;
 	memset(to, 0, size);
