@@ -22,6 +22,7 @@ CC := $(CROSS)/bin/gcc $(SYSROOT_FLAGS)
 CXX := $(CROSS)/bin/g++ $(SYSROOT_FLAGS)
 BINUTILS := $(CROSS)/bin/
 AR := $(BINUTILS)ar
+CROSS_TIDY_FLAGS := --target=$(TRIPLE) --sysroot=$(SYSROOT)
 endif
 
 .PHONY: cross-tools

@@ -8,8 +8,9 @@ JAVA_FILES := $(call find_files,tests,*.java)
 PYTHON_FILES := $(call find_files,docs tests,*.py)
 JS_FILES := $(call find_files,web tests,*.js)
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!/bin/(busybox |ba)?sh' .ci docs/examples packaging scripts tests) \
-	packaging/completion.bash
-TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	packaging/completion.bash $(wildcard tests/vm/*.sh)
+TIDY_FILES := $(filter-out $(ELSEWHERE),$(filter %.c,$(C_FILES)))
+TIDY_STAMPS := $(TIDY_FILES:%=$(OUT)/tidy/%.ok)
 
 # The analyzer's default budget of 225,000 nodes a function costs minutes and finds little more.
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics \
@@ -20,7 +21,7 @@ BLACK := /usr/bin/python3 -m black --quiet --line-length 100
 # Where objects are compiled with -Werror. A directory that was built so already saves the work.
 LINT_OUT := build/lint
 
-LINTS := $(addprefix lint-,awk format go java js layers python shell tidy)
+LINTS := $(addprefix lint-,arm64 awk format go java js layers python shell tidy)
 
 .PHONY: format lint $(LINTS)
 
@@ -68,14 +69,21 @@ lint-python:
 	$(Q)/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_FILES)
 
 lint-shell:
-	$(Q)shellcheck $(SHELL_SCRIPTS)
+	$(Q)shellcheck --external-sources $(SHELL_SCRIPTS)
 
 lint-tidy: $(TIDY_STAMPS)
+
+# What this machine's build leaves out: these BPF files have all the headers of bpf/arch/ among them.
+ARM64_TIDY_FILES := user/arch/arm64/native/native.c $(addprefix bpf/,families/calls/call.bpf.c \
+	families/trap.bpf.c runtimes/jvm/jvm.bpf.c stacks/mapping.bpf.c stacks/stack.bpf.c)
+
+lint-arm64:
+	$(Q)$(MAKE) ARCH=arm64 OUT=build/arm64 $(ARM64_TIDY_FILES:%=build/arm64/tidy/%.ok)
 
 # A stamp depends on the file's object: that brings in its headers, and gcc's own warnings.
 $(OUT)/tidy/%.c.ok: %.c $(OUT)/obj/%.o .clang-tidy
 	$(call say,TIDY,$<)
-	$(Q)$(TIDY) $(USER_FLAGS) $(TEST_FLAGS) $(VERSION_FLAG) && touch $@
+	$(Q)$(TIDY) $(CROSS_TIDY_FLAGS) $(USER_FLAGS) $(TEST_FLAGS) $(VERSION_FLAG) && touch $@
 
 $(OUT)/tidy/bpf/%.c.ok: bpf/%.c $(GEN)/bpf/%.o .clang-tidy
 	$(call say,TIDY,$<)
@@ -86,4 +94,4 @@ $(OUT)/tidy/tests/workloads/%.c.ok: tests/workloads/%.c $(OUT)/tests/workloads/%
 	$(Q)$(TIDY) $(USER_FLAGS) $(if $(filter %_32,$*),-m32) && touch $@
 
 # Named here so that make does not delete them as intermediate files.
-lint-tidy: $(WORKLOADS) $(call objects,$(filter-out bpf/% tests/workloads/%,$(filter %.c,$(C_FILES))))
+lint-tidy: $(WORKLOADS) $(call objects,$(filter-out bpf/% tests/workloads/%,$(TIDY_FILES)))

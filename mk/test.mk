@@ -13,8 +13,15 @@ pairs = $(shell echo $(1) | sed -E 's/([^ ]+) ([^ ]+)/\1+\2/g')
 VM_SUITES = $(call pairs,$(KERNELS:%=vm-%))
 KERNEL_SUITES := live+core-6.1
 # Two queues of about equal length. The newest kernel's verifier is slow under emulation.
-FIRST_QUEUE := live,core-rt,core-6.12,clang-6.1,clang-6.12
-ALL_KERNEL_SUITES := $(FIRST_QUEUE)+core-6.1,core-newest,clang-newest,clang-rt,absent-cpus
+FIRST_QUEUE := live,core-rt,core-6.12,clang-6.1,clang-6.12,core-arm64-16k
+SECOND_QUEUE := core-6.1,core-newest,clang-newest,clang-rt,absent-cpus,both-ways
+# BRIEF=1 leaves out what takes most of an hour: all of arm64 but a part, and Debian 13.
+ifdef BRIEF
+ALL_KERNEL_SUITES := $(FIRST_QUEUE)+$(SECOND_QUEUE),core-arm64-6.1
+else
+ALL_KERNEL_SUITES := $(FIRST_QUEUE)+$(SECOND_QUEUE),debian-13 \
+	vm-arm64-6.1,host-trixie,core-arm64-64k+host-bookworm
+endif
 
 suite_objects = $(call objects,$(wildcard tests/$(1)/*.c))
 HARNESS := $(call suite_objects,harness)
@@ -140,6 +147,7 @@ test:
 test-all:
 	$(Q)scripts/install-packages build test test-all
 	$(Q)$(MAKE) $(JOBS) fetch-runtimes fetch-viewers clang-program
+	$(Q)$(MAKE) $(JOBS) ARCH=arm64 build/arm64/tests/live
 	$(Q)$(MAKE) test KERNEL_SUITES='$(ALL_KERNEL_SUITES)'
 
 demo:

@@ -10,7 +10,8 @@ __noinline __u64 auxv__value(__u64 mm, __u64 type)
 	__u64 entry[2];
 
 	for (__u64 i = 0; i < ENTRIES_MAX; i++) {
-		bpf_probe_read_kernel(entry, sizeof(entry), (const void *)(start + i * sizeof(entry)));
+		bpf_probe_read_kernel(entry, sizeof(entry),
+				      (const void *)(start + i * sizeof(entry)));
 		if (entry[0] == type)
 			return entry[1];
 	}

@@ -86,7 +86,8 @@ static __always_inline bool go__is_called_back(struct task_struct *other, const 
 {
 	__u64 before;
 
-	return read_memory(other, &before, sizeof(before), system->saved_sp + GO_CALLBACK_SAVED_SP) &&
+	return read_memory(other, &before, sizeof(before),
+			   system->saved_sp + GO_CALLBACK_SAVED_SP) &&
 	       before - system->saved_sp + GO_SYSTEM_STACK_MAX < 2 * GO_SYSTEM_STACK_MAX;
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <linux/magic.h>
 
+#include "core/auxv.h"
 #include "core/task.h"
 #include "stacks/mapped_file.h"
-#include "core/auxv.h"
 
 /* In how many mappings the copy of a library's code may be. */
 #define PIECES_MAX 16

@@ -232,8 +232,8 @@ __noinline int mapping__region_of_store(struct region *region, __u64 address)
 	}
 	if (mapping_call_in(regs) == CALL_MPROTECT && !region->file) {
 		region->start = syscall_argument(regs, 0);
-		region->end = region->start +
-			      ((syscall_argument(regs, 1) + config.page_size - 1) & -config.page_size);
+		region->end = region->start + ((syscall_argument(regs, 1) + config.page_size - 1) &
+					       -config.page_size);
 		return asks_for_code(syscall_argument(regs, 2));
 	}
 	region->offset += BPF_CORE_READ(state, index) - region->start;

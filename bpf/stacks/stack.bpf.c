@@ -228,8 +228,8 @@ static __noinline void hide_probes(const struct task_struct *task, const struct 
 	}
 	if (link_register(regs) == repair.trampoline)
 		set_link_register(regs, repair.original);
-	bpf_loop(2 * MAX_URETPROBE_DEPTH + config.stack_bytes / sizeof(__u64), restore_return_address,
-		 &repair, 0);
+	bpf_loop(2 * MAX_URETPROBE_DEPTH + config.stack_bytes / sizeof(__u64),
+		 restore_return_address, &repair, 0);
 }
 
 static __always_inline void finish_copy(struct stack_scratch *scratch,

@@ -74,7 +74,8 @@ static void look_up_all(struct binary *binary, size_t size, struct places *place
 }
 
 /* Unwinds from each place, over a stack of return addresses and frame pointers. */
-static void unwind(const struct arch *arch, struct binaries *binaries, size_t size, const struct places *places)
+static void unwind(const struct arch *arch, struct binaries *binaries, size_t size,
+		   const struct places *places)
 {
 	static struct user_stack stack;
 	const struct mapping mapping = { MAPPED_AT, MAPPED_AT + size, 0, NUMBER };
@@ -82,7 +83,8 @@ static void unwind(const struct arch *arch, struct binaries *binaries, size_t si
 	struct stack_copy copy = { .extent.start = STACK_AT,
 				   .bytes = (char *)words,
 				   .size = sizeof(words),
-				   .state = { .registers.known = REGISTER_BIT(arch->frames->count) - 1,
+				   .state = { .registers.known = REGISTER_BIT(arch->frames->count) -
+								 1,
 					      .address_mask = UINT64_MAX,
 					      .native = true } };
 	uint64_t *const values = copy.state.registers.values;
@@ -92,8 +94,7 @@ static void unwind(const struct arch *arch, struct binaries *binaries, size_t si
 	for (size_t i = 0; i < STACK_WORDS; i++)
 		words[i] = i % 2 ? MAPPED_AT + places->offsets[i / 2 % places->count] :
 				   STACK_AT + (i + 4) * sizeof(*words);
-	REQUIRE(!unwinder__new(arch, binaries, &unwinder) &&
-		mappings__map(&space, &mapping) >= 0);
+	REQUIRE(!unwinder__new(arch, binaries, &unwinder) && mappings__map(&space, &mapping) >= 0);
 	for (size_t i = 0; i < places->count; i++) {
 		values[arch->frames->link] = words[1 + i % 8 * 2];
 		values[arch->frames->ip] = MAPPED_AT + places->offsets[i];
@@ -129,7 +130,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (binary)
 		look_up_all(binary, size, &places);
 	if (places.count)
-		unwind(arch_of_code(binary__elf(binary)) ?: arch__native(), binaries, size, &places);
+		unwind(arch_of_code(binary__elf(binary)) ?: arch__native(), binaries, size,
+		       &places);
 	binaries__delete(binaries);
 	names__clear(&names);
 	return 0;

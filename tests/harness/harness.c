@@ -17,10 +17,10 @@
 
 #include "ui/messages.h"
 
-#define EXIT_SKIPPED	4
-#define TIMEOUT_SECONDS 120
+#define EXIT_SKIPPED	 4
+#define TIMEOUT_SECONDS	 120
 #define EMULATION_FACTOR 10
-#define SLOW_SECONDS	5
+#define SLOW_SECONDS	 5
 
 enum outcome {
 	PASSED,

@@ -145,7 +145,8 @@ static void expect_interrupt_counts(const struct counters span[2])
 	for (int number = 0; number < 256; number++) {
 		const char *label = test__format(" %d:", number);
 
-		if ((strstr(span[0].irqs, label) && strcmp(label, timer) != 0) || count_of(seen.outer, "irq", number))
+		if ((strstr(span[0].irqs, label) && strcmp(label, timer) != 0) ||
+		    count_of(seen.outer, "irq", number))
 			expect_count(&seen, "irq", number, label);
 	}
 	expect_count(&seen, "vector", timer_vector, timer);

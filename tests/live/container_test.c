@@ -9,7 +9,8 @@
 #define ID "c0ffee00d15ea5e0123456789abcdef0123456789abcdef0123456789abcdef0"
 
 /* The bundle's root is "root". The lists are JSON. The root of the guest cannot be pivoted. */
-static const char *const *bundle_with(const char *namespaces, const char *id, const char *args, const char *capabilities)
+static const char *const *bundle_with(const char *namespaces, const char *id, const char *args,
+				      const char *capabilities)
 {
 	const char *config = test__format(
 		"{\"ociVersion\":\"1.0.0\",\"root\":{\"path\":\"root\"},"
@@ -124,7 +125,8 @@ TEST_VM(the_image_records_in_a_container_and_says_what_that_lacks)
 /* As docker run --pid=host does it. The other container's files are out of its sight. */
 TEST_VM(the_image_with_the_hosts_pids_records_another_container)
 {
-	const char *all = "\"CAP_SYS_ADMIN\",\"CAP_SYS_PTRACE\",\"CAP_SYSLOG\",\"CAP_DAC_READ_SEARCH\"";
+	const char *all =
+		"\"CAP_SYS_ADMIN\",\"CAP_SYS_PTRACE\",\"CAP_SYSLOG\",\"CAP_DAC_READ_SEARCH\"";
 	const char *args = "\"/usr/bin/weft\",\"record\",\"-g\",\"-d300ms\",\"--container=shop\"";
 	struct service service;
 

@@ -297,7 +297,8 @@ TEST_HOST(java_code_that_takes_the_place_of_other_code_never_has_its_name)
 					    "-XX:CompileCommand=compileonly,Mould*::*", "Churn")));
 	}
 	await_ready(&jvms);
-	weft = ATTACH("-g", "--stack-on", "syscall:access", "--stack-on", "syscall:faccessat", "-p", jvms.pids);
+	weft = ATTACH("-g", "--stack-on", "syscall:access", "--stack-on", "syscall:faccessat", "-p",
+		      jvms.pids);
 	let_finish(&jvms);
 	attach__finish(weft);
 	for (size_t i = 0; i < jvms.count; i++)

@@ -26,8 +26,8 @@ TEST(generated_code_is_seen_whichever_way_it_came)
 {
 	static const char *const ways[] = {
 		"protect_several", "protect_in_part", "move_and_grow",
-		"attach_segment",  "imply_exec",      "map_twice",	 "map_cache",
-		"protect_a_piece", "take_over",
+		"attach_segment",  "imply_exec",      "map_twice",
+		"map_cache",	   "protect_a_piece", "take_over",
 #ifdef __x86_64__
 		"protect_as_i386",
 #else

@@ -134,7 +134,8 @@ TEST(an_interrupt_without_a_tracepoint_is_not_taken_for_the_task_that_it_hit)
 	const json_t *account;
 	json_t *wakeups;
 
-	ASSERT_EQ(0, setenv("WEFT_DISABLE", "local_timer_entry,irq_handler_entry,softirq_entry", true));
+	ASSERT_EQ(0, setenv("WEFT_DISABLE", "local_timer_entry,irq_handler_entry,softirq_entry",
+			    true));
 	account = live__account(RECORD("--", live__workload("nap_beside_hog")));
 	wakeups = WEFT_ROWS("sql", test__format(sleeps, (long long)row__int(account, "sleeper")));
 

@@ -5,10 +5,22 @@
 #include "live/live.h"
 
 #ifdef __aarch64__
-enum { FIRST = 5, BREAKPOINT = 1, INVALID_OPCODE = 0, PROTECTION = 4, PAGE_FAULT = 3 };
+enum {
+	FIRST = 5,
+	BREAKPOINT = 1,
+	INVALID_OPCODE = 0,
+	PROTECTION = 4,
+	PAGE_FAULT = 3
+};
 #define FIRST_SIGNAL SIGBUS
 #else
-enum { FIRST = 0, BREAKPOINT = 3, INVALID_OPCODE = 6, PROTECTION = 13, PAGE_FAULT = 14 };
+enum {
+	FIRST = 0,
+	BREAKPOINT = 3,
+	INVALID_OPCODE = 6,
+	PROTECTION = 13,
+	PAGE_FAULT = 14
+};
 #define FIRST_SIGNAL SIGFPE
 #endif
 

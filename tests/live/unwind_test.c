@@ -15,17 +15,17 @@
  * On arm64 a frame record is at the bottom of its frame, so it lies beneath an array, and does not tell the stack pointer, which makes one more frame a guess. The vDSO has no CFI, musl comes to main() by jumps alone, and Go reads the clock in another function.
  */
 #ifdef __aarch64__
-#define BIG_ARRAY " truncated: play big_array inner wait_here "
-#define JIT_CHAIN " main play? jit? [jit] inner wait_here "
+#define BIG_ARRAY   " truncated: play big_array inner wait_here "
+#define JIT_CHAIN   " main play? jit? [jit] inner wait_here "
 #define VDSO_CALLER " main play read_clock clock_gettime? "
-#define MUSL_ROOT " root: libc"
-#define GO_CLOCK  " runtime.walltime "
+#define MUSL_ROOT   " root: libc"
+#define GO_CLOCK    " runtime.walltime "
 #else
-#define BIG_ARRAY " truncated: big_array inner wait_here "
-#define JIT_CHAIN " main play jit? [jit] inner wait_here "
+#define BIG_ARRAY   " truncated: big_array inner wait_here "
+#define JIT_CHAIN   " main play jit? [jit] inner wait_here "
 #define VDSO_CALLER " main play read_clock clock_gettime "
-#define MUSL_ROOT " root: _start? "
-#define GO_CLOCK  " time.now clock_gettime "
+#define MUSL_ROOT   " root: _start? "
+#define GO_CLOCK    " time.now clock_gettime "
 #endif
 
 static const char source[] = TEST_SOURCE_DIR "/workloads/call_chains.c";
@@ -193,7 +193,8 @@ TEST_HOST(libunwind_needs_no_eh_frame_hdr)
 
 TEST_HOST(debug_frame_serves_from_the_file_or_its_debug_file)
 {
-	BUILD("gcc", "-g", "-gz", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", source, "-o", "program");
+	BUILD("gcc", "-g", "-gz", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", source,
+	      "-o", "program");
 	EXPECT_CONTAINS(".debug_frame", RUN_OK("readelf", "-SW", "program")->out);
 	expect_plain_chain("./program");
 
@@ -250,8 +251,7 @@ TEST_HOST(go_is_whole_with_debug_frame_and_without)
 		     find_stack("--off-cpu", "syscall.Nanosleep"));
 	expect_whole(" main.outer main.inner runtime.ReadMemStats ",
 		     find_stack("--on-cpu", " runtime.systemstack runtime."));
-	expect_whole(" main.outer main.inner time.Now ",
-		     find_stack("--on-cpu", GO_CLOCK));
+	expect_whole(" main.outer main.inner time.Now ", find_stack("--on-cpu", GO_CLOCK));
 
 	RUN_OK("env", cache, home, "go", "build", "-ldflags=-w", "-o", "program", go_source);
 	unwind__record(ARGV("-F", "999", "--", "./program"));

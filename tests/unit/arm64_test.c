@@ -42,8 +42,9 @@ static const char *describe(bool found, const struct rule *rule)
 	for (unsigned int i = 0; i < rule->count; i++) {
 		const struct recipe *recipe = &rule->recipes[i];
 
-		text = recipe->load ? test__format("%s %u@%d", text, recipe->target, recipe->offset) :
-				      test__format("%s %u=%u", text, recipe->target, recipe->base);
+		text = recipe->load ?
+			       test__format("%s %u@%d", text, recipe->target, recipe->offset) :
+			       test__format("%s %u=%u", text, recipe->target, recipe->base);
 	}
 	return text;
 }
@@ -95,7 +96,8 @@ TEST(arm64_clone_is_told_from_fork)
 TEST(arm64_stubs_are_read_with_branch_protection_and_without)
 {
 	const uint32_t adrp = 0x90000110, load = 0xf9400e11, add = 0x91006210, jump = 0xd61f0220;
-	const uint32_t plt[] = { adrp, load, add, jump, INSN_BTI_C, adrp, load, add, 0xd503219f, jump };
+	const uint32_t plt[] = { adrp, load, add, jump,	      INSN_BTI_C,
+				 adrp, load, add, 0xd503219f, jump };
 	struct plt_place place = { (const unsigned char *)plt, sizeof(plt), START + 16 };
 	uint64_t slot;
 
@@ -130,11 +132,10 @@ static const char *sites(const uint32_t *words, size_t size)
 
 	ASSERT_EQ(0, arm64_probes.find_sites(&function, &found));
 	vec__for_each(&found.sites, site) {
-		text = test__format("%s%llu:%s%s%s ", text, (site->address - START) / INSN_SIZE,
-				    site->flags & SITE_ENTRY ? "e" : "",
-				    site->flags & SITE_RETURN ? "r" : "",
-				    site->flags & SITE_JUMP ? test__format("j%x", site->jump.condition) :
-							      "");
+		text = test__format(
+			"%s%llu:%s%s%s ", text, (site->address - START) / INSN_SIZE,
+			site->flags & SITE_ENTRY ? "e" : "", site->flags & SITE_RETURN ? "r" : "",
+			site->flags & SITE_JUMP ? test__format("j%x", site->jump.condition) : "");
 	}
 	vec__free(&found.sites);
 	return found.why_not ?: text;
@@ -145,7 +146,8 @@ TEST(arm64_entries_come_before_the_return_address_is_signed)
 	EXPECT_STREQ("0:e 7:r ", sites(WORDS(PLAIN_FUNCTION)));
 	EXPECT_STREQ("1:ejff ", sites(WORDS(INSN_BTI_C, JUMP_AWAY)));
 	/* Go: ldr x16, [x28, #16]; cmp sp, x16; b.ls */
-	EXPECT_STREQ("2:e 4:r ", sites(WORDS(0xf9400b90, 0xeb3063ff, 0x54000049, INSN_NOP, INSN_RET)));
+	EXPECT_STREQ("2:e 4:r ",
+		     sites(WORDS(0xf9400b90, 0xeb3063ff, 0x54000049, INSN_NOP, INSN_RET)));
 	EXPECT_STREQ(test__format("0:ej%x 1:r ", CONDITION_BIT_CLEAR + 2 * 63 + 1),
 		     sites(WORDS(TBNZ_AWAY, INSN_RET)));
 }
@@ -154,7 +156,8 @@ TEST(arm64_probes_keep_off_data_atomics_and_what_the_kernel_refuses)
 {
 	const uint32_t load_literal = 0x58000040, take_address = 0x10000040;
 
-	EXPECT_STREQ("0:e 2:r ", sites(WORDS(INSN_NOP, load_literal, INSN_RET, INSN_RET, JUMP_AWAY)));
+	EXPECT_STREQ("0:e 2:r ",
+		     sites(WORDS(INSN_NOP, load_literal, INSN_RET, INSN_RET, JUMP_AWAY)));
 	EXPECT_CONTAINS("data", sites(WORDS(take_address, INSN_RET, INSN_RET)));
 	EXPECT_CONTAINS("atomic", sites(WORDS(INSN_NOP, LDXR, TBNZ_AWAY, STXR, INSN_RET)));
 	EXPECT_STREQ("0:e 3:r ", sites(WORDS(INSN_NOP, LDXR, STXR, INSN_RET)));
@@ -170,14 +173,21 @@ static const char *operand(const char *text)
 
 	if (!arch_arm64.parse_operand(text, &parsed))
 		return "refused";
-	return test__format(is->in_memory ? "[%u %u*%u %lld]" : "%u %u*%u %lld", is->base, is->index,
-			    is->scale, (long long)is->displacement);
+	return test__format(is->in_memory ? "[%u %u*%u %lld]" : "%u %u*%u %lld", is->base,
+			    is->index, is->scale, (long long)is->displacement);
 }
 
 TEST(arm64_operands_are_read_as_gcc_and_clang_write_them)
 {
-	static const char *const refused[] = { "", "x31", "d0", "[w1]", "[x0", "[x0, w1, sxtw 2]",
-					       "[x0, #:lo12:count]", "[x0, x1, lsl 4]", "x1 " };
+	static const char *const refused[] = { "",
+					       "x31",
+					       "d0",
+					       "[w1]",
+					       "[x0",
+					       "[x0, w1, sxtw 2]",
+					       "[x0, #:lo12:count]",
+					       "[x0, x1, lsl 4]",
+					       "x1 " };
 
 	EXPECT_STREQ("16 255*1 0", operand("w2"));
 	EXPECT_STREQ("255 255*1 0", operand("xzr"));

@@ -5,6 +5,7 @@
 #include "harness/command.h"
 #include "record/target/by_name.h"
 #include "record/target/container_names.h"
+#include "unit/scene.h"
 
 #define POD	  "0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0"
 #define POD_SLICE "/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod0f1e_2d3c.slice"
@@ -143,4 +144,18 @@ TEST(a_unit_is_the_systems_before_a_users_or_a_guests)
 	EXPECT_STREQ("none", UNIT("ngin"));
 	add_cgroup("/user.slice/user@1001.service/app.slice/sync.service", "");
 	EXPECT_STREQ("several", UNIT("sync"));
+}
+
+TEST(a_wait_for_a_cpu_names_the_container_of_the_neighbour)
+{
+	const uint64_t cgroup = 77;
+	struct story *story = scene__new(ARGV("server"), 0);
+
+	story__name(story, NAME_CONTAINER, cgroup, "prod/batch/worker");
+	story__event(story, scene__time(1), 0, SCENE_HOG, EV_TASK, .text = "hog", .text_size = 4,
+		     .info = { .cgroup = cgroup, .state = SCHED_SLEEP, .syscall = SYSCALL_NONE });
+	scene__preempt(story, 1, 100, 900);
+	scene__write(story, "weft.data");
+	EXPECT_CONTAINS("behind hog of the container prod/batch/worker",
+			WEFT_OK("why", "--task", "1")->out);
 }

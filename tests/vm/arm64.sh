@@ -4,13 +4,13 @@
 qemu=qemu-system-aarch64 built=build/arm64 static=build/static-arm64
 modules="$modules ext4 virtio_blk virtio_pci"
 
-# Debian 12 goes with an early processor. Debian 13 signs its return addresses on a later one.
-if [ "$kernel" = arm64-6.1 ]; then
-	suite=bookworm cpu=cortex-a72
-else
-	suite=trixie cpu=${WEFT_VM_CPU:-max,pauth-impdef=on,sve=off,sme=off}
-fi
-debian=$("$top/tests/vm/root" $suite)
+# The last of these signs return addresses, which is slow under emulation.
+case $kernel in
+arm64-6.1) cpu=cortex-a72 ;;
+arm64-newest) cpu=neoverse-n1 ;;
+*) cpu=max,pauth-impdef=on,sve=off,sme=off ;;
+esac
+debian=$("$top/tests/vm/root" "$suite")
 
 machine="-M virt,gic-version=3 -cpu $cpu -serial file:$work/console
 	-chardev stdio,id=output -device pci-serial,chardev=output,addr=4

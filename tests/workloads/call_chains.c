@@ -176,12 +176,12 @@ void endless_cfi(void (*callee)(void));
 
 #ifdef __aarch64__
 #define BREG_SP "0x8f"
-#define WITH_CFA(expression)                                                                     \
+#define WITH_CFA(expression)                                                                        \
 	".cfi_startproc\nstr x30, [sp, #-16]!\n.cfi_offset x30, -16\n.cfi_escape 0x0f, " expression \
 	"\nblr x0\nldr x30, [sp], #16\n.cfi_def_cfa sp, 0\n.cfi_restore x30\nret\n.cfi_endproc"
 #else
 #define BREG_SP "0x77"
-#define WITH_CFA(expression)                                        \
+#define WITH_CFA(expression)                                       \
 	".cfi_startproc\npush %rax\n.cfi_escape 0x0f, " expression \
 	"\ncall *%rdi\npop %rax\n.cfi_def_cfa %rsp, 8\nret\n.cfi_endproc"
 #endif

@@ -28,7 +28,7 @@
 #define READ_EXEC  (PROT_READ | PROT_EXEC)
 
 #define QUOTED(x) #x
-#define TEXT(x) QUOTED(x)
+#define TEXT(x)	  QUOTED(x)
 
 #define CROWD	     4
 #define CROWD_ROUNDS 200
@@ -172,12 +172,13 @@ static FRAME void fill_gap(void)
 
 	do {
 		at += PAGE;
-		memory = mmap(at, PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
-			      -1, 0);
+		memory = mmap(at, PAGE, READ_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	} while (memory == MAP_FAILED && errno == EEXIST);
 	CHECK(memory == at);
-	while (mmap(at += PAGE, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
-		    0) != MAP_FAILED && at - memory < 2 * PAGE_MAX)
+	while (mmap(at += PAGE, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+		    -1, 0) != MAP_FAILED &&
+	       at - memory < 2 * PAGE_MAX)
 		;
 	CHECK(!mprotect(write_code(memory), PAGE, READ_EXEC));
 	run(memory);

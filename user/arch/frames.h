@@ -20,10 +20,10 @@ static inline bool registers__knows(const struct registers *registers, unsigned 
 struct user_state {
 	struct registers registers;
 	uint64_t address_mask; /* the bits of a return address that are not its signature */
-	uint64_t second_ip;  /* where the code on its second stack is to go on; or 0 */
-	uint64_t second_link; /* and its link register */
-	bool native;	     /* false if it runs 32-bit code */
-	bool follow_syscall; /* the instruction before its address is the syscall that it is in */
+	uint64_t second_ip;    /* where the code on its second stack is to go on; or 0 */
+	uint64_t second_link;  /* and its link register */
+	bool native;	       /* false if it runs 32-bit code */
+	bool follow_syscall;   /* the instruction before its address is the syscall that it is in */
 };
 
 /* What a frame pointer points at. The caller's stack pointer is just above it, if calls push. */
@@ -57,10 +57,10 @@ struct arch_frames {
 	/* Registers, as DWARF numbers them. */
 	uint8_t count;
 	uint8_t ip, sp, fp, result;
-	uint8_t link; /* where CFI has the return address: a register of its own, or ip */
-	uint64_t preserved; /* a bit for each that a call leaves as it was */
+	uint8_t link;	     /* where CFI has the return address: a register of its own, or ip */
+	uint64_t preserved;  /* a bit for each that a call leaves as it was */
 	uint8_t call_pushes; /* bytes */
-	uint8_t signing_op; /* of CFI, which says that the return address is signed; or 0 */
+	uint8_t signing_op;  /* of CFI, which says that the return address is signed; or 0 */
 
 	size_t regs_size; /* of its struct user_regs */
 	void (*read_state)(const void *regs, struct user_state *state);

@@ -118,7 +118,8 @@ static int access_reg(unw_addr_space_t space UNUSED, unw_regnum_t number, unw_wo
 	const struct remote_frame *frame = ((const struct step *)arg)->frame;
 	const struct arch_frames *arch = arch__native()->frames;
 
-	if (write || number < 0 || number >= arch->count || !registers__knows(frame->registers, number))
+	if (write || number < 0 || number >= arch->count ||
+	    !registers__knows(frame->registers, number))
 		return -UNW_EBADREG;
 	/* libunwind takes a cursor's first address exactly. */
 	*value = number == arch->ip ? frame->address : frame->registers->values[number];
@@ -168,7 +169,7 @@ void remote_space__flush(struct remote_space *remote)
 }
 
 enum stack_end remote_space__step(struct remote_space *remote, const struct remote_frame *frame,
-				struct registers *caller)
+				  struct registers *caller)
 {
 	struct step step = {
 		.frame = frame,
@@ -182,7 +183,8 @@ enum stack_end remote_space__step(struct remote_space *remote, const struct remo
 		return step.left_copy ? END_TRUNCATED : END_BAD_FRAME;
 	*caller = (struct registers){ 0 };
 	for (int number = 0; number < arch->count; number++) {
-		if (!unw_get_reg(&cursor, number == arch->ip ? UNW_REG_IP : number, &caller->values[number]))
+		if (!unw_get_reg(&cursor, number == arch->ip ? UNW_REG_IP : number,
+				 &caller->values[number]))
 			caller->known |= REGISTER_BIT(number);
 	}
 	return END_UNSEALED;

@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "base/interner.h"
-#include "base/strbuf.h"
 #include "base/log.h"
+#include "base/strbuf.h"
 #include "base/util.h"
 #include "capture/code_names.h"
 #include "capture/segments.h"
@@ -63,7 +63,10 @@ int namer__new(const struct namer_opts *opts, struct namer **namer)
 	int err;
 
 	if (opts->libunwind && arch != arch__native())
-		return log_error(-ENOTSUP, "--unwinder libunwind: this capture is of %s, and libunwind here knows only %s", arch->title, arch__native()->title);
+		return log_error(
+			-ENOTSUP,
+			"--unwinder libunwind: this capture is of %s, and libunwind here knows only %s",
+			arch->title, arch__native()->title);
 	made = calloc(1, sizeof(*made));
 	if (!made)
 		return -ENOMEM;

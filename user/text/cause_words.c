@@ -83,6 +83,37 @@ static void describe_work(const struct cause *cause, const struct explanation *e
 	}
 }
 
+/* That of all these tasks; or NULL. */
+static const char *container_of(const struct explanation *explanation, const struct tally *tasks,
+				struct short_text *spare)
+{
+	const struct names *names = explanation->path.replay->names;
+	const struct path_task *most = explanation__task(explanation, tasks->top);
+	const char *container = most ? container_label(names, most->cgroup, spare) : NULL;
+
+	hashmap__for_each(&tasks->by_key, entry) {
+		const struct path_task *who = explanation__task(explanation, entry->key);
+		struct short_text other;
+
+		if (!container || !who ||
+		    strcmp(container, container_label(names, who->cgroup, &other) ?: "") != 0)
+			return NULL;
+	}
+	return container;
+}
+
+static void add_neighbours(struct strbuf *out, const struct explanation *explanation,
+			   const struct cause *cause)
+{
+	struct short_text spares[2];
+	const char *own = container_of(explanation, &cause->tasks, &spares[0]);
+	const char *theirs = container_of(explanation, &cause->others, &spares[1]);
+
+	add_tasks(out, explanation, &cause->others, cause->total_ns);
+	if (theirs && strcmp(theirs, own ?: "") != 0)
+		strbuf__printf(out, " of the container %s", theirs);
+}
+
 static void describe_cpu_wait(const struct cause *cause, const struct explanation *explanation,
 			      struct strbuf *out)
 {
@@ -90,7 +121,7 @@ static void describe_cpu_wait(const struct cause *cause, const struct explanatio
 		strbuf__puts(out, " waited for an idle CPU to wake up");
 	} else if (cause->others.top) {
 		strbuf__puts(out, " waited for a CPU, behind ");
-		add_tasks(out, explanation, &cause->others, cause->total_ns);
+		add_neighbours(out, explanation, cause);
 	} else {
 		strbuf__puts(out, " waited for a CPU");
 	}

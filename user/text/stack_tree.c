@@ -261,8 +261,7 @@ static uint64_t least_time_within(const struct tree_printer *printer, uint64_t l
 static int print_tree(FILE *file, const struct profile *profile, const struct call_tree *tree,
 		      const struct stack_tree_opts *opts)
 {
-	const uint64_t min_ns =
-		(uint64_t)((double)profile->total_ns * opts->min_percent / 100);
+	const uint64_t min_ns = (uint64_t)((double)profile->total_ns * opts->min_percent / 100);
 	struct tree_printer printer = { .inverted = profile->inverted,
 					.nodes = tree->nodes.items,
 					.min_ns = min_ns };

@@ -162,8 +162,8 @@ static bool restore_saved_area(struct walk *walk, const struct rule *rule, uint6
 		return false;
 	top = copy->bytes + at;
 	registers->values[walk->arch->sp] = cfa;
-	registers->known = (registers->known & walk->arch->preserved) | REGISTER_BIT(walk->arch->sp) |
-			   rule->saved;
+	registers->known = (registers->known & walk->arch->preserved) |
+			   REGISTER_BIT(walk->arch->sp) | rule->saved;
 	for (const struct recipe *recipe = rule->recipes; recipe < end; recipe++)
 		memcpy(&registers->values[recipe->target], top + recipe->offset, WORD);
 	return true;
@@ -293,7 +293,8 @@ static bool move_by_guess(struct walk *walk, const struct frame_record *record, 
 	registers->values[walk->arch->ip] = ip;
 	registers->values[walk->arch->fp] = record->fp;
 	registers->values[walk->arch->sp] = sp;
-	registers->known = REGISTER_BIT(walk->arch->ip) | REGISTER_BIT(walk->arch->fp) | REGISTER_BIT(walk->arch->sp);
+	registers->known = REGISTER_BIT(walk->arch->ip) | REGISTER_BIT(walk->arch->fp) |
+			   REGISTER_BIT(walk->arch->sp);
 	walk->flags = FRAME_BY_POINTER;
 	walk->sp_is_bound = !walk->arch->call_pushes;
 	return true;

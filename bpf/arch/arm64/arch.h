@@ -59,7 +59,9 @@ static __always_inline __u64 robust_list_of(const struct task_struct *task)
 
 	if (bpf_core_field_exists(task->robust_list))
 		return (__u64)BPF_CORE_READ(task, robust_list);
-	return bpf_core_field_exists(newer->futex) ? (__u64)BPF_CORE_READ(newer, futex.robust_list) : 0;
+	return bpf_core_field_exists(newer->futex) ?
+		       (__u64)BPF_CORE_READ(newer, futex.robust_list) :
+		       0;
 }
 
 static __always_inline bool is_in_glibc_pthread(__u64 thread_pointer, __u64 address)
@@ -158,7 +160,8 @@ static __always_inline __u16 task_syscall_id(const struct task_struct *task, uns
 /* The tracepoint extends the sign of a 32-bit result, also where that is a high address. */
 static __always_inline long syscall_result(long result)
 {
-	return result < -ERRNO_MAX && is_32_bit(bpf_get_current_task_btf()) ? (__u32)result : result;
+	return result < -ERRNO_MAX && is_32_bit(bpf_get_current_task_btf()) ? (__u32)result :
+									      result;
 }
 
 /*

@@ -55,14 +55,14 @@ struct jvm_code {
 #define OP_POP_SCRATCH	0xa8c133e8 /* ldp x8, x12, [sp], #16 */
 
 /* These have an immediate operand. */
-#define SAVES_LINK(op)	  (((op)&0xffc07fff) == 0xa9007bfd)
-#define PUSHES_FRAME(op)  (((op)&0xffc07fff) == 0xa9807bfd)
-#define LOADS_LINK(op)	  (((op)&0xffc07fff) == 0xa9407bfd)
-#define GROWS(op)	  (((op)&0xff8003ff) == 0xd10003ff)
-#define SHRINKS(op)	  (((op)&0xff8003ff) == 0x910003ff)
-#define SETS_FP(op)	  (((op)&0xff8003ff) == OP_SET_FP)
-#define AIMS_AT_STACK(op) (((op)&0xffc003ff) == 0xd14003e9) /* sub x9, sp, #N, lsl #12 */
-#define IS_CALL(op)	  (((op)&0xfc000000) == 0x94000000)
+#define SAVES_LINK(op)		(((op)&0xffc07fff) == 0xa9007bfd)
+#define PUSHES_FRAME(op)	(((op)&0xffc07fff) == 0xa9807bfd)
+#define LOADS_LINK(op)		(((op)&0xffc07fff) == 0xa9407bfd)
+#define GROWS(op)		(((op)&0xff8003ff) == 0xd10003ff)
+#define SHRINKS(op)		(((op)&0xff8003ff) == 0x910003ff)
+#define SETS_FP(op)		(((op)&0xff8003ff) == OP_SET_FP)
+#define AIMS_AT_STACK(op)	(((op)&0xffc003ff) == 0xd14003e9) /* sub x9, sp, #N, lsl #12 */
+#define IS_CALL(op)		(((op)&0xfc000000) == 0x94000000)
 #define IS_CALL_BY_REGISTER(op) (((op)&0xfffffc1f) == 0xd63f0000)
 #define IS_PAGE_OF(op)		(((op)&0x9f000000) == 0x90000000)
 #define MOVES_WIDE(op)		(((op)&0xdf800000) == 0xd2800000) /* movz or movk */

@@ -49,7 +49,9 @@ static __always_inline int trap_behind_signal(int signal, int code)
 	case SIGILL:
 		return code == ILL_ILLOPN ? ARM64_CONTROL_FLOW : ARM64_UNDEFINED;
 	case SIGTRAP:
-		return code == TRAP_BRKPT ? ARM64_BREAKPOINT : code <= TRAP_HWBKPT ? ARM64_DEBUG : -1;
+		return code == TRAP_BRKPT  ? ARM64_BREAKPOINT :
+		       code <= TRAP_HWBKPT ? ARM64_DEBUG :
+					     -1;
 	case SIGFPE:
 		return ARM64_FLOATING_POINT;
 	case SIGBUS:

@@ -118,7 +118,8 @@ static __always_inline long syscall_result(long result)
  * The syscall that a task is in, for one whose entry was not seen. Entry puts -ENOSYS where the
  * result will go, and anything but a syscall has -1 for its number.
  */
-static __always_inline __u16 syscall_in_saved(const struct task_struct *task, const struct pt_regs *regs)
+static __always_inline __u16 syscall_in_saved(const struct task_struct *task,
+					      const struct pt_regs *regs)
 {
 	const long number = (long)BPF_CORE_READ(regs, orig_ax);
 

@@ -17,7 +17,8 @@
 #define GLIBC_ROTATION	    17
 
 /* Conditions come in pairs, of which the odd one is the opposite of the even one. */
-static __always_inline bool jump_is_taken(const struct pt_regs *regs, const struct jump_operand *jump)
+static __always_inline bool jump_is_taken(const struct pt_regs *regs,
+					  const struct jump_operand *jump)
 {
 	const __u8 condition = jump->condition;
 	const __u64 flags = regs->flags;

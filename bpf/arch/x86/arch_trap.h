@@ -8,7 +8,7 @@
 #define TRAP_PAGE_FAULT 14
 #define X86_TRAP_COUNT	32
 
-#define FAULT_WRITES		(1 << 1) /* in the code of a fault's tracepoint */
+#define FAULT_WRITES (1 << 1) /* in the code of a fault's tracepoint */
 
 /* The traps that end in a signal, as a mask of trap numbers. */
 static __always_inline __u32 traps_of_signal(int signal)

@@ -5,7 +5,7 @@
 
 /* From the thread pointer, in glibc and in musl: the table of each module's block of TLS. */
 #define GLIBC_TLS_TABLE 8
-#define MUSL_TLS_TABLE 8
+#define MUSL_TLS_TABLE	8
 
 /* Of the first instruction of a piece of generated code. */
 #define V8_CODE_ALIGNMENT 64

@@ -175,8 +175,8 @@ __noinline int net__enter_close(__u64 now)
 {
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 	struct task_struct *task = bpf_get_current_task_btf();
-	const struct inode *inode =
-		cpu ? inode_of(cpu, task_argument(task, cpu->syscall, 0)) : NULL;
+	const struct inode *inode = cpu ? inode_of(cpu, task_argument(task, cpu->syscall, 0)) :
+					  NULL;
 	RECORD(ev_close) record;
 	struct socket_slot *slot;
 

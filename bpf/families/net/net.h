@@ -103,9 +103,9 @@ static __always_inline void net__leave_syscall(const struct pt_regs *regs, __u16
 		return;
 	if (use != USE_SEND && use != USE_READ && use != USE_RECVFROM)
 		net__leave_other(syscall, result, now);
-	else if (use == USE_SEND ? result > 0 :
-				   use == USE_READ || !(regs_argument(regs, syscall, 3) &
-							MSG_TAKES_NOTHING))
+	else if (use == USE_SEND ?
+			 result > 0 :
+			 use == USE_READ || !(regs_argument(regs, syscall, 3) & MSG_TAKES_NOTHING))
 		net__transfer(regs_argument(regs, syscall, 0),
 			      use == USE_SEND ? EV_SEND : EV_RECEIVE, result, now);
 }

@@ -257,6 +257,7 @@ static int describe_task(struct path_task *who, const struct task *task)
 	*who = (struct path_task){
 		.program = program_of(task),
 		.label = task_label__of(task),
+		.cgroup = task->cgroup,
 		.process = process ? process->id : task->id,
 		.maker = task->parent,
 		.born_ns = task->start_ns,

@@ -13,6 +13,7 @@ struct path_task {
 	struct task_label label;
 	char title[TITLE_SIZE]; /* or empty */
 	const char *name;	/* as in "cc1 lvm.c": the replay's; or NULL. Only on a path. */
+	uint64_t cgroup;
 	task_id_t process;
 	task_id_t maker;
 	uint64_t born_ns; /* or 0 */

@@ -6,9 +6,9 @@
 #include "arch/arm64/arm64.h"
 #include "arch/arm64/insn.h"
 
-#define MOV_X8(number) (0xd2800008 | (number) << 5)
-#define MOV_X0_X19     0xaa1303e0
-#define PUSH_X16_LR    0xa9bf7bf0
+#define MOV_X8(number)	 (0xd2800008 | (number) << 5)
+#define MOV_X0_X19	 0xaa1303e0
+#define PUSH_X16_LR	 0xa9bf7bf0
 #define IS_CBNZ_X0(insn) (((insn)&0xff00001f) == 0xb5000000)
 
 #define NR_RT_SIGRETURN 139
@@ -105,7 +105,8 @@ static bool clone_rule(const struct code *code, struct rule *rule)
 		const uint32_t number = insn__at(code, code->at, -back - 1);
 		const uint32_t next = insn__at(code, code->at, 1 - back);
 		const uint32_t cmp_x0_0 = 0xf100001f, b_eq = 0x54000000, cbz_x0 = 0xb4000000;
-		const uint32_t branch = next == cmp_x0_0 ? insn__at(code, code->at, 2 - back) : next;
+		const uint32_t branch = next == cmp_x0_0 ? insn__at(code, code->at, 2 - back) :
+							   next;
 
 		if (insn__at(code, code->at, -back) != INSN_SVC ||
 		    (number != MOV_X8(NR_CLONE) && number != MOV_X8(NR_CLONE3)) ||

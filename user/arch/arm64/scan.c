@@ -18,9 +18,9 @@
 #define FOLLOWED (ARM64_LR + 1 - ARM64_X19)
 
 /* Where the value of one of x19 to x30 comes from. Any other is the height of its slot. */
-#define AS_IT_IS   INT32_MIN
+#define AS_IT_IS    INT32_MIN
 #define OVERWRITTEN (INT32_MIN + 1)
-#define NO_SLOT	   INT32_MIN
+#define NO_SLOT	    INT32_MIN
 
 /* One way through the code. Heights are relative to the base, as that was where the scan began. */
 struct path {

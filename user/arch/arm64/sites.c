@@ -116,8 +116,9 @@ static bool may_be_table(const struct part *part, size_t at)
 
 static uint8_t operand_of(uint8_t number)
 {
-	return number > ARM64_LR ? OPERAND_NONE :
-				   (uint8_t)(offsetof(struct user_regs, regs) + (size_t)number * WORD);
+	return number > ARM64_LR ?
+		       OPERAND_NONE :
+		       (uint8_t)(offsetof(struct user_regs, regs) + (size_t)number * WORD);
 }
 
 static struct jump_operand encode_jump(uint32_t insn, uint64_t address)
@@ -177,9 +178,8 @@ static int note_site(struct site_search *search, struct part *part, size_t at)
 		site.flags |= SITE_RETURN;
 	} else if (flow == FLOW_RETURN) {
 		return site_search__leave_out(search, "it has a jump that cannot be followed");
-	} else if (flow == FLOW_INDIRECT_JUMP ||
-		   ((flow == FLOW_JUMP || flow == FLOW_CONDITIONAL) &&
-		    site_search__jump_matters(search, target))) {
+	} else if (flow == FLOW_INDIRECT_JUMP || ((flow == FLOW_JUMP || flow == FLOW_CONDITIONAL) &&
+						  site_search__jump_matters(search, target))) {
 		search->loops |= flow == FLOW_INDIRECT_JUMP;
 		site.jump = encode_jump(insn, site.address);
 		site.flags |= SITE_JUMP;
@@ -187,7 +187,8 @@ static int note_site(struct site_search *search, struct part *part, size_t at)
 	if (!site.flags)
 		return 0;
 	if (part->is_exclusive)
-		return site_search__leave_out(search, "a probe would keep its atomic store failing");
+		return site_search__leave_out(search,
+					      "a probe would keep its atomic store failing");
 	if (!takes_uprobe(insn))
 		return site_search__leave_out(
 			search, "it begins or ends with an instruction that uprobes refuse");
@@ -202,7 +203,8 @@ static int scan_instructions(struct site_search *search, struct part *part)
 		const uint32_t insn = insn__at(&part->code, at, 0);
 		const uint8_t marks = part->marks[at / INSN_SIZE];
 
-		if (may_be_table(part, at) || (marks & WORD_IS_LOADED && (!at || marks & WORD_IS_TARGET)))
+		if (may_be_table(part, at) ||
+		    (marks & WORD_IS_LOADED && (!at || marks & WORD_IS_TARGET)))
 			return site_search__leave_out(search, "it may have data among its code");
 		if (marks & WORD_IS_LOADED)
 			continue;

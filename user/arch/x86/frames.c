@@ -85,7 +85,8 @@ void x86__set_height(struct rule *rule, int32_t height)
 static bool signal_return_rule(const struct code *code, struct rule *rule)
 {
 	/* Its order is r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip. */
-	static const int slots[X86_REGISTERS] = { 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 };
+	static const int slots[X86_REGISTERS] = { 13, 12, 14, 11, 9, 8, 10, 15, 0,
+						  1,  2,  3,  4,  5, 6, 7,  16 };
 
 	if (!MATCHES(code, code->at, 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, SYSCALL) &&
 	    !MATCHES(code, code->at, 0xb8, 0x0f, 0, 0, 0, SYSCALL))

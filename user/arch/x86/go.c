@@ -94,7 +94,8 @@ static void set_calling_c(struct rule *rule, int32_t height, bool moved)
 {
 	set_height(rule, height);
 	if (moved)
-		rule->cfa = (struct recipe){ .base = X86_RBP, .offset = sizeof(struct frame_record) };
+		rule->cfa = (struct recipe){ .base = X86_RBP,
+					     .offset = sizeof(struct frame_record) };
 }
 
 static uint64_t sp_of_frame(uint64_t fp, uint64_t size)

@@ -225,7 +225,8 @@ static int note_addresses(struct scan *scan, const struct instruction *insn)
 		    !fixed_address(insn, operand, &address))
 			continue;
 		/* Taking its own address is no sign of data. */
-		if (insn->is.mnemonic != ZYDIS_MNEMONIC_LEA || address != scan->search.common.body.start)
+		if (insn->is.mnemonic != ZYDIS_MNEMONIC_LEA ||
+		    address != scan->search.common.body.start)
 			err = vec__push(&scan->references, address);
 	}
 	return err;
@@ -247,13 +248,15 @@ static int note_site(struct scan *scan, const struct instruction *insn)
 		site.flags |= SITE_RETURN;
 	if (is_jump(insn) && jump_needs_probe(scan, insn)) {
 		if (!encode_jump(insn, &site.jump))
-			return site_search__leave_out(&scan->search, "it has a jump that cannot be followed");
+			return site_search__leave_out(&scan->search,
+						      "it has a jump that cannot be followed");
 		site.flags |= SITE_JUMP;
 	}
 	if (!site.flags)
 		return 0;
 	if (!takes_uprobe(insn))
-		return site_search__leave_out(&scan->search, "it begins or ends with an instruction that uprobes refuse");
+		return site_search__leave_out(
+			&scan->search, "it begins or ends with an instruction that uprobes refuse");
 	return vec__push(&scan->search.result->sites, site);
 }
 
@@ -268,7 +271,8 @@ static int decode(struct site_search *search, const struct code_range *part, con
 		if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&scan->decoder, code + at, part->size - at,
 							 &insn.is, insn.operands)) ||
 		    looks_like_data(&insn))
-			return site_search__leave_out(&scan->search, "it has bytes that are no instructions");
+			return site_search__leave_out(&scan->search,
+						      "it has bytes that are no instructions");
 		ret = note_addresses(scan, &insn) ?: note_site(scan, &insn);
 	}
 	return ret;
@@ -283,17 +287,20 @@ static int compare_addresses(const void *a, const void *b)
 static int check_decoding(struct scan *scan)
 {
 	if (!scan->found_entry)
-		return site_search__leave_out(&scan->search, "it has no instruction that uprobes take");
+		return site_search__leave_out(&scan->search,
+					      "it has no instruction that uprobes take");
 	vec__for_each(&scan->references, address) {
 		if (site_search__is_own(&scan->search, *address))
-			return site_search__leave_out(&scan->search, "it may have data among its code");
+			return site_search__leave_out(&scan->search,
+						      "it may have data among its code");
 	}
 	vec__sort(&scan->starts, compare_addresses);
 	vec__for_each(&scan->targets, target) {
 		if (site_search__is_own(&scan->search, *target) &&
 		    !bsearch(target, scan->starts.items, scan->starts.count, sizeof(*target),
 			     compare_addresses))
-			return site_search__leave_out(&scan->search, "it jumps into the middle of an instruction");
+			return site_search__leave_out(&scan->search,
+						      "it jumps into the middle of an instruction");
 	}
 	return 0;
 }

@@ -43,7 +43,8 @@ static uint8_t vector_of_irq(unsigned int irq)
 	read_line(path, line, sizeof(line));
 	for (const struct arch_vector *vector = arch__native()->vectors; vector->name; vector++) {
 		if (!strcmp(action, vector->action) &&
-		    (vector->line == ANY_LINE || (line[0] && vector->line == strtol(line, NULL, 10))))
+		    (vector->line == ANY_LINE ||
+		     (line[0] && vector->line == strtol(line, NULL, 10))))
 			return (uint8_t)vector->number;
 	}
 	return 0;

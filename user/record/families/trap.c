@@ -61,12 +61,13 @@ static int attach_cpu(const struct probes *probes, unsigned int cpu, link_list_t
 				  perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, cpu));
 	if (!err)
 		err = links__attach_event(links, bpf->progs.on_major_fault_end,
-				   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1,
-							     cpu));
+					  perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+								    1, cpu));
 #if !FAULTS_HAVE_TRACEPOINTS
 	if (!err)
 		err = links__attach_event(links, bpf->progs.on_fault,
-				   perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS, 1, cpu));
+					  perf__open_software_event(PERF_COUNT_SW_PAGE_FAULTS, 1,
+								    cpu));
 #endif
 	return err;
 }

@@ -216,8 +216,8 @@ void cfi__find_rule(struct cfi *cfi, struct frame_place place, struct rule *rule
 	if ((cfi->runtime && runtime_rule(cfi, address, place, rule)) ||
 	    arch->clone_rule(&code, rule) || table_rule(cfi, cfi->eh_frame, address, rule))
 		return;
-	if (arch->signal_return_rule(&code, rule) ||
-	    debug_frame_rule(cfi, address, rule) || guess_rule(cfi, &code, address, rule))
+	if (arch->signal_return_rule(&code, rule) || debug_frame_rule(cfi, address, rule) ||
+	    guess_rule(cfi, &code, address, rule))
 		return;
 	*rule = (struct rule){ .kind = RULE_POINTER, .runtime = cfi->runtime };
 	if (!cfi->runtime && arch->follows_plain_call(&code))

@@ -42,7 +42,8 @@ static bool narrow(Dwarf_Word number, int32_t *offset)
 	return !__builtin_add_overflow((int64_t)number, 0, offset);
 }
 
-static bool take_register(struct expression *expression, const struct source *source, struct recipe *recipe)
+static bool take_register(struct expression *expression, const struct source *source,
+			  struct recipe *recipe)
 {
 	const Dwarf_Op *op = take_range(expression, DW_OP_breg0, DW_OP_breg31);
 
@@ -101,7 +102,8 @@ static bool parse_cfa(struct expression expression, const struct source *source,
 }
 
 /* libdw starts each with the CFA, also one that makes no use of it. */
-static bool parse_register(struct expression expression, const struct source *source, struct recipe *recipe)
+static bool parse_register(struct expression expression, const struct source *source,
+			   struct recipe *recipe)
 {
 	const Dwarf_Op *other = take(&expression, DW_OP_regx);
 
@@ -235,7 +237,8 @@ void rule__from_frame(struct rule *rule, const struct arch_frames *arch, Dwarf_F
 	worst = read_cfa(&source, rule);
 	for (unsigned int number = 0; number < arch->count; number++) {
 		const bool has_column = number != arch->ip || number == arch->link;
-		const enum reading reading = has_column ? read_register(&source, number, rule) : worst;
+		const enum reading reading = has_column ? read_register(&source, number, rule) :
+							  worst;
 
 		worst = MAX(worst, reading);
 	}

@@ -140,7 +140,8 @@ static void set_resumed_caller(const struct arch_frames *arch, struct rule *rule
 			       .count = 1,
 			       .recipes = { { .target = arch->ip, .base = arch->result } } };
 	if (!arch->call_pushes)
-		rule->recipes[rule->count++] = (struct recipe){ .target = arch->link, .base = arch->link };
+		rule->recipes[rule->count++] = (struct recipe){ .target = arch->link,
+								.base = arch->link };
 }
 
 /* Other than at its call, a function that has moved may be in the middle of that. */
@@ -188,7 +189,8 @@ static void find_unmoved_rule(const struct subject *subject, int32_t height, str
 	else if (role == ROLE_CLONE && at_call)
 		rule->kind = RULE_CLONE;
 	/* Around its syscall, nothing tells the parent from the child. */
-	else if (role == ROLE_CLONE || (role == ROLE_FROM_C && !go->restore_for_c(rule, height, at_call)))
+	else if (role == ROLE_CLONE ||
+		 (role == ROLE_FROM_C && !go->restore_for_c(rule, height, at_call)))
 		rule__set_end(rule, END_TRUNCATED);
 }
 

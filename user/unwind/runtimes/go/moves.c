@@ -63,7 +63,10 @@ static enum stack_end from_foreign(const struct move *move, uint8_t g_offset)
 		return END_TRUNCATED;
 	if (goroutine)
 		return to_goroutine(move);
-	return stack_copy__read(move->copy, noted_at + (uint64_t)move->arch->go->noted_sp_offset, sp_of(move)) ? GO_ON : END_TRUNCATED;
+	return stack_copy__read(move->copy, noted_at + (uint64_t)move->arch->go->noted_sp_offset,
+				sp_of(move)) ?
+		       GO_ON :
+		       END_TRUNCATED;
 }
 
 /*
@@ -73,7 +76,8 @@ static enum stack_end from_foreign(const struct move *move, uint8_t g_offset)
 static enum stack_end from_callback(const struct move *move, const struct rule *rule)
 {
 	const uint64_t size = (uint64_t)rule->cfa.offset;
-	const uint64_t sp = move->arch->go->sp_of_frame(move->registers->values[move->arch->fp], size);
+	const uint64_t sp = move->arch->go->sp_of_frame(move->registers->values[move->arch->fp],
+							size);
 
 	if (!registers__knows(move->registers, move->arch->fp) ||
 	    stack_copy__in_second(move->copy, sp) ==
