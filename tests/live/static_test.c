@@ -6,6 +6,8 @@
 
 #define PLAIN "main;play;plain;inner;wait_here;"
 
+static const char source[] = TEST_SOURCE_DIR "/workloads/call_chains.c";
+
 static void make_root(void)
 {
 	live__unshare_mounts();
@@ -37,8 +39,7 @@ TEST_HOST(the_static_file_records_in_a_root_of_musl)
 	make_root();
 	ASSERT_EQ(0, uname(&system));
 	RUN_OK("cp", test__format("/lib/ld-musl-%s.so.1", system.machine), "root/lib/");
-	RUN_OK("musl-gcc", "-O2", "-D_GNU_SOURCE", TEST_SOURCE_DIR "/workloads/call_chains.c", "-o",
-	       "root/program");
+	RUN_OK("musl-gcc", "-O2", "-D_GNU_SOURCE", source, "-o", "root/program");
 	expect_record_in_root();
 }
 

@@ -75,9 +75,9 @@ static bool signal_return_rule(const struct code *code, struct rule *rule)
 		.signal = true,
 		.cfa = { .base = ARM64_SP, .offset = SIGNAL_REGISTERS },
 	};
-	for (uint8_t i = 0; i <= ARM64_PC; i++) {
+	for (int i = 0; i <= ARM64_PC; i++) {
 		rule->recipes[rule->count++] = (struct recipe){
-			.target = i, .base = BASE_CFA, .load = true, .offset = i * WORD
+			.target = (uint8_t)i, .base = BASE_CFA, .load = true, .offset = i * WORD
 		};
 	}
 	return true;

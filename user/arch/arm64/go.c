@@ -94,8 +94,9 @@ static bool restore_for_c(struct rule *rule, int32_t height, bool at_call)
 	if (height != CALLBACK_HEIGHT || !at_call)
 		return !height;
 	rule->count = 0;
-	for (uint8_t number = ARM64_X19; number <= ARM64_X28; number++)
-		rule__add_saved(rule, number, CALLBACK_X19 + (number - ARM64_X19) * WORD - height);
+	for (int number = ARM64_X19; number <= ARM64_X28; number++)
+		rule__add_saved(rule, (uint8_t)number,
+				CALLBACK_X19 + (number - ARM64_X19) * WORD - height);
 	rule__add_saved(rule, ARM64_FP, CALLBACK_FP - height);
 	rule__add_saved(rule, ARM64_PC, CALLBACK_FP + WORD - height);
 	return true;
