@@ -50,7 +50,11 @@ static void expect_parked_frames(void)
 	EXPECT_STREQ(test__read_file("main", NULL), runtimes__managed_frames(main));
 	EXPECT_STREQ("root", row__str(main, "ended"));
 	EXPECT_CONTAINS(" outer inner ", frames_among(main, "inlined"));
-	EXPECT_CONTAINS(" Builtins_JSEntry ", frames_among(main, "folded"));
+	/* Debian's library has no symbols for its builtins. */
+	EXPECT_CONTAINS(strstr(frames_among(main, "folded"), "libnode.so") ?
+				"::Execution::Call libnode.so" :
+				" Builtins_JSEntry ",
+			frames_among(main, "folded"));
 	EXPECT_FALSE(strstr(frames_among(main, "folded"), "Builtin_AtomicsWait"));
 
 	EXPECT_STREQ(told,
