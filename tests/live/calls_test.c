@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "live/attach.h"
 
 static const char *pattern(const char *workload, const char *glob)
@@ -263,6 +264,7 @@ TEST_HOST(call_counts_equal_uftraces)
 
 TEST_HOST(what_cannot_be_traced_is_refused_before_the_command_runs)
 {
+	const char *not_native = test__format("is no ELF file for %s", arch__native()->title);
 	const struct command *through_c;
 
 	test__write_file("script", "#!/bin/sh\n", 10);
@@ -270,8 +272,8 @@ TEST_HOST(what_cannot_be_traced_is_refused_before_the_command_runs)
 	EXPECT_REFUSAL(2, "need --calls", "--fast-returns");
 	EXPECT_REFUSAL(2, "Choose one", "-b", "--calls", "a:b");
 	EXPECT_REFUSAL(125, "cannot open no-such-file", "--calls", "no-such-file:main");
-	EXPECT_REFUSAL(125, "is no ELF file for x86-64", "--calls", "./script:main");
-	EXPECT_REFUSAL(125, "is no ELF file for x86-64", "--calls", pattern("syscalls_32", "main"));
+	EXPECT_REFUSAL(125, not_native, "--calls", "./script:main");
+	EXPECT_REFUSAL(125, not_native, "--calls", pattern("syscalls_32", "main"));
 	EXPECT_REFUSAL(125, "Did you mean t_recurse", "--calls", pattern("calls", "t_recurze"));
 	EXPECT_REFUSAL(125, "Did you mean traced::thrower", "--calls",
 		       pattern("calls_cxx", "thrower"));
