@@ -74,6 +74,28 @@ TEST_VM(a_container_is_found_by_its_id_and_has_names_after_it_has_gone)
 	EXPECT_EQ(rows__count(REPORT("thread")), row__int(row, "threads"));
 }
 
+TEST_VM(the_functions_of_a_container_are_those_of_its_own_files)
+{
+	struct service service;
+	struct command *weft;
+
+	add_program("service_static");
+	service = service__start(bundle(ID, "\"/program\"", ""));
+	EXPECT_CONTAINS("The containers are: c0ffee", TRY_RECORD("--container", "tea")->err);
+	EXPECT_CONTAINS("no process of the container has mapped libc",
+			TRY_RECORD("--container", "c0ffee", "--calls", "libc:getppid")->err);
+	RUN_OK("cp", live__workload("calls"), "root/unused");
+	weft = ATTACH("--container", "c0ffee", "--calls", "program:getppid", "--calls",
+		      "/unused:t_recurse");
+	test__write_file("root/gate", "", 0);
+	command__await_output(service.command, "worked");
+	RUN_OK("crun", "kill", ID, "KILL");
+	command__wait(service.command);
+	attach__finish(weft);
+
+	EXPECT_EQ(400, row__int(rows__only(WEFT_ROWS("calls")), "calls"));
+}
+
 TEST_VM(a_container_that_starts_in_the_capture_has_its_own_time)
 {
 	struct command *shell =

@@ -96,6 +96,11 @@ static int open_code(const struct planner *planner, const char *option, const ch
 
 	if (err == -ESTALE)
 		return log_error(-ENOEXEC, "%s: %s is no program or library", option, name);
+	if (err == -ENXIO)
+		return log_error(
+			err,
+			"%s: no process of the container has mapped %s. Give its path in there",
+			option, name);
 	if (err)
 		return log_error(
 			err,

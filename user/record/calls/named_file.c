@@ -10,6 +10,7 @@
 #include "arch/arch.h"
 #include "base/descriptor.h"
 #include "record/calls/sites.h"
+#include "record/target/cgroups.h"
 #include "record/target/proc.h"
 #include "symbols/files.h"
 
@@ -149,12 +150,54 @@ int named_file__find_command(struct named_file *file, const char *name)
 	return search(file, name, getenv("PATH") ?: DEFAULT_PATH, try_command) ? 0 : -ENOENT;
 }
 
+static bool find_in_roots(struct named_file *file, const char *path, const id_list_t *pids)
+{
+	vec__for_each(pids, pid) {
+		const int root = locate_file(AT_FDCWD, 0, "/proc/%d/root", *pid);
+
+		if (root < 0)
+			continue;
+		file->fd = open_located(locate_file(root, 0, "%s", path), NULL);
+		close(root);
+		if (file->fd < 0)
+			continue;
+		snprintf(file->path, sizeof(file->path), "%s", path);
+		file->pid = *pid;
+		return true;
+	}
+	return false;
+}
+
+static bool find_in_target(struct named_file *file, const char *name,
+			   const struct record_opts *opts, bool is_container)
+{
+	const id_list_t *pids = &opts->pids;
+	struct hierarchy cgroup = { 0 };
+	id_list_t members = { 0 };
+	bool found;
+
+	if (opts->cgroup) {
+		snprintf(cgroup.mount, sizeof(cgroup.mount), "%s", opts->cgroup);
+		hierarchy__list_processes(&cgroup, "/", &members);
+		pids = &members;
+	}
+	found = find_mapped(file, name, pids) || find_mapped(file, name, &opts->tids) ||
+		(is_container && *name == '/' && find_in_roots(file, name, pids));
+	vec__free(&members);
+	return found;
+}
+
 int named_file__find(struct named_file *file, const char *name, const struct record_opts *opts)
 {
-	if (find_mapped(file, name, &opts->pids) || find_mapped(file, name, &opts->tids))
+	const bool is_container = opts->named.name && !opts->named.is_unit;
+
+	if (find_in_target(file, name, opts, is_container))
 		return 0;
 	if (strchr(name, '/'))
 		return open_path(file, name);
+	/* The host's file of that name is another one. */
+	if (is_container)
+		return -ENXIO;
 	if (opts->command && !strcmp(basename(opts->command[0]), name))
 		return named_file__find_command(file, opts->command[0]);
 	if (!named_file__find_command(file, name) ||

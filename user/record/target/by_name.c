@@ -132,6 +132,36 @@ static const char *kind_of(const struct named_target *named)
 	return named->is_unit ? "unit" : "container";
 }
 
+static int add_running(void *ctx, const char *path, uint64_t id UNUSED)
+{
+	struct search *search = ctx;
+	char name[CONTAINER_NAME_SIZE];
+
+	if (container__name(search->hierarchy->root, path, name))
+		offer(search, FITS_LOOSELY, path, name);
+	return 0;
+}
+
+static int refuse_name(const struct named_target *named, const struct hierarchy *hierarchy)
+{
+	char path[PATH_MAX];
+	struct search running = { hierarchy, .path = path };
+	int err;
+
+	hierarchy__walk(hierarchy, "/", add_running, &running);
+	if (running.count)
+		err = log_error(-ENOENT, "there is no running %s '%s'. The containers are: %s%s",
+				kind_of(named), named->name, strbuf__text(&running.list),
+				running.count > LISTED_MAX ? ", ..." : "");
+	else
+		err = log_error(
+			-ENOENT,
+			"there is no running %s '%s'.%s From inside a container, weft needs the host's pid namespace to see others",
+			kind_of(named), named->name, named->is_unit ? "" : " Try its id.");
+	strbuf__free(&running.list);
+	return err;
+}
+
 static int locate(const struct named_target *named, struct hierarchy *hierarchy,
 		  char path[static PATH_MAX])
 {
@@ -139,8 +169,11 @@ static int locate(const struct named_target *named, struct hierarchy *hierarchy,
 	int err = -ENOENT;
 
 	for (int v1 = 0; v1 < 2 && err == -ENOENT; v1++) {
-		if (!hierarchy__find(hierarchy, v1))
+		struct hierarchy found;
+
+		if (!hierarchy__find(&found, v1))
 			continue;
+		*hierarchy = found;
 		is_mounted = true;
 		err = (named->is_unit ? hierarchy__find_unit :
 					hierarchy__find_container)(hierarchy, named->name, path);
@@ -152,10 +185,7 @@ static int locate(const struct named_target *named, struct hierarchy *hierarchy,
 			err,
 			"cannot find the %s '%s': no cgroups are mounted. Give its processes with -p",
 			kind_of(named), named->name);
-	return log_error(
-		err,
-		"there is no running %s '%s'.%s From inside a container, weft needs the host's pid namespace to see others",
-		kind_of(named), named->name, named->is_unit ? "" : " Try its id.");
+	return refuse_name(named, hierarchy);
 }
 
 /* Of several pid namespaces in a pod, each may have it. */
