@@ -92,6 +92,26 @@ static void expect_plain_chain(const char *program)
 	EXPECT_FALSE(strchr(stack, '?'));
 }
 
+/* libunwind is no judge here: on arm64, it believes the binder's unwind table. */
+TEST(unwinds_through_the_lazy_binder)
+{
+	int64_t in_binder_ns = 0, whole_ns = 0;
+
+	RECORD("-g", "--", "env", "LD_BIND_NOT=1", live__workload("lazy"));
+	rows__for_each(row, WEFT_ROWS("stacks", "--on-cpu")) {
+		const char *stack = row__is_null(row, "ended") ? "" : describe(row);
+
+		if (!strstr(stack, " t_inner ") || strstr(stack, "clearerr"))
+			continue;
+		EXPECT_EQ(NULL, strstr(stack, " t_inner t_inner "));
+		in_binder_ns += row__int(row, "total_ns");
+		if (strstr(stack, " root: ") && strstr(stack, " main t_outer t_inner "))
+			whole_ns += row__int(row, "total_ns");
+	}
+	EXPECT_GT(in_binder_ns, 100 * MS);
+	EXPECT_GT(whole_ns, in_binder_ns / 10 * 9);
+}
+
 TEST(unwinds_threads_handlers_and_odd_frames)
 {
 	static const char script[] = "for scene in plain realigned in_handler on_signal_stack "

@@ -93,6 +93,18 @@ TEST(arm64_clone_is_told_from_fork)
 		     rule_at(arm64_frames.clone_rule, 2, true, WORDS(CLONE, POP_FRAME, INSN_RET)));
 }
 
+TEST(arm64_a_return_from_a_handler_is_known_before_at_and_in_its_syscall)
+{
+#define SIGRETURN INSN_NOP, 0xd2801168, INSN_SVC, INSN_NOP, INSN_RET
+	rule_finder *const find = arm64_frames.signal_return_rule;
+
+	EXPECT_CONTAINS("cfa=31+312 ", rule_at(find, 1, true, WORDS(SIGRETURN)));
+	EXPECT_CONTAINS("cfa=31+312 ", rule_at(find, 2, false, WORDS(SIGRETURN)));
+	EXPECT_CONTAINS("cfa=31+312 ", rule_at(find, 3, true, WORDS(SIGRETURN)));
+	EXPECT_CONTAINS("cfa=31+312 ", rule_at(find, 3, false, WORDS(SIGRETURN)));
+	EXPECT_STREQ("none", rule_at(find, 4, false, WORDS(SIGRETURN)));
+}
+
 TEST(arm64_stubs_are_read_with_branch_protection_and_without)
 {
 	const uint32_t adrp = 0x90000110, load = 0xf9400e11, add = 0x91006210, jump = 0xd61f0220;

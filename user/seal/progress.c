@@ -34,13 +34,13 @@ void sum_up_stacks(const struct copy_result *result)
 	const uint64_t *counts = result->stacks;
 	const char *const advice[STACK_ENDS] = {
 		[END_TRUNCATED] =
-			"beyond what was copied. For deep stacks, record with a larger --stack-size",
+			"beyond what was copied: on yet another stack, or too deep. For deep stacks, record with a larger --stack-size",
 		[END_NO_CFI] =
 			"in code without unwind tables. Build it with them, or with frame pointers",
 		[END_NO_FILE] =
 			files_over_limit ?
 				"in a file that weft could not open. See 'weft info --maps'" :
-				"in a file that is missing or has changed. See 'weft info --maps'",
+				"in a file that is missing or has changed, if only in its time where it has no build id. See 'weft info --maps'",
 		[END_BAD_FRAME] = "at a frame that its unwind table does not describe",
 		[END_BAD_RUNTIME] =
 			"where a runtime was changing its frames, or had them in memory that could not be read",

@@ -9,6 +9,8 @@
 #define MOV_X8(number)	 (0xd2800008 | (number) << 5)
 #define MOV_X0_X19	 0xaa1303e0
 #define PUSH_X16_LR	 0xa9bf7bf0
+#define BINDER_PUSH	 0xa9b327e8 /* stp x8, x9, [sp, #-208]! */
+#define BR_X16		 0xd61f0200
 #define IS_CBNZ_X0(insn) (((insn)&0xff00001f) == 0xb5000000)
 
 #define NR_RT_SIGRETURN 139
@@ -21,7 +23,8 @@
 /* A parent and its child part ways within this many instructions. */
 #define CLONE_INSNS 3
 /* The head of a PLT has this many after its push, and the longest stub no more. */
-#define PLT_INSNS 5
+#define PLT_INSNS  5
+#define PLT_HEIGHT (2 * WORD)
 
 static void read_state(const void *regs, struct user_state *state)
 {
@@ -62,10 +65,19 @@ void arm64__set_leaf(struct rule *rule, int32_t height)
 	};
 }
 
-/* The vDSO has no CFI for its call of rt_sigreturn, nor has musl. A sample may be at its svc. */
+/* How many instructions of a call of rt_sigreturn lie behind. A sample may be at its svc, or in it. */
+static int signal_return_progress(const struct code *code)
+{
+	if (insn__at(code, code->at, -1) == INSN_SVC &&
+	    insn__at(code, code->at, -2) == MOV_X8(NR_RT_SIGRETURN))
+		return 2;
+	return !code->started && insn__at(code, code->at, 0) == INSN_SVC;
+}
+
+/* The vDSO has no CFI for that call, nor has musl. */
 static bool signal_return_rule(const struct code *code, struct rule *rule)
 {
-	const int back = !code->started && insn__at(code, code->at, 0) == INSN_SVC;
+	const int back = signal_return_progress(code);
 
 	if (insn__at(code, code->at, -back) != MOV_X8(NR_RT_SIGRETURN) ||
 	    insn__at(code, code->at, 1 - back) != INSN_SVC)
@@ -135,10 +147,39 @@ static bool plt_rule(const struct code *code, struct rule *rule)
 		if (insn__flow(insn) != FLOW_ON)
 			break;
 		if (insn == PUSH_X16_LR)
-			height = 2 * WORD;
+			height = PLT_HEIGHT;
 	}
 	arm64__set_leaf(rule, height);
 	return true;
+}
+
+/*
+ * glibc's CFI for its lazy binder leaves out the two words that the head of a PLT has pushed, and so
+ * has the return address above the frame.
+ */
+static void mend_rule(const struct code *code, struct rule *rule)
+{
+	bool is_binder = false;
+
+	if (rule->kind != RULE_RECIPES || rule->signal || rule->cfa.base != ARM64_SP)
+		return;
+	for (unsigned int i = 0; i < rule->count; i++) {
+		const struct recipe *recipe = &rule->recipes[i];
+
+		is_binder |= recipe->target == ARM64_PC && recipe->base == BASE_CFA &&
+			     recipe->load && recipe->offset == WORD;
+	}
+	if (!is_binder && !rule->cfa.offset && insn__at(code, code->at, 1) == BINDER_PUSH)
+		arm64__set_leaf(rule, PLT_HEIGHT);
+	if (!is_binder)
+		return;
+	if (rule->cfa.offset < 0 || insn__at(code, code->at, 0) == BR_X16) {
+		arm64__set_leaf(rule, 0);
+		return;
+	}
+	rule->cfa.offset += PLT_HEIGHT;
+	for (unsigned int i = 0; i < rule->count; i++)
+		rule->recipes[i].offset -= rule->recipes[i].base == BASE_CFA ? PLT_HEIGHT : 0;
 }
 
 const struct arch_frames arm64_frames = {
@@ -158,6 +199,7 @@ const struct arch_frames arm64_frames = {
 	.fiber_root_rule = fiber_root_rule,
 	.clone_rule = clone_rule,
 	.plt_rule = plt_rule,
+	.mend_rule = mend_rule,
 	.scanned_rule = arm64__scanned_rule,
 	.go = &arm64_go,
 };

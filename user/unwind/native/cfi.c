@@ -214,8 +214,13 @@ void cfi__find_rule(struct cfi *cfi, struct frame_place place, struct rule *rule
 	    arch->fiber_root_rule(&code, rule))
 		return;
 	if ((cfi->runtime && runtime_rule(cfi, address, place, rule)) ||
-	    arch->clone_rule(&code, rule) || table_rule(cfi, cfi->eh_frame, address, rule))
+	    arch->clone_rule(&code, rule))
 		return;
+	if (table_rule(cfi, cfi->eh_frame, address, rule)) {
+		if (arch->mend_rule)
+			arch->mend_rule(&code, rule);
+		return;
+	}
 	if (arch->signal_return_rule(&code, rule) || debug_frame_rule(cfi, address, rule) ||
 	    guess_rule(cfi, &code, address, rule))
 		return;
