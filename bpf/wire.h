@@ -35,6 +35,7 @@ enum syscall_abi {
 #define SYSCALL_NR(id)	    ((id)&0xfff)
 #define SYSCALL_INVALID	    0xfff  /* stands for any number that is out of range */
 #define SYSCALL_NONE	    0xffff /* not in a syscall */
+#define SYSCALL_UNSEEN	    0xfffc /* an imported trace has yet to tell whether it is in one */
 
 enum event_type {
 	EV_SWITCH = 1,
@@ -308,6 +309,9 @@ struct ev_exit {
 	__u8 code;
 	__u8 signal;
 };
+
+/* As the signal: an imported trace does not tell how it has ended. */
+#define EXIT_UNKNOWN 0xff
 
 /* Entry and exit of an irq, a vector or a softirq, and the raising of a softirq. */
 struct ev_irq {

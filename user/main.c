@@ -44,7 +44,7 @@ static const struct command commands[] = {
 	{ "info", cmd_info, "show what a capture holds, and whether it is whole" },
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },
 	{ "seal", cmd_seal, "finish a raw or interrupted capture, or add names and lines to one" },
-	{ "import", cmd_import, "make a capture of an Intel PT or BTS trace from perf script" },
+	{ "import", cmd_import, "make a capture of a trace of LTTng's, ftrace's or Intel PT's" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
 
@@ -82,23 +82,14 @@ static const struct command *nearest_command(const char *typed)
 	return nearest;
 }
 
-static int run_helper(char **argv)
-{
-	if (!helper__exec(argv))
-		log_error(
-			-ENOENT,
-			"this command needs the program weft-%s, beside weft or in ../libexec/weft. 'make install' puts it there",
-			argv[0]);
-	return EXIT_FAILURE;
-}
-
 static int run_command(int argc, char **argv)
 {
 	const struct command *nearest;
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[0], commands[i].name))
-			return commands[i].run ? commands[i].run(argc, argv) : run_helper(argv);
+			return commands[i].run ? commands[i].run(argc, argv) :
+						 cmd__status(helper__require(argv));
 	}
 	if (helper__exec(argv))
 		return EXIT_FAILURE;

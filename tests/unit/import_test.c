@@ -141,7 +141,7 @@ TEST(input_of_the_wrong_kind_gets_one_error_and_costs_no_earlier_file)
 	command__require_success(import(TRACE));
 	EXPECT_STREQ("earlier", test__read_file("weft.data.old", NULL));
 	EXPECT_CONTAINS("in is the input", WEFT("import", "perf-script", "in", "-o", "in")->err);
-	EXPECT_EQ(2, WEFT("import", "ctf", "in")->status);
+	EXPECT_EQ(2, WEFT("import", "etl", "in")->status);
 }
 
 TEST(a_thread_keeps_its_order_when_its_time_goes_back_or_is_missing)

@@ -1,6 +1,9 @@
 #include "arch/syscalls.h"
 
+#include <fnmatch.h>
+#include <limits.h>
 #include <seccomp.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -30,4 +33,34 @@ const char *syscall_table__name(struct syscall_table *table, size_t number)
 	if (!atomic_compare_exchange_strong(&table->names[number], &known, name))
 		free(name);
 	return table->names[number];
+}
+
+uint32_t syscall_abi__named(const char *machine)
+{
+	static const char *const aliases[][2] = {
+		{ "i[3-6]86", "x86" },	{ "amd64", "x86_64" },	     { "x86-64", "x86_64" },
+		{ "arm64", "aarch64" }, { "aarch64_be", "aarch64" }, { "arm[ve]*", "arm" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
+		if (!fnmatch(aliases[i][0], machine, 0))
+			return seccomp_arch_resolve_name(aliases[i][1]);
+	}
+	return seccomp_arch_resolve_name(machine);
+}
+
+bool syscall_abi__name(uint32_t abi, int64_t number, char name[static SYSCALL_NAME_SIZE])
+{
+	char *known = abi && number >= 0 && number <= INT_MAX ?
+			      seccomp_syscall_resolve_num_arch(abi, (int)number) :
+			      NULL;
+	const bool is_newer = abi &&
+			      (uint64_t)number - FIRST_NEWER_SYSCALL < ARRAY_SIZE(newer_syscalls);
+
+	if (!known && !is_newer)
+		return false;
+	snprintf(name, SYSCALL_NAME_SIZE, "%s",
+		 known ?: newer_syscalls[number - FIRST_NEWER_SYSCALL]);
+	free(known);
+	return true;
 }

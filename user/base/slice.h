@@ -11,6 +11,11 @@ struct slice {
 	const char *end;
 };
 
+static inline struct slice slice__of(const char *text)
+{
+	return (struct slice){ text, text + strlen(text) };
+}
+
 static inline size_t slice__size(struct slice text)
 {
 	return (size_t)(text.end - text.start);
@@ -24,6 +29,12 @@ static inline bool slice__is_empty(struct slice text)
 static inline bool slice__starts_with(struct slice text, const char *prefix)
 {
 	return slice__size(text) >= strlen(prefix) && !memcmp(text.start, prefix, strlen(prefix));
+}
+
+static inline bool slice__ends_with(struct slice text, const char *suffix)
+{
+	return slice__size(text) >= strlen(suffix) &&
+	       !memcmp(text.end - strlen(suffix), suffix, strlen(suffix));
 }
 
 static inline bool slice__equals(struct slice text, const char *other)

@@ -26,9 +26,10 @@ struct capture_info {
 	const char *arch;	   /* a name that arch__named() knows */
 	const char *host;
 	const char *kernel;
-	const char *version; /* of weft */
-	const char *target;  /* the command line, or other words for what was recorded */
-	const char *missing; /* features that the kernel lacked, with commas between */
+	const char *version;  /* of weft */
+	const char *target;   /* the command line, or other words for what was recorded */
+	const char *imported; /* the format of the kernel trace that it was made from */
+	const char *missing;  /* features that the kernel lacked, with commas between */
 
 	/* Known at the end: INFO_UNKNOWN until then. A reader estimates end_ns for a cut file. */
 	uint64_t end_ns;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -13,6 +14,7 @@
 struct lines {
 	gzFile file;
 	const char *name;
+	bool is_file;
 	uint64_t number;
 	struct slice unread; /* in the buffer */
 	bool ended;
@@ -24,11 +26,13 @@ int lines__open(const char *path, struct lines **lines)
 {
 	const bool is_stdin = !strcmp(path, "-");
 	struct lines *made = calloc(1, sizeof(*made));
+	struct stat status;
 	int err;
 
 	if (!made)
 		return -ENOMEM;
 	made->name = is_stdin ? "standard input" : path;
+	made->is_file = !is_stdin && !stat(path, &status) && S_ISREG(status.st_mode);
 	made->unread = (struct slice){ made->buffer, made->buffer };
 	made->file = is_stdin ? gzdopen(STDIN_FILENO, "r") : gzopen(path, "re");
 	if (!made->file) {
@@ -75,6 +79,20 @@ static int refill(struct lines *lines)
 	return 0;
 }
 
+int lines__peek(struct lines *lines, struct slice *start)
+{
+	const int err = refill(lines);
+
+	*start = lines->unread;
+	slice__take(start, BYTE_ORDER_MARK);
+	return err;
+}
+
+bool lines__is_plain_file(const struct lines *lines)
+{
+	return lines->is_file && gzdirect(lines->file);
+}
+
 /* Takes a line, or a full buffer of one. */
 static int take_piece(struct lines *lines, struct input_line *line)
 {
@@ -92,6 +110,7 @@ static int take_piece(struct lines *lines, struct input_line *line)
 		return 0;
 	line->text = (struct slice){ unread->start, newline ?: unread->end };
 	line->too_long = !newline && !lines->ended;
+	line->has_end = newline || line->too_long;
 	unread->start = newline ? newline + 1 : unread->end;
 	return 1;
 }

@@ -10,6 +10,7 @@ struct input_line {
 	struct slice text; /* without its newline; valid until the next is read */
 	uint64_t number;
 	bool too_long; /* the text is only its start */
+	bool has_end;  /* only the last may lack its newline */
 };
 
 /* The path "-" is standard input. It must outlive the object. */
@@ -18,6 +19,11 @@ void lines__close(struct lines *lines);
 
 /* What to call the input in a message. */
 const char *lines__name(const struct lines *lines);
+
+/* Before the first line is read: the input's first bytes, which stay to be read. */
+int lines__peek(struct lines *lines, struct slice *start);
+/* Whether the input's path gives those same bytes again. */
+bool lines__is_plain_file(const struct lines *lines);
 
 /* Returns 1, 0 at the end, or an error. */
 int lines__next(struct lines *lines, struct input_line *line);

@@ -106,7 +106,7 @@ static void be_born(struct model *model, struct task *task, const struct ev_task
 	struct ev_task birth = *info;
 
 	birth.state = SCHED_RUNNABLE;
-	task->modes_known = true;
+	task->modes_known = !model->info->imported || !model__has(model, FAMILY_SYSCALL);
 	sched__settle(model, task, &birth);
 	spans__update(model, task);
 }
@@ -164,6 +164,8 @@ void lifecycle__die(struct model *model, struct task *task)
 	if (task->sched != SCHED_ON_CPU)
 		spans__doubt(model, task);
 	task->dead_ns = model->now_ns;
+	/* An imported trace has no frees to wait for. */
+	task->freed |= model->info->imported != NULL;
 	end_life(model, task, model->now_ns);
 	modes__close(model, task, 0);
 }

@@ -92,6 +92,8 @@ void modes__settle(struct model *model, struct task *task, struct mode_hint hint
 	if (loss__hides_modes(model, task) || hint.in_softirq)
 		return;
 	hint = recorded_part(model, task, hint);
+	if (hint.syscall == SYSCALL_UNSEEN)
+		return;
 	/* The entry of a fault can be seen before we learn what lies beneath it. */
 	if (hint.in_fault && top_is(task, MODE_TRAP))
 		fault = task->modes[--task->depth];
@@ -111,7 +113,8 @@ void modes__verify(struct model *model, struct task *task, struct mode_hint hint
 	const uint32_t syscall = task__in_syscall(task) ? task->modes[0].number : SYSCALL_NONE;
 
 	hint = recorded_part(model, task, hint);
-	if (hint.syscall == syscall && hint.in_fault == top_is(task, MODE_TRAP))
+	if ((hint.syscall == syscall || hint.syscall == SYSCALL_UNSEEN) &&
+	    hint.in_fault == top_is(task, MODE_TRAP))
 		return;
 	if (task->sched == SCHED_ON_CPU)
 		spans__doubt(model, task);
@@ -199,6 +202,12 @@ struct task *modes__syscall_exit(struct model *model, const struct event *event)
 
 	if (!is_alive(task) || loss__hides_modes(model, task))
 		return task;
+	/* It has run, if nobody can say since when in the kernel. */
+	if (model->info->imported && !task->modes_known && !task->depth) {
+		task->modes_known = true;
+		spans__update(model, task);
+		return task;
+	}
 	if (!task__in_syscall(task)) {
 		abandon(model, task, 0);
 		modes__drop_subject(task);

@@ -100,6 +100,9 @@ int process__join(struct model *model, struct task *task, const struct ev_task *
 	/* A second leader shows that the group has been reused. */
 	if (process && process->has_leader && !(info->flags & TASK_THREAD))
 		process = NULL;
+	/* An imported trace may tell only later which process a thread belongs to. */
+	if (model->info->imported && process && task->process && !task->process->group)
+		process__leave(model, task);
 	if (!task->process && process)
 		enter_process(task, process);
 	else if (!task->process)

@@ -9,6 +9,12 @@ struct ending {
 	bool cut_by_loss;
 };
 
+/* An imported trace has no dump that would say whether a task runs its own code or the kernel's. */
+static bool is_before_first_syscall(const struct model *model, const struct task *task)
+{
+	return model->info->imported && !TASK_IS_IDLE(task->id) && !loss__hides_modes(model, task);
+}
+
 static inline enum state state_on_cpu(const struct model *model, const struct task *task)
 {
 	static const enum state mode_states[MODE_KINDS] = {
@@ -20,7 +26,7 @@ static inline enum state state_on_cpu(const struct model *model, const struct ta
 	if (task->depth)
 		return mode_states[task->modes[task->depth - 1].kind];
 	if (!task->modes_known && model__follows(model, task))
-		return STATE_UNKNOWN;
+		return is_before_first_syscall(model, task) ? STATE_RUNNING : STATE_UNKNOWN;
 	if (TASK_IS_IDLE(task->id))
 		return STATE_IDLE;
 	if ((task->kthread || task->exiting) && !model__has(model, FAMILY_LIGHT))

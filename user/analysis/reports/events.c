@@ -204,7 +204,7 @@ static const char *comm_of(task_id_t id, const struct task *task)
 static bool names_something(enum name_kind kind, uint64_t number)
 {
 	if (kind == NAME_SYSCALL)
-		return number != SYSCALL_NONE;
+		return number != SYSCALL_NONE && number != SYSCALL_UNSEEN;
 	return number || !(kind == NAME_DEVICE || kind == NAME_FILE || kind == NAME_BINARY ||
 			   kind == NAME_FUNCTION);
 }
@@ -286,7 +286,8 @@ static void fill_value(struct dump *dump, struct source *source, const struct ev
 		set_text(cell, event__string(event, field->index));
 		break;
 	default:
-		set_number(cell, true, value);
+		set_number(cell, event->type != EV_EXIT || event->exit.signal != EXIT_UNKNOWN,
+			   value);
 	}
 }
 

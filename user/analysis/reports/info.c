@@ -47,6 +47,7 @@ static const struct column columns[] = {
 	{ "quota_ns", "its CPU quota a second", VALUE_DURATION, COLUMN_SPARSE },
 	{ "idle_ns", "idle time of its CPUs", VALUE_DURATION, COLUMN_SPARSE },
 	{ "light", "light", VALUE_BOOL, COLUMN_SPARSE },
+	{ "imported", "imported from", VALUE_TEXT, COLUMN_SPARSE },
 };
 const struct table info_table = { TABLE("info", columns), .layout = LAYOUT_CARD };
 
@@ -127,6 +128,7 @@ static int emit(const struct replay *replay, const struct cell_list *missing, st
 		cell__unless(info->quota_ns, 0),
 		cell__if(info->affinity && info->idle_ns != INFO_UNKNOWN, info->idle_ns),
 		cell__unless(capture_info__is_light(info), false),
+		cell__text(info->imported),
 	};
 
 	return sink__table(sink, &info_table, cells, 1);

@@ -204,8 +204,9 @@ struct short_text format_status(const struct ev_exit *exit, bool ended)
 	const char *signal = exit ? sigabbrev_np(exit->signal) : NULL;
 	struct short_text status;
 
-	if (!exit)
-		return ended ? (struct short_text){ "ended" } : (struct short_text){ "alive" };
+	if (!exit || exit->signal == EXIT_UNKNOWN)
+		return ended || exit ? (struct short_text){ "ended" } :
+				       (struct short_text){ "alive" };
 	if (!exit->signal)
 		snprintf(status.text, sizeof(status.text), "exit %u", exit->code);
 	else if (signal)

@@ -1,16 +1,21 @@
-/* Makes a raw capture of another tool's branches: numbers its threads and functions. */
+/*
+ * Makes a raw capture of another tool's trace, and gives its threads their serials. branches.h and
+ * kernel.h have the events that it takes.
+ */
 #ifndef WEFT_CAPTURE_BUILDER_BUILDER_H
 #define WEFT_CAPTURE_BUILDER_BUILDER_H
 
 #include "base/slice.h"
+#include "capture/event.h"
 #include "capture/files/file.h"
-#include "wire.h"
+#include "capture/info.h"
+#include "capture/names.h"
 
 #define TRACE_ID_UNKNOWN UINT32_MAX
 
 struct trace;
 
-/* In all of these, a text that is not known is empty. */
+/* Here and in all events, a text that is not known is empty. */
 struct trace_thread {
 	struct slice name;
 	uint32_t pid;
@@ -18,41 +23,46 @@ struct trace_thread {
 	uint16_t cpu; /* below CPUS_MAX, or CPU_NONE */
 };
 
-struct trace_place {
-	uint64_t address;
-	struct slice symbol;
-	struct slice binary;
-	uint64_t offset; /* in the symbol */
-	bool has_offset;
-};
-
-struct trace_branch {
-	struct trace_thread thread;
-	uint64_t time_ns;
-	bool has_time; /* without one, it comes a nanosecond after the latest branch */
-	bool ends_trace;
-	enum branch_kind kind;
-	struct trace_place from, to;
+/* The kinds of event that a trace may have or lack. */
+enum trace_kind {
+	TRACE_SWITCHES,
+	TRACE_WAKINGS, /* in the waker's context */
+	TRACE_WAKEUPS, /* where the task is queued, which may be on another CPU */
+	TRACE_FORKS,
+	TRACE_IRQS,
+	TRACE_TIMERS, /* what shows a timer's interrupt: its vector, its irq or its expiry */
+	TRACE_SOFTIRQS,
+	TRACE_SYSCALLS,
+	TRACE_DISKS,
+	TRACE_KINDS,
 };
 
 struct trace_totals {
 	uint64_t branches;
+	uint64_t events; /* all that are no branches */
+	uint64_t of_kind[TRACE_KINDS];
 	uint64_t threads;
 	uint64_t timeless;
-	uint64_t raised; /* were earlier than their thread's last branch, and took its time */
+	uint64_t raised; /* were earlier than their thread's or CPU's last, and took its time */
+	uint64_t lost;
+	uint64_t broken_switches; /* from another task than the last went to, without a loss */
+	uint64_t wakes;
+	uint64_t unknown_wakers;   /* of those, for want of other events */
+	uint64_t unnamed_syscalls; /* events, for want of the architecture */
 };
 
 /* The file stays the caller's. The source says where the trace is from, and must outlive it. */
 int trace__new(const struct new_file *file, const char *source, struct trace **trace);
 void trace__delete(struct trace *trace);
 
-/* A thread's branches come in the order in which it took them. Threads may come in any order. */
-int trace__add_branch(struct trace *trace, const struct trace_branch *branch);
+/* What the trace says of itself. Its times, CPUs and families follow from its events. */
+struct capture_info *trace__info(struct trace *trace);
+/* A copy that lasts as long as the trace, for the strings of the info; or NULL. */
+const char *trace__keep(struct trace *trace, struct slice text);
+struct names *trace__names(struct trace *trace);
 
-/*
- * The thread's branches are missing after its last one. For NULL, that may be true of any thread.
- */
-int trace__add_gap(struct trace *trace, const struct trace_thread *id);
+/* For an event that has no function of its own. Its text is copied. */
+int trace__add_event(struct trace *trace, const struct event *event);
 
 int trace__finish(struct trace *trace);
 const struct trace_totals *trace__totals(const struct trace *trace);

@@ -3,16 +3,21 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "base/strbuf.h"
 #include "base/util.h"
+
+#define TEXTS_MAX (16 * MIB)
 
 struct entry {
 	struct event event;
 	size_t arrival; /* qsort() need not be stable */
+	size_t text_at;
 };
 
 struct sorter {
 	struct capture_writer *writer;
 	VEC(struct entry) batch;
+	struct strbuf texts;
 	bool disordered;
 	unsigned int stream;
 	uint64_t last_ns; /* in the stream */
@@ -32,6 +37,7 @@ void sorter__delete(struct sorter *sorter)
 	if (!sorter)
 		return;
 	vec__free(&sorter->batch);
+	strbuf__free(&sorter->texts);
 	free(sorter);
 }
 
@@ -58,8 +64,10 @@ int sorter__flush(struct sorter *sorter)
 	if (sorter->disordered)
 		vec__sort(&sorter->batch, compare_entries);
 	for (size_t i = 0; !err && i < sorter->batch.count; i++) {
-		const struct event *event = &sorter->batch.items[i].event;
+		struct event *event = &sorter->batch.items[i].event;
 
+		if (event->text_size)
+			event->text = sorter->texts.data + sorter->batch.items[i].text_at;
 		if (event->time < sorter->last_ns)
 			err = start_run(sorter);
 		sorter->last_ns = event->time;
@@ -67,7 +75,7 @@ int sorter__flush(struct sorter *sorter)
 			err = capture_stream__add(
 				capture_writer__stream(sorter->writer, sorter->stream), event);
 	}
-	sorter->batch.count = 0;
+	sorter->batch.count = sorter->texts.size = 0;
 	sorter->disordered = false;
 	return err;
 }
@@ -78,7 +86,13 @@ int sorter__add(struct sorter *sorter, const struct event *event)
 
 	if (count && event->time < sorter->batch.items[count - 1].event.time)
 		sorter->disordered = true;
-	if (vec__push(&sorter->batch, (struct entry){ *event, count }))
+	if (vec__push(&sorter->batch, (struct entry){ *event, count, sorter->texts.size }))
 		return -ENOMEM;
-	return sorter->batch.count < SORTER_BATCH ? 0 : sorter__flush(sorter);
+	if (event->text_size)
+		strbuf__add(&sorter->texts, event->text, event->text_size);
+	if (sorter->texts.err)
+		return -ENOMEM;
+	return sorter->batch.count < SORTER_BATCH && sorter->texts.size < TEXTS_MAX ?
+		       0 :
+		       sorter__flush(sorter);
 }

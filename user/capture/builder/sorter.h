@@ -15,7 +15,7 @@ struct sorter;
 int sorter__new(struct capture_writer *writer, struct sorter **sorter);
 void sorter__delete(struct sorter *sorter);
 
-/* Copies the event, but not its text, which must last until the final flush. */
+/* Copies the event and its text. */
 int sorter__add(struct sorter *sorter, const struct event *event);
 int sorter__flush(struct sorter *sorter);
 

@@ -41,6 +41,7 @@ static const struct info_key info_keys[] = {
 	STRING(version),
 	STRING(target),
 	STRING(missing),
+	STRING(imported),
 	NUMBER(end_ns, ANY),
 	NUMBER(attempted, ANY),
 	NUMBER(recorder_cpu_ns, ANY),

@@ -45,6 +45,15 @@ int helper__exec(char **argv)
 	return log_error(-errno, "cannot run %s: %m", path);
 }
 
+int helper__require(char **argv)
+{
+	return helper__exec(argv) ?:
+				    log_error(
+					    -ENOENT,
+					    "this command needs the program weft-%s, beside weft or in ../libexec/weft. 'make install' puts it there",
+					    argv[0]);
+}
+
 int helper__open(const char *command)
 {
 	char path[HELPER_PATH_MAX];

@@ -2,7 +2,7 @@
 #ifndef WEFT_IMPORT_PERF_SCRIPT_LINE_H
 #define WEFT_IMPORT_PERF_SCRIPT_LINE_H
 
-#include "capture/builder/builder.h"
+#include "capture/builder/branches.h"
 
 enum perf_line_kind {
 	PERF_LINE_NOTHING, /* blank, or a comment */

@@ -22,7 +22,7 @@ struct report {
 struct reading {
 	const char *name;
 	struct trace *trace;
-	struct perf_script_totals *totals;
+	struct import_totals *totals;
 	uint64_t flagless;
 	bool in_other_event;
 
@@ -30,15 +30,12 @@ struct reading {
 	struct report reports[REPORTS_MAX];
 };
 
-static int check_first_line(const char *name, struct slice text)
+bool perf_script__is_signature(struct slice text)
 {
-	if (slice__starts_with(text, "PERFILE2") || slice__starts_with(text, "2ELIFREP"))
-		return log_error(-EBADMSG, "%s is a binary perf.data. " REMEDY, name);
-	if (slice__starts_with(text, "\xff\xfe") || slice__starts_with(text, "\xfe\xff"))
-		return log_error(-EBADMSG,
-				 "%s is in UTF-16. Convert it with: iconv -f UTF-16 -t UTF-8",
-				 name);
-	return 0;
+	struct perf_line line;
+
+	perf_line__parse(&line, text);
+	return line.kind == PERF_LINE_BRANCH || line.kind == PERF_LINE_NO_FLAGS;
 }
 
 static int add_gap(struct reading *reading, const struct perf_line *line)
@@ -107,21 +104,18 @@ static void report_bad_lines(const struct reading *reading)
 			    format_count(count - REPORTS_MAX).text);
 }
 
-int perf_script__read(struct lines *lines, struct trace *trace, struct perf_script_totals *totals)
+int perf_script__read(struct import_job *job)
 {
-	const struct trace_totals *traced = trace__totals(trace);
-	struct reading reading = { lines__name(lines), trace, totals };
+	const struct trace_totals *traced = trace__totals(job->trace);
+	struct reading reading = { lines__name(job->lines), job->trace, &job->totals };
 	struct input_line line;
 	int err = 0;
 
-	*totals = (struct perf_script_totals){ 0 };
 	while (!err && (traced->branches || reading.flagless < FLAGLESS_MAX)) {
-		err = lines__next(lines, &line);
+		err = lines__next(job->lines, &line);
 		if (err <= 0)
 			break;
-		err = line.number == 1 ? check_first_line(reading.name, line.text) : 0;
-		if (!err)
-			err = add_line(&reading, &line);
+		err = add_line(&reading, &line);
 	}
 	if (err)
 		return err;

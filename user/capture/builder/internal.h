@@ -1,0 +1,102 @@
+/* What the files of the builder share. */
+#ifndef WEFT_CAPTURE_BUILDER_INTERNAL_H
+#define WEFT_CAPTURE_BUILDER_INTERNAL_H
+
+#include "base/interner.h"
+#include "base/strbuf.h"
+#include "capture/builder/kernel.h"
+#include "capture/builder/sorter.h"
+
+struct thread {
+	task_id_t task; /* TASK_NONE until it is introduced */
+	uint32_t tid, pid, ppid;
+	uint64_t last_ns; /* these three only for branches */
+	uint16_t cpu;
+	bool listed; /* among the unbroken */
+	char name[COMM_SIZE];
+
+	bool is_thread, is_kthread;
+	bool is_newborn; /* has been forked, and has not run */
+	bool is_exiting;
+	bool is_on_cpu;
+	bool is_waking; /* and its wakeup is to come */
+	uint16_t switches;
+	uint16_t syscall;
+	uint64_t syscall_losses; /* one more than the trace's when that was seen; or 0 */
+};
+
+/* An interrupt that a CPU is in. */
+struct open_interrupt {
+	bool is_open;
+	bool is_timer, is_ipi;
+	enum context context;
+	uint16_t number;
+};
+
+struct trace_cpu {
+	uint64_t last_ns;
+	bool knows_current;
+	uint32_t current; /* a tid */
+	struct open_interrupt hard, soft;
+	bool in_timer;
+};
+
+struct trace {
+	struct capture_writer *writer;
+	struct sorter *sorter;
+	struct capture_info info;
+	struct trace_totals totals;
+	struct names names;
+	struct interner strings;
+	struct strbuf text;
+
+	struct hashmap threads; /* by thread_key(). The dead are gone. */
+	task_id_t last_task;
+	VEC(struct trace_cpu) cpus;
+	uint64_t losses;
+
+	VEC(struct thread *) unbroken; /* have branched since the last gap of unknown thread */
+	struct interner functions;     /* a name, a NUL and a binary */
+
+	uint32_t abi; /* libseccomp's; or 0 */
+	struct interner syscalls;
+	struct hashmap syscall_ids; /* by number */
+
+	struct hashmap requests; /* by disk and sector */
+	uint32_t last_request;
+};
+
+/* A kernel's event, as its handler begins with it. */
+struct happening {
+	struct event event; /* has its time, CPU and task */
+	struct trace_cpu *cpu;
+	struct thread *thread; /* on the CPU; or NULL */
+};
+
+int trace__begin(struct trace *trace, const struct trace_stamp *at, enum event_type type,
+		 struct happening *now);
+void trace__pass_time(struct trace *trace, uint64_t time_ns, uint16_t cpu);
+
+/* Each CPU has an idle task, and its own stand-in for the threads that a tracer could not tell. */
+uint64_t thread_key(const struct trace_thread *id);
+
+/*
+ * Finds a thread, or introduces it at the event's time. A name that is sure renames it. A tid that
+ * turns up in another process has been reused.
+ */
+int threads__meet(struct trace *trace, const struct event *at, const struct trace_thread *id,
+		  bool name_is_sure, struct thread **thread);
+/* The same for one that a kernel's event is about. */
+int threads__meet_task(struct trace *trace, const struct event *at, struct trace_task task,
+		       struct thread **thread);
+void threads__forget(struct trace *trace, uint32_t tid);
+
+/* Fills in what of a waking tells who has done it. Returns false if that is not known. */
+bool interrupts__find_waker(const struct trace *trace, const struct trace_stamp *at,
+			    const struct trace_cpu *cpu, struct ev_waking *waking);
+int interrupts__add_names(struct trace *trace);
+
+/* For a switch. */
+uint16_t syscalls__in_progress(const struct trace *trace, const struct thread *thread);
+
+#endif

@@ -1,0 +1,119 @@
+/*
+ * A kernel's events, for the builder. They come in the order of their times. Whatever a trace does
+ * not tell stays unknown in the capture. Each function returns 0 or a negative errno.
+ */
+#ifndef WEFT_CAPTURE_BUILDER_KERNEL_H
+#define WEFT_CAPTURE_BUILDER_KERNEL_H
+
+#include "capture/builder/builder.h"
+
+/* As ftrace's flags have it. */
+enum trace_level {
+	LEVEL_UNKNOWN,
+	LEVEL_TASK,
+	LEVEL_SOFTIRQ,
+	LEVEL_HARD,
+};
+
+/*
+ * When and where an event has happened. Its CPU must be known. With a tid of
+ * TRACE_ID_UNKNOWN, it is that of the last switch. The name serves only a thread that has none yet,
+ * since tracers look it up when they print.
+ */
+struct trace_stamp {
+	uint64_t time_ns;
+	struct trace_thread thread;
+	enum trace_level level;
+};
+
+/* A thread that an event is about, with the name that it had then. */
+struct trace_task {
+	uint32_t tid;
+	struct slice name;
+};
+
+/* As uname has it. It names the syscalls. The first that is known stays. */
+void trace__suggest_arch(struct trace *trace, const char *machine);
+
+/* What a state dump, or a record of the tracer's own, says of a thread. */
+struct trace_identity {
+	struct trace_task task;
+	uint32_t pid, ppid; /* or TRACE_ID_UNKNOWN */
+	bool is_kthread;
+};
+
+int trace__describe(struct trace *trace, const struct trace_stamp *at,
+		    const struct trace_identity *who);
+
+enum fork_kind {
+	FORK_UNKNOWN,
+	FORK_PROCESS,
+	FORK_THREAD,
+};
+
+/* By the stamp's thread. It may be told twice, as two tracepoints do. */
+int trace__fork(struct trace *trace, const struct trace_stamp *at, struct trace_task child,
+		enum fork_kind kind);
+/* The stamp's thread had old_tid until now. The name may be empty, and the path too. */
+int trace__exec(struct trace *trace, const struct trace_stamp *at, uint32_t old_tid,
+		struct slice name, struct slice path);
+int trace__rename(struct trace *trace, const struct trace_stamp *at, struct trace_task task);
+int trace__exit(struct trace *trace, const struct trace_stamp *at, uint32_t tid);
+
+struct trace_switch {
+	struct trace_task prev, next;
+	enum sched_state state; /* of prev. One that has begun to exit and is unknown is dead. */
+};
+
+int trace__switch(struct trace *trace, const struct trace_stamp *at,
+		  const struct trace_switch *change);
+/* The state that sched_switch has as a number, as far as that is the same in every kernel. */
+enum sched_state sched_state__from_number(uint64_t state);
+
+enum wake_kind {
+	WAKE_WAKING,
+	WAKE_WAKEUP,
+	WAKE_NEW,
+};
+
+int trace__wake(struct trace *trace, const struct trace_stamp *at, enum wake_kind kind,
+		struct trace_task task, uint16_t target_cpu);
+int trace__migrate(struct trace *trace, const struct trace_stamp *at, struct trace_task task,
+		   uint16_t from_cpu, uint16_t to_cpu);
+
+/* The type is one of EV_IRQ_*, EV_VECTOR_* and EV_SOFTIRQ_*. An entry may have a name. */
+int trace__interrupt(struct trace *trace, const struct trace_stamp *at, enum event_type type,
+		     uint32_t number, struct slice name);
+/* A timer of high resolution begins or ends to expire. That only tells who does a wakeup. */
+int trace__timer(struct trace *trace, const struct trace_stamp *at, bool begins);
+
+/* By its name if it has one, or else by its number on the trace's architecture. */
+int trace__syscall_enter(struct trace *trace, const struct trace_stamp *at, int64_t number,
+			 struct slice name);
+int trace__syscall_exit(struct trace *trace, const struct trace_stamp *at, int64_t result);
+
+enum disk_step {
+	DISK_QUEUED, /* by the task that asks */
+	DISK_ISSUED,
+	DISK_DONE,
+};
+
+struct trace_request {
+	uint32_t device; /* DEVICE_ID() */
+	uint64_t sector;
+	uint32_t bytes;
+	enum block_op op;
+	bool failed;
+};
+
+int trace__disk(struct trace *trace, const struct trace_stamp *at, enum disk_step step,
+		const struct trace_request *request);
+
+/*
+ * Events of a CPU, or for CPU_NONE of any, are missing up to a time. They are so from the given time,
+ * or for 0 from that CPU's last event. A count of 0 is not known, and stands for 1.
+ */
+int trace__loss(struct trace *trace, uint16_t cpu, uint64_t from_ns, uint64_t to_ns,
+		uint64_t count);
+
+#endif

@@ -1,0 +1,143 @@
+/* Switches, wakeups and migrations. */
+#include "base/util.h"
+#include "capture/builder/internal.h"
+
+#define STATE_INTERRUPTIBLE   0x1
+#define STATE_UNINTERRUPTIBLE 0x2
+#define STATE_STOPPED	      0xc
+#define STATE_IDLE	      0x80 /* as sched_switch has it since Linux 4.14 */
+#define STATE_NO_LOAD	      0x400
+#define STATE_PREEMPTED_MIN   0x100 /* a bit of its own, above those of the kernel's states */
+
+enum sched_state sched_state__from_number(uint64_t state)
+{
+	if (!state || (state >= STATE_PREEMPTED_MIN && !(state & (state - 1))))
+		return SCHED_RUNNABLE;
+	if (state & STATE_UNINTERRUPTIBLE)
+		return state & STATE_NO_LOAD ? SCHED_SLEEP : SCHED_BLOCKED;
+	if (state & STATE_INTERRUPTIBLE || state == STATE_IDLE)
+		return SCHED_SLEEP;
+	return state & STATE_STOPPED ? SCHED_STOPPED : SCHED_UNKNOWN;
+}
+
+static int leave_cpu(struct trace *trace, struct happening *now, const struct trace_switch *change)
+{
+	struct ev_switch *out = &now->event.sched_switch;
+	struct thread *prev;
+	const int err = threads__meet_task(trace, &now->event, change->prev, &prev);
+
+	if (err)
+		return err;
+	now->event.task = prev->task;
+	prev->is_on_cpu = prev->is_newborn = false;
+	out->prev_switches = ++prev->switches;
+	out->prev_syscall = syscalls__in_progress(trace, prev);
+	out->state = change->state == SCHED_UNKNOWN && prev->is_exiting ? SCHED_DEAD :
+									  change->state;
+	if (out->state != SCHED_RUNNABLE)
+		out->flags = SWITCH_VOLUNTARY;
+	if (out->state == SCHED_DEAD && change->prev.tid)
+		threads__forget(trace, change->prev.tid);
+	return 0;
+}
+
+int trace__switch(struct trace *trace, const struct trace_stamp *at,
+		  const struct trace_switch *change)
+{
+	struct trace_stamp stamp = *at;
+	struct happening now;
+	struct thread *next;
+	int err;
+
+	/* A tracer may no longer find the tid of a task that is dead. */
+	if (stamp.thread.tid != change->prev.tid)
+		stamp.thread.pid = TRACE_ID_UNKNOWN;
+	stamp.thread.tid = change->prev.tid;
+	stamp.thread.name = change->prev.name;
+	err = trace__begin(trace, &stamp, EV_SWITCH, &now);
+	err = err ?: leave_cpu(trace, &now, change);
+	err = err ?: threads__meet_task(trace, &now.event, change->next, &next);
+	if (err)
+		return err;
+	trace->totals.of_kind[TRACE_SWITCHES]++;
+	trace->totals.broken_switches += now.cpu->knows_current &&
+					 now.cpu->current != change->prev.tid;
+	next->is_on_cpu = true;
+	next->is_newborn = next->is_waking = false;
+	now.event.sched_switch.next = next->task;
+	now.event.sched_switch.next_switches = next->switches;
+	now.event.sched_switch.next_syscall = syscalls__in_progress(trace, next);
+	*now.cpu = (struct trace_cpu){ now.cpu->last_ns, true, change->next.tid };
+	return trace__add_event(trace, &now.event);
+}
+
+/* The waker may have left the rest of a wakeup to the target's CPU, whose idle task or IPI does it. */
+static bool may_be_relayed(const struct happening *now, const struct ev_waking *waking)
+{
+	if (waking->target_cpu != now->event.cpu || now->cpu->in_timer)
+		return false;
+	if (waking->context == CONTEXT_VECTOR)
+		return !now->cpu->hard.is_timer;
+	return waking->context == CONTEXT_IRQ && now->cpu->hard.is_ipi;
+}
+
+static int add_waking(struct trace *trace, const struct trace_stamp *at, struct happening *now,
+		      enum wake_kind kind, struct ev_waking waking)
+{
+	const struct ev_waking bare = waking;
+	bool is_known = interrupts__find_waker(trace, at, now->cpu, &waking);
+	const bool is_fully_traced = is_known && kind == WAKE_WAKING;
+
+	if (kind == WAKE_WAKEUP && may_be_relayed(now, &waking))
+		is_known = false;
+	if (waking.context == CONTEXT_TASK && (!now->thread || TASK_IS_IDLE(now->event.task)))
+		is_known = false;
+	trace->totals.wakes++;
+	trace->totals.unknown_wakers += !is_known && !is_fully_traced;
+	if (!is_known)
+		now->event.task = TASK_NONE;
+	now->event.type = EV_WAKING;
+	now->event.waking = is_known ? waking : bare;
+	return trace__add_event(trace, &now->event);
+}
+
+int trace__wake(struct trace *trace, const struct trace_stamp *at, enum wake_kind kind,
+		struct trace_task task, uint16_t target_cpu)
+{
+	struct happening now;
+	struct thread *target;
+	bool was_waking;
+	int err = trace__begin(trace, at, EV_WAKEUP, &now);
+
+	if (err || !task.tid || (err = threads__meet_task(trace, &now.event, task, &target)))
+		return err;
+	trace__pass_time(trace, now.event.time, target_cpu);
+	was_waking = target->is_waking;
+	target->is_waking = kind == WAKE_WAKING;
+	if (kind != WAKE_NEW)
+		trace->totals.of_kind[kind == WAKE_WAKING ? TRACE_WAKINGS : TRACE_WAKEUPS]++;
+	/* One that is woken on its CPU will not go to sleep after all. */
+	if (kind == WAKE_NEW || (kind == WAKE_WAKEUP && target->is_on_cpu)) {
+		now.event.wakeup = (struct ev_wakeup){ target->task, target_cpu };
+		return trace__add_event(trace, &now.event);
+	}
+	if (kind == WAKE_WAKEUP && was_waking)
+		return 0;
+	return add_waking(trace, at, &now, kind,
+			  (struct ev_waking){ target->task, .target_cpu = target_cpu });
+}
+
+int trace__migrate(struct trace *trace, const struct trace_stamp *at, struct trace_task task,
+		   uint16_t from_cpu, uint16_t to_cpu)
+{
+	struct happening now;
+	struct thread *target;
+	int err = trace__begin(trace, at, EV_MIGRATE, &now);
+
+	if (err || !task.tid || from_cpu == to_cpu ||
+	    (err = threads__meet_task(trace, &now.event, task, &target)))
+		return err;
+	trace__pass_time(trace, now.event.time, to_cpu);
+	now.event.migrate = (struct ev_migrate){ target->task, TASK_NONE, from_cpu, to_cpu };
+	return trace__add_event(trace, &now.event);
+}

@@ -1,0 +1,230 @@
+#include "cmd/import/import.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "arch/syscalls.h"
+#include "base/descriptor.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "capture/builder/kernel.h"
+#include "capture/files/spool.h"
+#include "cmd/cmd.h"
+#include "cmd/helpers/helper.h"
+#include "cmd/import/summary.h"
+#include "cmd/options.h"
+#include "import/perf_script/perf_script.h"
+#include "seal/seal.h"
+
+struct arguments {
+	enum import_format format; /* IMPORT_FORMATS until it is known */
+	const char *input;
+	const char *output;
+	const char *machine;
+};
+
+static int parse_operands(struct arguments *args, int count, char **words)
+{
+	args->format = count ? import_format__named(words[0]) : IMPORT_FORMATS;
+	if (count == 1 && (is_standard_stream(words[0]) || !access(words[0], F_OK)))
+		args->format = IMPORT_FORMATS;
+	else if (count && args->format == IMPORT_FORMATS)
+		return log_error(-EINVAL, "'%s' is not a format%s. See 'weft import --help'",
+				 words[0], count == 1 ? ", nor a file" : "");
+	else if (count != 2)
+		return log_error(
+			-EINVAL,
+			"import takes one input, or - for standard input. See 'weft import --help'");
+	args->input = words[count - 1];
+	return is_standard_stream(args->output) ? spool__check_output() : 0;
+}
+
+enum {
+	OPT_ARCH = OPT_LONG
+};
+
+static const struct option_desc options[] = {
+	{ 'o', "output", "FILE",
+	  "write here (default weft.data); an earlier file becomes FILE.old;\n"
+	  "- is the standard output" },
+	{ OPT_ARCH, "arch", "MACHINE",
+	  "what 'uname -m' says on the traced machine; it names the syscalls\n"
+	  "of a trace that has only their numbers" },
+	{ 0 },
+};
+
+static int take_option(void *ctx, int id, char *value)
+{
+	struct arguments *args = ctx;
+
+	if (id == OPT_ARCH && !syscall_abi__named(value))
+		return log_error(-EINVAL, "--arch: '%s' is no machine whose syscalls are known",
+				 value);
+	*(id == OPT_ARCH ? &args->machine : &args->output) = value;
+	return 0;
+}
+
+static const struct command_line command_line = {
+	.usage =
+		"weft import [FORMAT] INPUT [-o FILE]\n"
+		"\n"
+		"Makes a capture of another tool's trace, and tells which questions that can answer. Without\n"
+		"FORMAT, the input's signature tells it. A text may be -, for standard input, and may be\n"
+		"compressed with gzip.\n"
+		"\n"
+		"Formats:\n"
+		"  ctf          the directory of an LTTng session with a kernel trace\n"
+		"  trace-dat    a file of trace-cmd's\n"
+		"  ftrace       the text of tracefs's trace, of trace-cmd report, or of Android's systrace\n"
+		"  perf-script  the branches of an Intel PT or BTS trace, as printed by\n"
+		"               " PERF_SCRIPT_COMMAND,
+	.lists = { options },
+	.examples = "  weft import trace.dat && weft report\n"
+		    "  perf record -e intel_pt//u -- ls\n"
+		    "  " PERF_SCRIPT_COMMAND " |\n"
+		    "      weft import perf-script -\n"
+		    "  weft calls --tree\n",
+	.help_column = 21,
+	.take = take_option,
+};
+
+static bool is_input(const struct arguments *args, const char *path)
+{
+	struct stat input, other;
+
+	if (is_standard_stream(args->input) ? fstat(STDIN_FILENO, &input) :
+					      stat(args->input, &input))
+		return false;
+	return !stat(path, &other) && input.st_dev == other.st_dev && input.st_ino == other.st_ino;
+}
+
+static int check_distinct(const struct arguments *args, const char *path)
+{
+	char old_path[PATH_MAX + sizeof(".old")];
+
+	if (is_input(args, path))
+		return log_error(-EEXIST, "%s is the input. Give -o another file.", path);
+	snprintf(old_path, sizeof(old_path), "%s.old", path);
+	if (!access(path, F_OK) && is_input(args, old_path))
+		return log_error(
+			-EEXIST,
+			"%s is the input, and the earlier %s would take its place. Give -o another file.",
+			old_path, path);
+	return 0;
+}
+
+struct conversion {
+	struct arguments args;
+	struct import_job job;
+	import_reader_t *read;
+	struct import_outcome outcome;
+};
+
+static int read_input(struct conversion *conversion, const char *name)
+{
+	struct import_job *job = &conversion->job;
+	const struct trace_totals *totals = trace__totals(job->trace);
+	int err;
+
+	if (conversion->args.machine)
+		trace__suggest_arch(job->trace, conversion->args.machine);
+	err = conversion->read(job);
+	log_status_end();
+	if (err || totals->branches)
+		return err;
+	if (!totals->events)
+		return log_error(
+			-ENODATA,
+			"%s holds no event that weft has a use for. Enable sched_switch and sched_waking, at least",
+			name);
+	trace__info(job->trace)->imported = import_format__name(conversion->args.format);
+	trace__info(job->trace)->whole_machine = true;
+	return 0;
+}
+
+static int write_raw(struct conversion *conversion, const struct new_file *file)
+{
+	struct import_job *job = &conversion->job;
+	const char *name = job->lines ? lines__name(job->lines) : job->path;
+	int err = trace__new(file, name, &job->trace);
+
+	if (err)
+		return err;
+	err = read_input(conversion, name) ?: trace__finish(job->trace);
+	conversion->outcome = (struct import_outcome){ conversion->args.format,
+						       *trace__totals(job->trace), job->totals };
+	trace__delete(job->trace);
+	return err;
+}
+
+/* As after a recording, the raw capture is whole and of use even if sealing it fails. */
+static int write_capture(struct conversion *conversion, const char *path)
+{
+	struct new_file file = { 0 };
+	int err = check_distinct(&conversion->args, path);
+
+	/* A limit on file size is then an error like any other, which leaves no temporary file. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (!err)
+		err = new_file__create(&file, path);
+	if (!err)
+		err = write_raw(conversion, &file);
+	if (!err)
+		err = new_file__publish(&file, EARLIER_KEEP);
+	if (!err)
+		err = seal_capture(&(struct seal_opts){ .path = path, .written = &file },
+				   &conversion->outcome.capture);
+	new_file__close(&file);
+	return err;
+}
+
+static int convert(struct conversion *conversion)
+{
+	const char *output = conversion->args.output;
+	const bool streams = is_standard_stream(output);
+	struct spool spool = { 0 };
+	int err = streams ? spool__begin(&spool) : 0;
+
+	if (!err)
+		err = write_capture(conversion, streams ? spool.path : output);
+	if (!err && streams)
+		err = spool__send(&spool, spool.path);
+	spool__close(&spool);
+	if (!err)
+		import_outcome__tell(&conversion->outcome,
+				     streams ? "the standard output" : output);
+	return err;
+}
+
+int import_with(import_reader_t *const readers[static IMPORT_FORMATS], int argc, char **argv)
+{
+	struct conversion conversion = { .args.output = DEFAULT_CAPTURE };
+	struct arguments *args = &conversion.args;
+	int err = command_line__parse(&command_line, args, argc, argv);
+
+	if (err)
+		return command_line__status(err);
+	if (parse_operands(args, argc - optind, argv + optind))
+		return EXIT_USAGE;
+	conversion.job.path = args->input;
+	err = import_job__open(&conversion.job, &args->format);
+	if (!err) {
+		conversion.read = import_format__reader(args->format) ?: readers[args->format];
+		err = conversion.read ? convert(&conversion) : helper__require(argv);
+	}
+	lines__close(conversion.job.lines);
+	return cmd__status(err);
+}
+
+int cmd_import(int argc, char **argv)
+{
+	static import_reader_t *const none[IMPORT_FORMATS];
+
+	return import_with(none, argc, argv);
+}
