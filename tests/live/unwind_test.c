@@ -92,7 +92,6 @@ static void expect_plain_chain(const char *program)
 	EXPECT_FALSE(strchr(stack, '?'));
 }
 
-/* libunwind is no judge here: on arm64, it believes the binder's unwind table. */
 TEST(unwinds_through_the_lazy_binder)
 {
 	int64_t in_binder_ns = 0, whole_ns = 0;

@@ -73,8 +73,8 @@ struct arch_frames {
 	rule_finder *signal_return_rule, *fiber_root_rule, *clone_rule, *plt_rule;
 	/* Works the rule out from the instructions between the place and a return. */
 	rule_finder *scanned_rule;
-	/* Corrects CFI that is known to be wrong. May be NULL. */
-	void (*mend_rule)(const struct code *code, struct rule *rule);
+	/* Corrects CFI that is known to be wrong, and returns whether it was. May be NULL. */
+	bool (*mend_rule)(const struct code *code, struct rule *rule);
 
 	const struct arch_go *go;
 };

@@ -39,6 +39,7 @@ struct rule {
 	bool signal;   /* the caller was interrupted, and made no call */
 	bool injected; /* the same, but this is a function like any other */
 	bool guessed;  /* from the code, for want of CFI */
+	bool mended;   /* the CFI says otherwise */
 	uint8_t count;
 	uint8_t move;	     /* for RULE_MOVED: which of the runtime's ways that was */
 	uint8_t move_offset; /* and what that way needs to know of the frame */

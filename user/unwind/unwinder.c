@@ -263,7 +263,7 @@ static int step_by_cfi(struct walk *walk, const struct rule *rule)
 	if (walk->sp_is_bound && !find_sp(walk, rule))
 		return END_NO_CFI;
 	walk->sp_is_bound = false;
-	if (rule->kind == RULE_LIBUNWIND || walk->mode == WALK_REFERENCE)
+	if (rule->kind == RULE_LIBUNWIND || (walk->mode == WALK_REFERENCE && !rule->mended))
 		result = step_by_libunwind(walk);
 	if (result == -ENOENT)
 		result = rule->kind == RULE_LIBUNWIND ? END_NO_CFI : step_by_recipes(walk, rule);

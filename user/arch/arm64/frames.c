@@ -153,33 +153,38 @@ static bool plt_rule(const struct code *code, struct rule *rule)
 	return true;
 }
 
+static bool returns_from_above(const struct rule *rule)
+{
+	for (unsigned int i = 0; i < rule->count; i++) {
+		const struct recipe *recipe = &rule->recipes[i];
+
+		if (recipe->target == ARM64_PC && recipe->base == BASE_CFA && recipe->load)
+			return recipe->offset == WORD;
+	}
+	return false;
+}
+
 /*
  * glibc's CFI for its lazy binder leaves out the two words that the head of a PLT has pushed, and so
  * has the return address above the frame.
  */
-static void mend_rule(const struct code *code, struct rule *rule)
+static bool mend_rule(const struct code *code, struct rule *rule)
 {
-	bool is_binder = false;
-
 	if (rule->kind != RULE_RECIPES || rule->signal || rule->cfa.base != ARM64_SP)
-		return;
-	for (unsigned int i = 0; i < rule->count; i++) {
-		const struct recipe *recipe = &rule->recipes[i];
-
-		is_binder |= recipe->target == ARM64_PC && recipe->base == BASE_CFA &&
-			     recipe->load && recipe->offset == WORD;
-	}
-	if (!is_binder && !rule->cfa.offset && insn__at(code, code->at, 1) == BINDER_PUSH)
+		return false;
+	if (!returns_from_above(rule)) {
+		if (rule->cfa.offset || insn__at(code, code->at, 1) != BINDER_PUSH)
+			return false;
 		arm64__set_leaf(rule, PLT_HEIGHT);
-	if (!is_binder)
-		return;
-	if (rule->cfa.offset < 0 || insn__at(code, code->at, 0) == BR_X16) {
+	} else if (rule->cfa.offset < 0 || insn__at(code, code->at, 0) == BR_X16) {
 		arm64__set_leaf(rule, 0);
-		return;
+	} else {
+		rule->cfa.offset += PLT_HEIGHT;
+		for (unsigned int i = 0; i < rule->count; i++)
+			rule->recipes[i].offset -= rule->recipes[i].base == BASE_CFA ? PLT_HEIGHT :
+										       0;
 	}
-	rule->cfa.offset += PLT_HEIGHT;
-	for (unsigned int i = 0; i < rule->count; i++)
-		rule->recipes[i].offset -= rule->recipes[i].base == BASE_CFA ? PLT_HEIGHT : 0;
+	return true;
 }
 
 const struct arch_frames arm64_frames = {

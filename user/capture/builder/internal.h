@@ -85,7 +85,7 @@ uint64_t thread_key(const struct trace_thread *id);
  * turns up in another process has been reused.
  */
 int threads__meet(struct trace *trace, const struct event *at, const struct trace_thread *id,
-		  bool name_is_sure, struct thread **thread);
+		  bool name_is_sure, struct thread **found);
 /* The same for one that a kernel's event is about. */
 int threads__meet_task(struct trace *trace, const struct event *at, struct trace_task task,
 		       struct thread **thread);

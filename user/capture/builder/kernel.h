@@ -51,8 +51,8 @@ enum fork_kind {
 	FORK_THREAD,
 };
 
-/* By the stamp's thread. It may be told twice, as two tracepoints do. */
-int trace__fork(struct trace *trace, const struct trace_stamp *at, struct trace_task child,
+/* The stamp's thread makes the task. That may be told twice, as two tracepoints do. */
+int trace__fork(struct trace *trace, const struct trace_stamp *at, struct trace_task task,
 		enum fork_kind kind);
 /* The stamp's thread had old_tid until now. The name may be empty, and the path too. */
 int trace__exec(struct trace *trace, const struct trace_stamp *at, uint32_t old_tid,
@@ -110,10 +110,10 @@ int trace__disk(struct trace *trace, const struct trace_stamp *at, enum disk_ste
 		const struct trace_request *request);
 
 /*
- * Events of a CPU, or for CPU_NONE of any, are missing up to a time. They are so from the given time,
+ * Events of the CPU of that number, or for CPU_NONE of any, are missing up to a time. They are so from the given time,
  * or for 0 from that CPU's last event. A count of 0 is not known, and stands for 1.
  */
-int trace__loss(struct trace *trace, uint16_t cpu, uint64_t from_ns, uint64_t to_ns,
+int trace__loss(struct trace *trace, uint16_t number, uint64_t from_ns, uint64_t to_ns,
 		uint64_t count);
 
 #endif

@@ -217,8 +217,8 @@ void cfi__find_rule(struct cfi *cfi, struct frame_place place, struct rule *rule
 	    arch->clone_rule(&code, rule))
 		return;
 	if (table_rule(cfi, cfi->eh_frame, address, rule)) {
-		if (arch->mend_rule)
-			arch->mend_rule(&code, rule);
+		if (arch->mend_rule && arch->mend_rule(&code, rule))
+			rule->mended = true;
 		return;
 	}
 	if (arch->signal_return_rule(&code, rule) || debug_frame_rule(cfi, address, rule) ||
