@@ -42,7 +42,7 @@ enum {
 struct ctf {
 	bool is_big_endian;
 	const char *domain, *kernel;
-	int uuid, syscalls;
+	int uuid, syscalls, cpu;
 	unsigned char packet[PACKET_SIZE];
 	size_t size;
 };
@@ -77,7 +77,7 @@ static void add_switch(struct ctf *ctf, int64_t time_ns, int prev, int state, in
 	put(ctf, 4, next);
 }
 
-/* Appends the events so far as a packet of CPU 3. The count is of all that were discarded by then. */
+/* Appends the events so far as a packet. The count is of all that were discarded by then. */
 static void end_packet(struct ctf *ctf, const char *directory, int64_t from_ns, int64_t to_ns,
 		       int discarded)
 {
@@ -94,15 +94,15 @@ static void end_packet(struct ctf *ctf, const char *directory, int64_t from_ns, 
 
 	ctf->size = 0;
 	put(ctf, 4, CTF_MAGIC);
-	put(ctf, 8, 3);
+	put(ctf, 8, ctf->cpu);
 	put(ctf, 8, from_ns);
 	put(ctf, 8, to_ns);
 	put(ctf, 4, (int64_t)size * 8);
 	put(ctf, 4, PACKET_SIZE * 8LL);
 	put(ctf, 4, discarded);
-	put(ctf, 4, 3);
+	put(ctf, 4, ctf->cpu);
 	ctf->size = 0;
-	out = fopen(test__format("%s/channel0_3", directory), "a");
+	out = fopen(test__format("%s/channel0_%d", directory, ctf->cpu), "a");
 	fwrite(ctf->packet, PACKET_SIZE, 1, out);
 	ASSERT_EQ(0, fclose(out));
 }
@@ -188,6 +188,16 @@ TEST(discarded_events_are_a_loss)
 	EXPECT_EQ(12, row__int(rows__only(WEFT_ROWS("info")), "lost"));
 }
 
+TEST(a_cpu_whose_buffer_begins_late_has_lost_what_came_before)
+{
+	struct ctf late = { KERNEL_TRACE, .cpu = 1 };
+
+	write_story(&(struct ctf){ KERNEL_TRACE }, "s", "s", 0);
+	add_switch(&late, 1550, 0, 0, 10);
+	end_packet(&late, "s", 1550, 1600, 0);
+	EXPECT_EQ(400, row__int(reader_in("s"), "unknown_ns"));
+}
+
 TEST(a_directory_that_is_not_one_whole_kernel_trace_is_refused)
 {
 	RUN_OK("mkdir", "empty");
@@ -196,7 +206,7 @@ TEST(a_directory_that_is_not_one_whole_kernel_trace_is_refused)
 	write_story(&(struct ctf){ KERNEL_TRACE, .uuid = 1 }, "s/b", "s/b", 0);
 	EXPECT_CONTAINS("holds several kernel traces", WEFT("import", "s")->err);
 	EXPECT_CONTAINS("is not a directory", WEFT("import", "ctf", "s/a/metadata")->err);
-	RUN_OK("truncate", "-s", "-100", "s/a/channel0_3");
+	RUN_OK("truncate", "-s", "-100", "s/a/channel0_0");
 	EXPECT_CONTAINS("cannot read s/a: ", WEFT("import", "s/a")->err);
 	EXPECT_STREQ("empty\ns\n", RUN_OK("ls", "-A")->out);
 }

@@ -166,18 +166,6 @@ static int begin_stream(struct lttng *lttng, const bt_stream *stream)
 	return 0;
 }
 
-static int begin_packet(struct lttng *lttng, const bt_packet *packet)
-{
-	const bt_field *context = bt_packet_borrow_context_field_const(packet);
-	const struct field_value cpu = value_at(
-		context, index_of(context ? bt_field_borrow_class_const(context) : NULL, "cpu_id"));
-
-	if (!cpu.is_known || cpu.number < 0 || cpu.number >= CPUS_MAX)
-		return refuse(lttng, "a packet does not tell its CPU");
-	return hashmap__set_number(&lttng->cpus, (uintptr_t)bt_packet_borrow_stream_const(packet),
-				   (uint32_t)cpu.number + 1);
-}
-
 static uint16_t cpu_of(const struct lttng *lttng, const bt_stream *stream)
 {
 	const uint32_t known = hashmap__find_number(&lttng->cpus, (uintptr_t)stream);
@@ -195,6 +183,36 @@ static int read_time(const struct lttng *lttng, const bt_clock_snapshot *snapsho
 		return refuse(lttng, "a time is out of range");
 	*time_ns = (uint64_t)ns;
 	return 0;
+}
+
+/* In a snapshot, each CPU's buffer reaches back to another time. */
+static int add_late_start(const struct lttng *lttng, const bt_message *message,
+			  const bt_stream *stream)
+{
+	uint64_t time_ns = 0;
+
+	if (!trace__totals(lttng->job->trace)->events ||
+	    !bt_stream_class_packets_have_beginning_default_clock_snapshot(
+		    bt_stream_borrow_class_const(stream)))
+		return 0;
+	return read_time(lttng, bt_message_packet_beginning_borrow_default_clock_snapshot_const(message), &time_ns) ?:
+		       trace__loss(lttng->job->trace, cpu_of(lttng, stream), 0, time_ns, 0);
+}
+
+static int begin_packet(struct lttng *lttng, const bt_message *message)
+{
+	const bt_packet *packet = bt_message_packet_beginning_borrow_packet_const(message);
+	const bt_stream *stream = bt_packet_borrow_stream_const(packet);
+	const bt_field *context = bt_packet_borrow_context_field_const(packet);
+	const struct field_value cpu = value_at(
+		context, index_of(context ? bt_field_borrow_class_const(context) : NULL, "cpu_id"));
+
+	if (cpu_of(lttng, stream) != CPU_NONE)
+		return 0;
+	if (!cpu.is_known || cpu.number < 0 || cpu.number >= CPUS_MAX)
+		return refuse(lttng, "a packet does not tell its CPU");
+	return hashmap__set_number(&lttng->cpus, (uintptr_t)stream, (uint32_t)cpu.number + 1) ?:
+		       add_late_start(lttng, message, stream);
 }
 
 static uint32_t id_at(const bt_field *context, int64_t index)
@@ -297,8 +315,7 @@ int lttng__add(struct lttng *lttng, const bt_message *message)
 		return begin_stream(lttng,
 				    bt_message_stream_beginning_borrow_stream_const(message));
 	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
-		return begin_packet(lttng,
-				    bt_message_packet_beginning_borrow_packet_const(message));
+		return begin_packet(lttng, message);
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
 		return add_discarded_events(lttng, message);
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
