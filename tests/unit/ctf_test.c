@@ -35,7 +35,7 @@ enum {
 	"event { id = 1; name = sched_waking; fields := struct { string _comm; s32 _tid;\n"       \
 	"  s32 _target_cpu; }; };\n"                                                              \
 	"event { id = 2; name = lttng_statedump_process_state; fields := struct {\n"              \
-	"  string _name; s32 _tid; s32 _pid; s32 _ppid; s32 _type; }; };\n"                       \
+	"  string _name; s32 _tid; s32 _pid; s32 _ppid; s32 _type; s32 _status; }; };\n"          \
 	"event { id = 3; name = syscall_entry_read; fields := struct { s32 _fd; }; };\n"          \
 	"event { id = 4; name = syscall_exit_read; fields := struct { s32 _ret; }; };\n"
 
@@ -111,7 +111,7 @@ static void end_packet(struct ctf *ctf, const char *directory, int64_t from_ns, 
 static void write_story(struct ctf *ctf, const char *first, const char *second, int discarded)
 {
 	begin_event(ctf, DUMP, 1000, "t8");
-	for (const int *field = (const int[]){ 8, 7, 1, 0, -1 }; *field >= 0; field++)
+	for (const int *field = (const int[]){ 8, 7, 1, 0, 2, -1 }; *field >= 0; field++)
 		put(ctf, 4, *field);
 	add_switch(ctf, 1000, 0, 0, 8);
 	begin_event(ctf, READ, 1050, NULL);
@@ -179,6 +179,18 @@ TEST(the_bits_of_a_state_go_by_the_traces_kernel)
 	EXPECT_CONTAINS("only some syscalls were enabled", WEFT_OK("import", "old")->err);
 	EXPECT_EQ(1, rows__count(WEFT_ROWS("sql", sql)));
 	EXPECT_EQ(0, rows__count(WEFT_ROWS("sql", "select * from syscalls")));
+}
+
+TEST(a_thread_that_the_dump_has_waiting_sleeps_until_it_is_woken)
+{
+	struct ctf ctf = { KERNEL_TRACE };
+
+	begin_event(&ctf, DUMP, 1000, "t8");
+	for (const int *field = (const int[]){ 8, 7, 1, 0, 5, -1 }; *field >= 0; field++)
+		put(&ctf, 4, *field);
+	add_switch(&ctf, 1700, 0, 0, 9);
+	end_packet(&ctf, "s", 1000, 1700, 0);
+	EXPECT_EQ(700, row__int(reader_in("s"), "sleep_ns"));
 }
 
 TEST(discarded_events_are_a_loss)

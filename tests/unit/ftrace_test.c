@@ -119,9 +119,28 @@ TEST(a_waker_is_never_guessed)
 	EXPECT_CONTAINS("does not tell who woke them",
 			import(STORY("<idle>-0", "reader-7", "writer-8", ""))->err);
 	EXPECT_EQ(0, row__int(rows__only(query(sql)), "known"));
+	EXPECT_STREQ("unknown",
+		     row__str(rows__at(WEFT_ROWS("why", "--tid", "7", "--causes"), 0), "cause"));
+	EXPECT_TRUE(row__is_null(rows__only(query("select context from wakeups")), "context"));
 	events_of(STORY("<idle>-0", "reader-7", "writer-8", "d.h2."));
 	EXPECT_EQ(0, row__int(rows__only(query(sql)), "known"));
 	EXPECT_EQ(1, row__int(rows__only(query(sql)), "all_"));
+}
+
+TEST(a_report_says_that_a_trace_has_no_wakeups)
+{
+	events_of("a-7 [000] 1.000000" SWITCH("a", 7, "S", "b",
+					      8) "b-8 [000] 1.000100" SWITCH("b", 8, "S", "a", 7));
+	EXPECT_EQ(100 * US, row__int(thread(7), "unknown_ns"));
+	EXPECT_CONTAINS("The trace has no wakeups", WEFT_OK("report")->out);
+}
+
+TEST(a_wakeup_on_another_cpu_than_its_waking_is_a_migration)
+{
+	events_of("a-7 [000] d..2. 1.000000" WAKING(
+		"b",
+		8) "a-7 [000] d..2. 1.000001: sched_wakeup: comm=b pid=8 prio=120 target_cpu=002\n");
+	EXPECT_EQ(2, row__int(rows__find_str(WEFT_ROWS("dump"), "type", "migrate"), "to_cpu"));
 }
 
 TEST(a_tid_that_comes_again_is_another_task)

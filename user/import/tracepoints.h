@@ -25,6 +25,7 @@ enum field_role {
 	/* Not every kernel has these. */
 	ROLE_OPTIONAL,
 	ROLE_SUCCESS = ROLE_OPTIONAL,
+	ROLE_STATUS,
 	ROLE_ERROR,
 	ROLE_OLD_ERROR,
 	ROLES,

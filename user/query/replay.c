@@ -422,7 +422,10 @@ void replay__expect(const struct replay *replay, enum family family)
 {
 	if (replay->info->families & family)
 		return;
-	if (capture_info__is_light(replay->info) && !(family & (FAMILY_BLOCK | FAMILY_IRQ)))
+	if (replay->info->imported)
+		log_warning("this capture was imported, and has no %s events",
+			    family__name(family));
+	else if (capture_info__is_light(replay->info) && !(family & (FAMILY_BLOCK | FAMILY_IRQ)))
 		log_warning("this capture has no %s events; record without --light",
 			    family__name(family));
 	else

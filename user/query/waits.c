@@ -49,6 +49,9 @@ enum wait_ender wait__ender(const struct span *span, const struct names *names)
 		return ENDER_TASK;
 	if (span->iowait && span->device)
 		return ENDER_DISK;
+	/* An imported trace may have the wakeup, and not who did it. */
+	if (waker->context == CONTEXT_TASK && !waker->task)
+		return ENDER_LOST;
 	if (is_timer(waker, names))
 		return ENDER_TIMER;
 	return is_network(waker) ? ENDER_NETWORK : ENDER_INTERRUPT;

@@ -151,7 +151,7 @@ void explanation__advise(const struct explanation *explanation, struct strbuf *t
 			text,
 			"For %s of the time the path leaves the target: record with -a to follow it. ",
 			format_share(outside_ns, explanation->total_ns).text);
-	if (!info->stacks)
+	if (!info->stacks && !info->imported)
 		strbuf__puts(
 			text,
 			"Record with -g to get the whole stack of each cause, and the names of global locks.");

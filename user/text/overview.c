@@ -131,7 +131,10 @@ static void describe_gaps(struct page *page)
 			say(page, "No %s events were recorded: %s.", family__name(gaps[i].family),
 			    gaps[i].consequence);
 	}
-	if (info->missing && *info->missing) {
+	if (info->imported && info->missing) {
+		say(page,
+		    "The trace has no wakeups: sleeps, and the waits for a CPU after them, are unknown.");
+	} else if (info->missing && *info->missing) {
 		say(page, "The kernel lacked: %s", info->missing);
 		say(page, "'weft check' on that machine says what weft does without them.");
 	}
@@ -155,8 +158,9 @@ static void describe_trust(struct page *page)
 		say(page,
 		    "LOST some stacks or their mappings, but no event that a time depends on.");
 	else if (replay->lost)
-		say(page, "LOST %s, so counts may be low. Record with a larger --buffer.",
-		    format_counted(replay->lost, "event").text);
+		say(page, "LOST %s, so counts may be low. Record with a larger %s.",
+		    format_counted(replay->lost, "event").text,
+		    info->imported ? "buffer" : "--buffer");
 	else if (replay->has_loss)
 		say(page, "LOST events, how many is unknown, so counts may be low.");
 	else if (!replay->lost_ends)

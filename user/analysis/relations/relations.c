@@ -146,13 +146,16 @@ static int emit_wakeup(const struct filler *filler, const struct task *task,
 	const struct task_label label = other ? task_label__of(other) : (struct task_label){ 0 };
 	const enum mode_kind kind = context__mode_kind(waker->context);
 	const bool by_task = waker->context == CONTEXT_TASK;
+	const bool is_unseen = by_task && !waker->task && filler->replay->info->imported;
 	struct short_text irq, device;
 	const struct cell cells[] = {
 		cell__number(task->id),
 		cell__number(span->end_ns),
 		cell__number(span->end_ns - span->start_ns),
 		cell__unless(span->stack, 0),
-		cell__text(by_task ? "task" : mode_kind__name(kind)),
+		cell__text(is_unseen ? NULL :
+			   by_task   ? "task" :
+				       mode_kind__name(kind)),
 		task_cell(waker->task),
 		cell__unless(label.tid, 0),
 		cell__text(TASK_IS_IDLE(waker->task) ? IDLE_LABEL : task_label__comm(&label)),

@@ -166,6 +166,8 @@ int trace__finish(struct trace *trace)
 	int err = sorter__flush(trace->sorter);
 
 	trace->info.start_ns = MIN(trace->info.start_ns, trace->info.end_ns);
+	if (trace->totals.of_kind[TRACE_SWITCHES] && !trace->totals.wakes)
+		trace->info.missing = "wakeups";
 	trace->info.families = families_of(&trace->totals);
 	if (!err && trace->totals.events)
 		err = interrupts__add_names(trace);

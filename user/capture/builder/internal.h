@@ -20,6 +20,7 @@ struct thread {
 	bool is_exiting;
 	bool is_on_cpu;
 	bool is_waking; /* and its wakeup is to come */
+	uint16_t queue; /* the CPU that it was last woken on, or moved to */
 	uint16_t switches;
 	uint16_t syscall;
 	uint64_t syscall_losses; /* one more than the trace's when that was seen; or 0 */

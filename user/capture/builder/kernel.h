@@ -40,6 +40,7 @@ struct trace_identity {
 	struct trace_task task;
 	uint32_t pid, ppid; /* or TRACE_ID_UNKNOWN */
 	bool is_kthread;
+	bool is_waiting; /* counts only while no event has told its state */
 };
 
 int trace__describe(struct trace *trace, const struct trace_stamp *at,

@@ -101,6 +101,17 @@ static int add_waking(struct trace *trace, const struct trace_stamp *at, struct 
 	return trace__add_event(trace, &now->event);
 }
 
+static int add_move(struct trace *trace, struct happening *now, struct thread *target,
+		    uint16_t from_cpu, uint16_t to_cpu)
+{
+	target->queue = to_cpu;
+	if (from_cpu == to_cpu)
+		return 0;
+	now->event.type = EV_MIGRATE;
+	now->event.migrate = (struct ev_migrate){ target->task, TASK_NONE, from_cpu, to_cpu };
+	return trace__add_event(trace, &now->event);
+}
+
 int trace__wake(struct trace *trace, const struct trace_stamp *at, enum wake_kind kind,
 		struct trace_task task, uint16_t target_cpu)
 {
@@ -121,8 +132,10 @@ int trace__wake(struct trace *trace, const struct trace_stamp *at, enum wake_kin
 		now.event.wakeup = (struct ev_wakeup){ target->task, target_cpu };
 		return trace__add_event(trace, &now.event);
 	}
+	/* Its CPU is chosen between the two. */
 	if (kind == WAKE_WAKEUP && was_waking)
-		return 0;
+		return add_move(trace, &now, target, target->queue, target_cpu);
+	target->queue = target_cpu;
 	return add_waking(trace, at, &now, kind,
 			  (struct ev_waking){ target->task, .target_cpu = target_cpu });
 }
@@ -138,6 +151,5 @@ int trace__migrate(struct trace *trace, const struct trace_stamp *at, struct tra
 	    (err = threads__meet_task(trace, &now.event, task, &target)))
 		return err;
 	trace__pass_time(trace, now.event.time, to_cpu);
-	now.event.migrate = (struct ev_migrate){ target->task, TASK_NONE, from_cpu, to_cpu };
-	return trace__add_event(trace, &now.event);
+	return add_move(trace, &now, target, from_cpu, to_cpu);
 }

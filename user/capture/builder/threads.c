@@ -54,11 +54,13 @@ static struct ev_task info_of(const struct thread *thread, uint16_t cpu)
 	};
 }
 
-static int dump(struct trace *trace, const struct event *at, const struct thread *thread)
+static int dump(struct trace *trace, const struct event *at, const struct thread *thread,
+		enum sched_state state)
 {
 	struct event event = { at->time, .task = thread->task, .cpu = at->cpu, .type = EV_TASK };
 
 	event.info = info_of(thread, at->cpu);
+	event.info.state = state;
 	return add_named(trace, &event, thread->name);
 }
 
@@ -103,7 +105,7 @@ int threads__meet(struct trace *trace, const struct event *at, const struct trac
 		*found = thread = add_thread(trace, id);
 		if (!thread)
 			return -ENOMEM;
-		return id->tid ? dump(trace, at, thread) : 0;
+		return id->tid ? dump(trace, at, thread, SCHED_UNKNOWN) : 0;
 	}
 	*found = thread;
 	if (!id->tid)
@@ -112,7 +114,7 @@ int threads__meet(struct trace *trace, const struct event *at, const struct trac
 		set_pid(thread, id->pid);
 		if (name_is_sure || !*thread->name)
 			take_name(thread, id->name);
-		return dump(trace, at, thread);
+		return dump(trace, at, thread, SCHED_UNKNOWN);
 	}
 	if ((name_is_sure || !*thread->name) && take_name(thread, id->name))
 		return rename_thread(trace, at, thread);
@@ -156,7 +158,7 @@ int trace__describe(struct trace *trace, const struct trace_stamp *at,
 	thread->ppid = known_id(who->ppid) ?: thread->ppid;
 	thread->is_kthread |= who->is_kthread;
 	take_name(thread, who->task.name);
-	return dump(trace, &event, thread);
+	return dump(trace, &event, thread, who->is_waiting ? SCHED_SLEEP : SCHED_UNKNOWN);
 }
 
 static void inherit(struct thread *child, const struct thread *maker, enum fork_kind kind)

@@ -24,10 +24,9 @@ static const struct {
 	const char *text, *ftrace, *lttng;
 } questions[] = {
 	[QUESTION_RUNNING] = { "who ran", "sched_switch", "sched_switch" },
-	[QUESTION_WAITS] = { "how long tasks waited", "sched_switch and sched_waking",
-			     "sched_switch and sched_waking" },
+	[QUESTION_WAITS] = { "how long tasks waited", "sched_waking too", "sched_waking too" },
 	[QUESTION_WAKERS] = { "who woke them",
-			      "sched_waking, and keep the flags in the text (trace-cmd report -l)",
+			      "sched_waking; a text needs its flags too (trace-cmd report -l)",
 			      "sched_waking, irq_* and timer_hrtimer_expire_*" },
 	[QUESTION_FORKS] = { "who started whom", "task_newtask and sched_process_*",
 			     "sched_process_*" },

@@ -210,7 +210,7 @@ static int begin_packet(struct lttng *lttng, const bt_message *message)
 	if (cpu_of(lttng, stream) != CPU_NONE)
 		return 0;
 	if (!cpu.is_known || cpu.number < 0 || cpu.number >= CPUS_MAX)
-		return refuse(lttng, "a packet does not tell its CPU");
+		return refuse(lttng, "a packet does not tell its CPU, as all of LTTng's do");
 	return hashmap__set_number(&lttng->cpus, (uintptr_t)stream, (uint32_t)cpu.number + 1) ?:
 		       add_late_start(lttng, message, stream);
 }

@@ -11,6 +11,7 @@
 #define RWBS_FLUSH   0x100
 
 #define THREAD_OF_KERNEL 1
+#define STATUS_WAITING	 5 /* asleep or blocked */
 
 static uint32_t id_of(const struct tracepoint_event *event, enum field_role role)
 {
@@ -24,7 +25,6 @@ static struct trace_task task_of(const struct tracepoint_event *event)
 	return (struct trace_task){ id_of(event, ROLE_TID), event->fields[ROLE_NAME].text };
 }
 
-/* Its state is left out: the dump takes long, and tasks run meanwhile. */
 static int add_dumped_task(struct trace *trace, const struct tracepoint_event *event,
 			   int variant UNUSED)
 {
@@ -33,6 +33,7 @@ static int add_dumped_task(struct trace *trace, const struct tracepoint_event *e
 		id_of(event, ROLE_NUMBER),
 		id_of(event, ROLE_NEXT_TID),
 		event->fields[ROLE_STATE].number == THREAD_OF_KERNEL,
+		event->fields[ROLE_STATUS].number == STATUS_WAITING,
 	};
 
 	return trace__describe(trace, &event->at, &who);
@@ -65,7 +66,7 @@ static int add_syscall(struct trace *trace, const struct tracepoint_event *event
 static const struct tracepoint own_events[] = {
 	{ "lttng_statedump_process_state", add_dumped_task, 0,
 	  { [ROLE_NAME] = "name", [ROLE_TID] = "tid", [ROLE_NUMBER] = "pid",
-	    [ROLE_NEXT_TID] = "ppid", [ROLE_STATE] = "type" } },
+	    [ROLE_NEXT_TID] = "ppid", [ROLE_STATE] = "type", [ROLE_STATUS] = "status" } },
 	{ "lttng_statedump_block_device", add_dumped_disk, 0,
 	  { [ROLE_NAME] = "diskname", [ROLE_DEVICE] = "dev" } },
 	{ "sched_process_fork", add_fork, 0,
