@@ -82,8 +82,9 @@ _weft() {
 		return
 	elif [[ $word == -* ]]; then
 		_weft_offer "$({ echo --help && _weft_options <<<"$help"; } | sort -u)" "$word"
-	elif ((COMP_CWORD == 2)) && [[ $help == "usage: weft $command FORMAT "* ]]; then
+	elif ((COMP_CWORD == 2)) && [[ $help == "usage: weft $command [FORMAT] "* ]]; then
 		_weft_offer "$(_weft_formats <<<"$help")" "$word"
+		((${#COMPREPLY[@]})) || compopt -o default 2>/dev/null
 	else
 		compopt -o default 2>/dev/null
 	fi

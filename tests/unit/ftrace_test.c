@@ -1,4 +1,5 @@
 /* weft import, of ftrace's text and of trace-cmd's files. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -211,8 +212,18 @@ TEST(any_other_text_is_refused_with_its_line_and_the_cause)
 	}
 }
 
+/* libtracecmd leaks the name of the clock of a file of version 6. weft has no sscanf() that allocates. */
+static void pardon_libtracecmd(void)
+{
+	static const char rule[] = "leak:vsscanf\n";
+
+	test__write_file("leaks", rule, strlen(rule));
+	setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0", 1);
+}
+
 static const char *unpack(const char *name)
 {
+	pardon_libtracecmd();
 	RUN_OK("sh", "-c", "xz -dc $0 >$1",
 	       test__format(TEST_SOURCE_DIR "/fixtures/ftrace/%s.xz", name), name);
 	return name;
