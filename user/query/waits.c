@@ -12,18 +12,18 @@ enum wait_purpose wait__purpose(const struct span *span)
 	return span->subject.kind == RESOURCE_FUTEX ? WAIT_FOR_FUTEX : WAIT_FOR_OTHER;
 }
 
-/* Vectors differ by architecture and by hypervisor, and some timers have an irq. But each timer has the word in its name. */
+/* A timer's vector or irq differs by architecture and by hypervisor, but has the word in its name. */
 static bool is_timer(const struct waker *waker, const struct names *names)
 {
-	const char *vector;
+	const char *name;
 
 	if (waker->context == CONTEXT_SOFTIRQ)
 		return waker->number == SOFTIRQ_TIMER || waker->number == SOFTIRQ_HRTIMER;
 	if (waker->context == CONTEXT_TASK)
 		return false;
-	vector = names__find(names, waker->context == CONTEXT_IRQ ? NAME_IRQ : NAME_VECTOR,
-			     waker->number);
-	return vector && strstr(vector, "timer");
+	name = names__find(names, waker->context == CONTEXT_IRQ ? NAME_IRQ : NAME_VECTOR,
+			   waker->number);
+	return name && strstr(name, "timer");
 }
 
 static bool is_network(const struct waker *waker)

@@ -26,8 +26,6 @@ struct trace_thread {
 /* The kinds of event that a trace may have or lack. */
 enum trace_kind {
 	TRACE_SWITCHES,
-	TRACE_WAKINGS, /* in the waker's context */
-	TRACE_WAKEUPS, /* where the task is queued, which may be on another CPU */
 	TRACE_FORKS,
 	TRACE_IRQS,
 	TRACE_TIMERS, /* what shows a timer's interrupt: its vector, its irq or its expiry */

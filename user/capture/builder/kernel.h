@@ -72,8 +72,8 @@ int trace__switch(struct trace *trace, const struct trace_stamp *at,
 enum sched_state sched_state__from_number(uint64_t state);
 
 enum wake_kind {
-	WAKE_WAKING,
-	WAKE_WAKEUP,
+	WAKE_WAKING, /* in the waker's context */
+	WAKE_WAKEUP, /* where the task is queued, which may be on another CPU */
 	WAKE_NEW,
 };
 

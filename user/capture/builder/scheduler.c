@@ -125,8 +125,6 @@ int trace__wake(struct trace *trace, const struct trace_stamp *at, enum wake_kin
 	trace__pass_time(trace, now.event.time, target_cpu);
 	was_waking = target->is_waking;
 	target->is_waking = kind == WAKE_WAKING;
-	if (kind != WAKE_NEW)
-		trace->totals.of_kind[kind == WAKE_WAKING ? TRACE_WAKINGS : TRACE_WAKEUPS]++;
 	/* One that is woken on its CPU will not go to sleep after all. */
 	if (kind == WAKE_NEW || (kind == WAKE_WAKEUP && target->is_on_cpu)) {
 		now.event.wakeup = (struct ev_wakeup){ target->task, target_cpu };

@@ -5,8 +5,6 @@
 
 #include "base/util.h"
 
-#define MINOR_BITS 20
-
 /* Twice the kernel's, for those who have patched that. */
 #define NAME_SIZE_MAX (2 * (size_t)COMM_SIZE)
 #define SKIPPED_MAX   128
@@ -125,7 +123,7 @@ static bool take_device(struct slice *text, int64_t *device)
 		return true;
 	if (!slice__take_decimal(text, &minor))
 		return false;
-	*device = (int64_t)((uint64_t)*device << MINOR_BITS | minor);
+	*device = (int64_t)DEVICE_ID((uint64_t)*device, minor);
 	return true;
 }
 
