@@ -172,6 +172,7 @@ enum stack_end {
 	END_BAD_FRAME = 5,
 	END_TRACED = 6,	     /* seal took the outer frames, or all, from the open calls */
 	END_BAD_RUNTIME = 7, /* a runtime's own frames were being changed, or could not be read */
+	END_UNTOLD = 8,	     /* an imported trace does not tell whether it is whole */
 	STACK_ENDS,
 };
 

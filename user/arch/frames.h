@@ -26,6 +26,14 @@ struct user_state {
 	bool follow_syscall;   /* the instruction before its address is the syscall that it is in */
 };
 
+/* A task's registers, as a sample of perf's has them. */
+struct perf_registers {
+	uint64_t values[64];   /* by perf's numbers for the processor */
+	uint64_t highest_code; /* the end of the highest mapping of any process */
+	bool is_32_bit;
+	bool in_kernel;
+};
+
 /* What a frame pointer points at. The caller's stack pointer is just above it, if calls push. */
 struct frame_record {
 	uint64_t fp;
@@ -64,6 +72,7 @@ struct arch_frames {
 
 	size_t regs_size; /* of its struct user_regs */
 	void (*read_state)(const void *regs, struct user_state *state);
+	void (*write_regs)(const struct perf_registers *from, void *regs);
 
 	bool (*follows_call)(const struct code *code);
 	/*

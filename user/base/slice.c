@@ -83,3 +83,12 @@ bool slice__take_hex(struct slice *text, uint64_t *value)
 {
 	return take_number(text, 16, value);
 }
+
+struct slice slice__take_line(struct slice *text)
+{
+	const char *newline = memchr(text->start, '\n', slice__size(*text));
+	const struct slice line = { text->start, newline ?: text->end };
+
+	text->start = newline ? newline + 1 : text->end;
+	return line;
+}

@@ -54,6 +54,9 @@ struct slice slice__trim(struct slice text);
 /* Takes the next word off the text. It is empty if there is none. */
 struct slice slice__take_word(struct slice *text);
 
+/* The same for the next line, without its newline. */
+struct slice slice__take_line(struct slice *text);
+
 /* Each takes something off the start of the text, or returns false and leaves the text alone. */
 bool slice__take(struct slice *text, const char *prefix);
 bool slice__take_decimal(struct slice *text, uint64_t *value);

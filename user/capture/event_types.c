@@ -52,7 +52,7 @@ static const char *const stack_reasons[] = {
 };
 const char *const stack_end_names[] = {
 	"unsealed",  "root",   "truncated",   "no-cfi", "no-file",
-	"bad-frame", "traced", "bad-runtime", NULL,
+	"bad-frame", "traced", "bad-runtime", "untold", NULL,
 };
 static const char *const branch_kinds[] = {
 	"call",	     "return", "jump",	  "interrupt", "resume", "trace_begin",

@@ -19,8 +19,10 @@ struct capture_info {
 	uint64_t requests_swept; /* a loss event names each request that ended unseen */
 	uint64_t stacks;	 /* were taken at blocks and wakeups */
 	uint64_t sample_ns;	 /* CPU time between samples; 0 for none */
-	uint64_t min_wait_ns;	 /* seal drops the stacks of shorter waits */
-	uint64_t probe_ns;	 /* about what the probes add to a traced call; 0 for none */
+	uint64_t
+		timed_by_samples; /* an import's switches do not tell CPU time, and its samples do */
+	uint64_t min_wait_ns;	  /* seal drops the stacks of shorter waits */
+	uint64_t probe_ns;	  /* about what the probes add to a traced call; 0 for none */
 	uint64_t flight_ns; /* the window that was asked for; 0 unless a flight recorder saved it */
 	uint64_t flight_shortened; /* its memory held less than that */
 	const char *arch;	   /* a name that arch__named() knows */

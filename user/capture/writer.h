@@ -49,7 +49,7 @@ void capture_writer__delete(struct capture_writer *writer);
 int capture_writer__add_info(struct capture_writer *writer, const struct capture_info *info);
 int capture_writer__add_names(struct capture_writer *writer, const struct names *names);
 
-/* Once, for a sealed file. */
+/* Once, for a sealed file, or for an import whose frames come with their names. */
 int capture_writer__add_stacks(struct capture_writer *writer, const struct stack_table *table);
 int capture_writer__add_addresses(struct capture_writer *writer, const struct address_table *table);
 

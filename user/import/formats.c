@@ -1,11 +1,14 @@
 #include "import/formats.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/util.h"
 #include "import/ftrace/ftrace.h"
+#include "import/perf_data/perf_data.h"
 #include "import/perf_script/perf_script.h"
 
 #define TRACE_DAT_MAGIC "\x17\x08\x44tracing"
@@ -17,7 +20,8 @@ static const struct {
 	[IMPORT_CTF] = { "ctf", "a directory, as LTTng makes" },
 	[IMPORT_TRACE_DAT] = { "trace-dat", "a file of trace-cmd's" },
 	[IMPORT_FTRACE] = { "ftrace", "ftrace's text", ftrace__read },
-	[IMPORT_PERF_SCRIPT] = { "perf-script", "branches from perf script", perf_script__read },
+	[IMPORT_PERF_DATA] = { "perf-data", "a file of perf record's" },
+	[IMPORT_PERF_SCRIPT] = { "perf-script", "the text of perf script", perf_script__read },
 };
 
 const char *import_format__name(enum import_format format)
@@ -43,26 +47,22 @@ static enum import_format format_of(struct slice start)
 {
 	if (slice__starts_with(start, TRACE_DAT_MAGIC))
 		return IMPORT_TRACE_DAT;
+	if (perf_data__is_signature(start))
+		return IMPORT_PERF_DATA;
 	while (!slice__is_empty(start)) {
-		const char *newline = memchr(start.start, '\n', slice__size(start));
-		const struct slice line = { start.start, newline ?: start.end };
+		const struct slice line = slice__take_line(&start);
 
-		if (ftrace__is_signature(line))
-			return IMPORT_FTRACE;
+		/* To ftrace, a name such as pool-1 and then perf's ids look like its own columns. */
 		if (perf_script__is_signature(line))
 			return IMPORT_PERF_SCRIPT;
-		start.start = newline ? newline + 1 : start.end;
+		if (ftrace__is_signature(line))
+			return IMPORT_FTRACE;
 	}
 	return IMPORT_FORMATS;
 }
 
 static int check_readable(const char *name, struct slice start)
 {
-	if (slice__starts_with(start, "PERFILE2") || slice__starts_with(start, "2ELIFREP"))
-		return log_error(
-			-EBADMSG,
-			"%s is a binary perf.data, which cannot be imported. If it has branches, make their text with: " PERF_SCRIPT_COMMAND,
-			name);
 	if (slice__starts_with(start, "\xff\xfe") || slice__starts_with(start, "\xfe\xff"))
 		return log_error(-EBADMSG,
 				 "%s is in UTF-16. Convert it with: iconv -f UTF-16 -t UTF-8",
@@ -88,12 +88,32 @@ static int open_file(struct import_job *job, enum import_format *found)
 	return 0;
 }
 
+/* perf record makes one with --threads or --kcore. */
+static int refuse_perfs_directory(const char *path)
+{
+	char part[PATH_MAX], magic[sizeof("PERFILE2")] = "";
+	struct stat status;
+	FILE *file;
+	size_t size;
+
+	snprintf(part, sizeof(part), "%s/data", path);
+	file = !stat(part, &status) && S_ISREG(status.st_mode) ? fopen(part, "re") : NULL;
+	if (!file)
+		return 0;
+	size = fread(magic, 1, sizeof(magic), file);
+	fclose(file);
+	if (perf_data__is_signature((struct slice){ magic, magic + size }))
+		return log_error(-EBADMSG, "%s is a directory of perf's. " PERF_DIRECTORY_REMEDY,
+				 path);
+	return 0;
+}
+
 int import_job__open(struct import_job *job, enum import_format *format)
 {
 	enum import_format found = IMPORT_CTF;
 	struct stat status;
 	const bool is_directory = !stat(job->path, &status) && S_ISDIR(status.st_mode);
-	const int err = is_directory ? 0 : open_file(job, &found);
+	const int err = is_directory ? refuse_perfs_directory(job->path) : open_file(job, &found);
 	const char *name = job->lines ? lines__name(job->lines) : job->path;
 
 	if (err)
@@ -102,6 +122,12 @@ int import_job__open(struct import_job *job, enum import_format *format)
 		return log_error(
 			-EBADMSG,
 			"%s is in no format that is known. Name its format to learn why: see 'weft import --help'",
+			name);
+	/* The helper program could not read its start again. */
+	if (*format == IMPORT_FORMATS && found == IMPORT_PERF_DATA && !lines__is_file(job->lines))
+		return log_error(
+			-ESPIPE,
+			"%s is a stream of perf record's. Name its format: weft import perf-data -",
 			name);
 	if (*format == IMPORT_FORMATS)
 		*format = found;

@@ -18,8 +18,9 @@ struct lines {
 	uint64_t number;
 	struct slice unread; /* in the buffer */
 	bool ended;
-	bool skipping; /* the rest of a line that was too long */
-	char buffer[MIB];
+	bool skipping;	     /* the rest of a line that was too long */
+	uint64_t end_offset; /* of what the buffer holds */
+	char buffer[LINES_BLOCK_MAX];
 };
 
 int lines__open(const char *path, struct lines **lines)
@@ -75,17 +76,23 @@ static int refill(struct lines *lines)
 		return log_error(-EBADMSG, "cannot read %s: its gzip data is damaged or cut short",
 				 lines->name);
 	lines->unread = (struct slice){ lines->buffer, lines->buffer + kept + size };
+	lines->end_offset += (uint64_t)size;
 	lines->ended = !size;
 	return 0;
 }
 
 int lines__peek(struct lines *lines, struct slice *start)
 {
-	const int err = refill(lines);
+	const int err = lines->end_offset ? 0 : refill(lines);
 
 	*start = lines->unread;
 	slice__take(start, BYTE_ORDER_MARK);
 	return err;
+}
+
+bool lines__is_file(const struct lines *lines)
+{
+	return lines->is_file;
 }
 
 bool lines__is_plain_file(const struct lines *lines)
@@ -131,4 +138,31 @@ int lines__next(struct lines *lines, struct input_line *line)
 	slice__take(&line->text, BYTE_ORDER_MARK);
 	line->number = ++lines->number;
 	return 1;
+}
+
+int lines__take(struct lines *lines, size_t size, struct slice *block)
+{
+	struct slice *unread = &lines->unread;
+	int err = 0;
+
+	while (!err && slice__size(*unread) < size && !lines->ended)
+		err = refill(lines);
+	*block = (struct slice){ unread->start, unread->start + MIN(size, slice__size(*unread)) };
+	unread->start = block->end;
+	return err;
+}
+
+bool lines__seek(struct lines *lines, uint64_t offset)
+{
+	if (lines->end_offset - offset <= (uint64_t)(lines->unread.end - lines->buffer) &&
+	    offset <= lines->end_offset) {
+		lines->unread.start = lines->unread.end - (lines->end_offset - offset);
+		return true;
+	}
+	if (offset > INT64_MAX || gzseek(lines->file, (z_off_t)offset, SEEK_SET) < 0)
+		return false;
+	lines->unread = (struct slice){ lines->buffer, lines->buffer };
+	lines->end_offset = offset;
+	lines->ended = false;
+	return true;
 }

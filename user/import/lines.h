@@ -1,4 +1,4 @@
-/* Reads text a line at a time, in bounded memory. It may be compressed with gzip. */
+/* Reads an input by lines or by blocks, in bounded memory. It may be compressed with gzip. */
 #ifndef WEFT_IMPORT_LINES_H
 #define WEFT_IMPORT_LINES_H
 
@@ -22,10 +22,18 @@ const char *lines__name(const struct lines *lines);
 
 /* Before the first line is read: the input's first bytes, which stay to be read. */
 int lines__peek(struct lines *lines, struct slice *start);
-/* Whether the input's path gives those same bytes again. */
+/* Whether the input can be opened again; and whether its path then gives those same bytes. */
+bool lines__is_file(const struct lines *lines);
 bool lines__is_plain_file(const struct lines *lines);
 
 /* Returns 1, 0 at the end, or an error. */
 int lines__next(struct lines *lines, struct input_line *line);
+
+#define LINES_BLOCK_MAX (1024 * 1024UL)
+
+/* Takes up to LINES_BLOCK_MAX bytes, which are valid until the next read. They are fewer at the end. */
+int lines__take(struct lines *lines, size_t size, struct slice *block);
+/* Returns false for an input that cannot go there. */
+bool lines__seek(struct lines *lines, uint64_t offset);
 
 #endif

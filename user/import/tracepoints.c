@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/sched.h>
 
+#include "base/log.h"
 #include "base/util.h"
 
 #define SECTOR_SIZE 512
@@ -150,9 +151,14 @@ static int add_syscall(struct trace *trace, const struct tracepoint_event *event
 			trace__syscall_exit(trace, &event->at, number);
 }
 
-/* An F beside another operation only asks for a flush before or after it. */
-static enum block_op operation_of(struct slice letters)
+/*
+ * An F beside another operation only asks for a flush before or after it. But before Linux 4.8, a
+ * flush is a write of nothing with that letter.
+ */
+static enum block_op operation_of(struct slice letters, int64_t sectors)
 {
+	if (!sectors && has_any(letters, "F"))
+		return BLOCK_FLUSH;
 	if (has_any(letters, "W"))
 		return BLOCK_WRITE;
 	if (has_any(letters, "D"))
@@ -168,7 +174,8 @@ static int add_disk(struct trace *trace, const struct tracepoint_event *event, i
 		.device = (uint32_t)number_of(event, ROLE_DEVICE),
 		.sector = (uint64_t)number_of(event, ROLE_SECTOR),
 		.bytes = (uint32_t)number_of(event, ROLE_SECTORS) * SECTOR_SIZE,
-		.op = operation_of(event->fields[ROLE_OPERATION].text),
+		.op = operation_of(event->fields[ROLE_OPERATION].text,
+				   number_of(event, ROLE_SECTORS)),
 		.failed = number_of(event, ROLE_ERROR) || number_of(event, ROLE_OLD_ERROR),
 	};
 
@@ -236,6 +243,22 @@ const struct tracepoint *tracepoint__find(struct slice name)
 	if (slice__ends_with(name, "_entry"))
 		return &vector_entry;
 	return slice__ends_with(name, "_exit") ? &vector_exit : NULL;
+}
+
+int tracepoint__bind(const struct tracepoint *tracepoint, const char *const missing[static ROLES],
+		     const char *path, const struct tracepoint **bound)
+{
+	*bound = NULL;
+	for (size_t role = 0; role < ROLE_OPTIONAL; role++) {
+		if (!missing[role])
+			continue;
+		if (tracepoint->is_doubtful)
+			return 0;
+		return log_error(-EBADMSG, "%s: its %s has no field %s", path, tracepoint->name,
+				 missing[role]);
+	}
+	*bound = tracepoint;
+	return 0;
 }
 
 int tracepoint__add(const struct tracepoint *tracepoint, struct trace *trace,

@@ -54,6 +54,13 @@ struct tracepoint {
 /* NULL for one that is of no interest. */
 const struct tracepoint *tracepoint__find(struct slice name);
 
+/*
+ * Takes a trace's type of event for the tracepoint, given the names of the fields that it lacks, by
+ * role. *bound is NULL if it is of no interest after all. If it cannot be read, that is reported.
+ */
+int tracepoint__bind(const struct tracepoint *tracepoint, const char *const missing[static ROLES],
+		     const char *path, const struct tracepoint **bound);
+
 /* Returns -ERANGE, unreported, for an id that no thread can have. */
 int tracepoint__add(const struct tracepoint *tracepoint, struct trace *trace,
 		    const struct tracepoint_event *event);

@@ -48,7 +48,7 @@ void sum_up_stacks(const struct copy_result *result)
 	uint64_t total = 0, permille;
 
 	for (enum stack_end end = 0; end < STACK_ENDS; end++)
-		total += counts[end];
+		total += end == END_UNTOLD ? 0 : counts[end];
 	if (files_over_limit)
 		log_warning(
 			"the limit on open files left %s unread, and their code has no names. Raise it with ulimit -n",

@@ -27,7 +27,7 @@ struct query {
 	struct found_file *found;
 };
 
-/* A directory that is laid out like /usr/lib/debug. */
+/* A directory that is laid out like /usr/lib/debug, or like perf's ~/.debug. */
 struct place {
 	int root;
 	const char *root_path;
@@ -131,7 +131,8 @@ static bool look_for_debug_file(const struct query *query, const struct place *p
 		return true;
 	/* A directory of what the build made before it stripped it. */
 	return is_users(place) && (try_path(query, place, "%s/%s.debug", place->dir, name) ||
-				   try_path(query, place, "%s/%s", place->dir, name));
+				   try_path(query, place, "%s/%s", place->dir, name) ||
+				   try_build_id(query, place, "/debug"));
 }
 
 static bool look_for_shared_file(const struct query *query, const struct place *place)
@@ -148,7 +149,8 @@ static bool look_for_binary(const struct query *query, const struct place *place
 		return true;
 	return is_users(place) &&
 	       (try_path(query, place, "%s%s", place->dir, query->path) ||
-		try_path(query, place, "%s/%s", place->dir, basename(query->path)));
+		try_path(query, place, "%s/%s", place->dir, basename(query->path)) ||
+		try_build_id(query, place, "/elf") || try_build_id(query, place, "/vdso"));
 }
 
 static bool look_everywhere(const struct search_path *search, const struct query *query,

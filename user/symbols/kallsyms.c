@@ -30,7 +30,8 @@ struct kernel_symbol {
 struct kallsyms {
 	struct strbuf names;
 	VEC(struct kernel_symbol) symbols; /* only while loading */
-	struct ranges functions;	   /* to offsets into the names */
+	uint64_t text, stext;
+	struct ranges functions; /* to offsets into the names */
 };
 
 static bool is_bound(const char *name)
@@ -72,6 +73,10 @@ static int add_line(struct kallsyms *kallsyms, char *line)
 	length = strcspn(name, "\t\n");
 	name[length] = '\0';
 	symbol.rank = rank_of(name, rest[1]);
+	if (!strcmp(name, "_text"))
+		kallsyms->text = symbol.address;
+	if (!strcmp(name, "_stext"))
+		kallsyms->stext = symbol.address;
 	strbuf__add(&kallsyms->names, name, length + 1);
 	if (kallsyms->names.err)
 		return kallsyms->names.err;
@@ -155,6 +160,13 @@ void kallsyms__delete(struct kallsyms *kallsyms)
 bool kallsyms__is_empty(const struct kallsyms *kallsyms)
 {
 	return !kallsyms->functions.all.count;
+}
+
+uint64_t kallsyms__start(const struct kallsyms *kallsyms, const char *name)
+{
+	if (!strcmp(name, "_text"))
+		return kallsyms->text;
+	return strcmp(name, "_stext") ? 0 : kallsyms->stext;
 }
 
 const char *kallsyms__find(const struct kallsyms *kallsyms, uint64_t address)

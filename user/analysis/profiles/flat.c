@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analysis/profiles/notes.h"
 #include "base/units.h"
 
 /* With less of the time in stacks that lack their outer callers, totals are near enough. */
@@ -78,7 +79,7 @@ static int add_row(struct lister *lister, const struct profile_row *row)
 
 	if (stack_table__unfold(lister->table, row->path, &lister->frames))
 		return -ENOMEM;
-	if (row->has_stack && row->ended > END_ROOT && !row->callers_cut)
+	if (row->has_stack && note_of_gap(row->ended) && !row->callers_cut)
 		lister->broken_ns += row->total_ns;
 	/* From the inside out: an outer call is the likelier to be a guess. */
 	for (size_t i = lister->frames.numbers.count; i--;) {

@@ -1,5 +1,7 @@
 #include "analysis/profiles/notes.h"
 
+#include "base/units.h"
+
 static const char *const note_names[NOTES] = {
 	[NOTE_NO_STACK] = "[no stack]",
 	[NOTE_UNSEALED] = "[unsealed]",
@@ -34,19 +36,27 @@ const char *note_of_gap(enum stack_end ended)
 
 void warn_of_missing_stacks(const struct replay *replay, enum profile_kind kind, bool has_stacks)
 {
-	if (kind >= PROFILE_SYSCALLS && !has_stacks)
+	const struct capture_info *info = replay->info;
+
+	if (info->timed_by_samples && kind == PROFILE_ON_CPU)
+		log_info("these times are estimates: each sample stands for %s",
+			 format_duration(info->sample_ns).text);
+	else if (info->imported && !has_stacks &&
+		 (!info->stacks || kind == PROFILE_ON_CPU || kind >= PROFILE_SYSCALLS))
+		log_warning("this capture was imported, and has no such stacks");
+	else if (kind >= PROFILE_SYSCALLS && !has_stacks)
 		log_warning("this range has no such stacks; record with --stack-on %s%s",
 			    kind == PROFILE_SYSCALLS ? "syscall:NAME" : "fault",
-			    capture_info__is_light(replay->info) ? ", and without --light" : "");
-	else if (!replay->info->stacks && replay->info->probe_ns && replay->totals->sealed)
+			    capture_info__is_light(info) ? ", and without --light" : "");
+	else if (!info->stacks && info->probe_ns && replay->totals->sealed)
 		log_warning(
 			"only waits have stacks, of traced functions alone; record with -g for all");
-	else if (!replay->info->stacks && !has_stacks)
+	else if (!info->stacks && !has_stacks)
 		log_warning("this capture has no stacks; record with -g");
 	else if (!replay->totals->sealed)
 		log_warning("the stacks have no frames until the capture is sealed: weft seal %s",
 			    replay->capture->path);
-	else if (kind == PROFILE_ON_CPU && !replay->info->sample_ns)
+	else if (kind == PROFILE_ON_CPU && !info->sample_ns)
 		log_warning(
 			"this capture has no samples; record with -g and a rate, such as -F 99");
 }

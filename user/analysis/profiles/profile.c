@@ -206,6 +206,7 @@ static int add_weights(struct hashmap *sum, const struct hashmap *weights)
 static int add_to_name(struct collector *collector, const struct task *task,
 		       const struct tally *tally)
 {
+	const struct capture_info *info = collector->replay->info;
 	const char *comm = NULL;
 	struct tally *sum;
 	int err;
@@ -219,7 +220,8 @@ static int add_to_name(struct collector *collector, const struct task *task,
 	if (!sum)
 		return -ENOMEM;
 	sum->comm = comm;
-	sum->on_cpu_ns += tally->on_cpu_ns;
+	sum->on_cpu_ns += info->timed_by_samples ? tally->samples_taken * info->sample_ns :
+						   tally->on_cpu_ns;
 	sum->samples_taken += tally->samples_taken;
 	err = add_weights(&sum->timed, &tally->timed);
 	if (err)
@@ -452,8 +454,9 @@ static int collect_stacks(struct profile *profile, struct replay *replay, enum p
 
 int profile__collect(struct profile *profile, struct replay *replay, enum profile_kind kind)
 {
-	return kind == PROFILE_CALLS ? collect_calls(profile, replay) :
-				       collect_stacks(profile, replay, kind);
+	return kind == PROFILE_CALLS ?
+		       collect_calls(profile, replay) :
+		       collect_stacks(profile, replay, profile_kind__at_hand(kind, replay->info));
 }
 
 void profile__clear(struct profile *profile)

@@ -18,6 +18,13 @@ enum profile_kind {
 	PROFILE_CALLS,	  /* the self time of traced calls, for all threads together */
 };
 
+/* Samples alone tell nothing of the time between them. */
+static inline enum profile_kind profile_kind__at_hand(enum profile_kind kind,
+						      const struct capture_info *info)
+{
+	return kind == PROFILE_WALL && info->timed_by_samples ? PROFILE_ON_CPU : kind;
+}
+
 struct profile_row {
 	const char *comm; /* NULL if not known */
 	uint32_t path;	  /* in the profile's table; never 0 */

@@ -148,7 +148,8 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 	struct thread *thread;
 	int err;
 
-	if (!is_shown(profiles, task) || span->start_ns == span->end_ns)
+	if (!is_shown(profiles, task) || span->start_ns == span->end_ns ||
+	    (on_cpu && profiles->replay->info->timed_by_samples))
 		return 0;
 	thread = thread_at(profiles, task, span->start_ns, span->end_ns);
 	if (!thread)
@@ -170,6 +171,7 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 static int on_event(void *ctx, const struct event *event, const struct task *task)
 {
 	struct thread_profiles *profiles = ctx;
+	const struct capture_info *info = profiles->replay->info;
 	struct span sample = { event->time, event->time, STATE_RUNNING };
 	struct thread *thread;
 
@@ -183,6 +185,11 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 	if (!thread)
 		return -ENOMEM;
 	profiles->programs.items[thread->program].samples++;
+	if (info->timed_by_samples) {
+		profiles->programs.items[thread->program].on_cpu_ns += info->sample_ns;
+		thread->shown.on_cpu_ns += info->sample_ns;
+		thread->shown.weight_ns += info->sample_ns;
+	}
 	sample.stack = event__stack(event).stack;
 	return add_record(profiles, thread, &sample);
 }
@@ -276,7 +283,7 @@ int thread_profiles__collect(struct thread_profiles **result, struct replay *rep
 	if (!profiles)
 		return -ENOMEM;
 	profiles->replay = replay;
-	profiles->kind = kind;
+	profiles->kind = kind = profile_kind__at_hand(kind, replay->info);
 	profiles->records = (struct big_sort){ sizeof(struct record), compare_records };
 	err = replay__load_stacks(replay);
 	if (!err)

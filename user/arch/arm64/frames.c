@@ -43,6 +43,23 @@ static void read_state(const void *regs, struct user_state *state)
 	state->follow_syscall = user.syscallno >= 0 && (int32_t)user.regs[8] == user.syscallno;
 }
 
+/* perf numbers them as DWARF does. It does not tell how wide an address is, but mappings do. */
+static void write_regs(const struct perf_registers *from, void *regs)
+{
+	struct user_regs user = {
+		.sp = from->values[ARM64_SP],
+		.pc = from->values[ARM64_PC],
+		.pstate = from->is_32_bit ? PSTATE_32_BIT : 0,
+		.syscallno = -1,
+		.address_limit = 1,
+	};
+
+	while (user.address_limit && user.address_limit < from->highest_code)
+		user.address_limit <<= 1;
+	memcpy(user.regs, from->values, sizeof(user.regs));
+	memcpy(regs, &user, sizeof(user));
+}
+
 bool arm64__follows_call(const struct code *code)
 {
 	return code->started && insn__at(code, code->at, -1) != INSN_SVC;
@@ -198,6 +215,7 @@ const struct arch_frames arm64_frames = {
 	.signing_op = DW_CFA_AARCH64_negate_ra_state,
 	.regs_size = sizeof(struct user_regs),
 	.read_state = read_state,
+	.write_regs = write_regs,
 	.follows_call = arm64__follows_call,
 	.follows_plain_call = follows_plain_call,
 	.signal_return_rule = signal_return_rule,

@@ -6,6 +6,7 @@
 #include "base/util.h"
 
 #define USER32_CS 0x23
+#define PERF_R8	  16
 
 #define SIGNAL_REGISTERS 40 /* in a ucontext */
 
@@ -43,6 +44,35 @@ static void read_state(const void *regs, struct user_state *state)
 	state->native = (uint16_t)user.cs != USER32_CS;
 	/* A syscall leaves its return address in rcx. Exec, signals and restarts move ip off it. */
 	state->follow_syscall = (int64_t)user.orig_ax >= 0 && user.cx == user.ip;
+}
+
+/* perf leaves orig_ax out, so it takes rcx alone to tell a syscall. */
+static void write_regs(const struct perf_registers *from, void *regs)
+{
+	const uint64_t *low = from->values, *high = from->values + PERF_R8;
+	const struct user_regs user = {
+		.ax = low[0],
+		.bx = low[1],
+		.cx = low[2],
+		.dx = low[3],
+		.si = low[4],
+		.di = low[5],
+		.bp = low[6],
+		.sp = low[7],
+		.ip = low[8],
+		.r8 = high[0],
+		.r9 = high[1],
+		.r10 = high[2],
+		.r11 = high[3],
+		.r12 = high[4],
+		.r13 = high[5],
+		.r14 = high[6],
+		.r15 = high[7],
+		.orig_ax = from->in_kernel ? 0 : UINT64_MAX,
+		.cs = from->is_32_bit ? USER32_CS : 0,
+	};
+
+	memcpy(regs, &user, sizeof(user));
 }
 
 static bool matches(const struct code *code, size_t at, const short *pattern, size_t size)
@@ -166,6 +196,7 @@ const struct arch_frames x86_frames = {
 	.call_pushes = WORD,
 	.regs_size = sizeof(struct user_regs),
 	.read_state = read_state,
+	.write_regs = write_regs,
 	.follows_call = x86__follows_call,
 	.follows_plain_call = follows_plain_call,
 	.signal_return_rule = signal_return_rule,

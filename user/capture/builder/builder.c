@@ -50,6 +50,9 @@ void trace__delete(struct trace *trace)
 	hashmap__clear(&trace->syscall_ids, NULL);
 	hashmap__clear(&trace->requests, free);
 	interner__clear(&trace->functions);
+	stack_table__delete(trace->stacks);
+	interner__clear(&trace->binaries);
+	hashmap__clear(&trace->sample_gaps, free);
 	names__clear(&trace->names);
 	strbuf__free(&trace->text);
 	free(trace);
@@ -58,6 +61,11 @@ void trace__delete(struct trace *trace)
 struct capture_info *trace__info(struct trace *trace)
 {
 	return &trace->info;
+}
+
+void trace__limit_to_targets(struct trace *trace)
+{
+	trace->has_targets = true;
 }
 
 struct names *trace__names(struct trace *trace)
@@ -169,6 +177,9 @@ int trace__finish(struct trace *trace)
 	if (trace->totals.of_kind[TRACE_SWITCHES] && !trace->totals.wakes)
 		trace->info.missing = "wakeups";
 	trace->info.families = families_of(&trace->totals);
+	trace->info.whole_machine = trace->info.families && !trace->has_targets;
+	trace->totals.lacks_arrivals = trace->has_targets && !trace->has_arrivals;
+	err = err ?: stacks__finish(trace);
 	if (!err && trace->totals.events)
 		err = interrupts__add_names(trace);
 	if (!err)

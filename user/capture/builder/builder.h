@@ -1,6 +1,6 @@
 /*
- * Makes a raw capture of another tool's trace, and gives its threads their serials. branches.h and
- * kernel.h have the events that it takes.
+ * Makes a raw capture of another tool's trace, and gives its threads their serials. branches.h,
+ * kernel.h and stacks.h have the events that it takes.
  */
 #ifndef WEFT_CAPTURE_BUILDER_BUILDER_H
 #define WEFT_CAPTURE_BUILDER_BUILDER_H
@@ -32,6 +32,8 @@ enum trace_kind {
 	TRACE_SOFTIRQS,
 	TRACE_SYSCALLS,
 	TRACE_DISKS,
+	TRACE_SAMPLES,
+	TRACE_WAIT_STACKS,
 	TRACE_KINDS,
 };
 
@@ -44,6 +46,7 @@ struct trace_totals {
 	uint64_t raised; /* were earlier than their thread's or CPU's last, and took its time */
 	uint64_t lost;
 	uint64_t broken_switches; /* from another task than the last went to, without a loss */
+	bool lacks_arrivals;	  /* it follows tasks, and tells only when they leave a CPU */
 	uint64_t wakes;
 	uint64_t unknown_wakers;   /* of those, for want of other events */
 	uint64_t unnamed_syscalls; /* events, for want of the architecture */
@@ -58,6 +61,12 @@ struct capture_info *trace__info(struct trace *trace);
 /* A copy that lasts as long as the trace, for the strings of the info; or NULL. */
 const char *trace__keep(struct trace *trace, struct slice text);
 struct names *trace__names(struct trace *trace);
+
+/*
+ * Before any event: the tracer has followed only some tasks. Those are the ones that it describes,
+ * or has seen leave a CPU. Any other is known only by its name.
+ */
+void trace__limit_to_targets(struct trace *trace);
 
 /* For an event that has no function of its own. Its text is copied. */
 int trace__add_event(struct trace *trace, const struct event *event);

@@ -18,6 +18,9 @@ struct thread {
 	bool is_thread, is_kthread;
 	bool is_newborn; /* has been forked, and has not run */
 	bool is_exiting;
+	bool is_target;
+	bool lacks_path;     /* of its last exec */
+	uint64_t sampled_ns; /* when it last was; or 0 */
 	bool is_on_cpu;
 	bool is_waking; /* and its wakeup is to come */
 	uint16_t queue; /* the CPU that it was last woken on, or moved to */
@@ -42,6 +45,8 @@ struct trace_cpu {
 	bool in_timer;
 };
 
+#define ENDED_KEPT 1024
+
 struct trace {
 	struct capture_writer *writer;
 	struct sorter *sorter;
@@ -53,6 +58,9 @@ struct trace {
 
 	struct hashmap threads; /* by thread_key(). The dead are gone. */
 	task_id_t last_task;
+	bool has_targets, has_arrivals;
+	uint32_t ended[ENDED_KEPT]; /* the tids of the last that have ended without a switch */
+	size_t ended_count;
 	VEC(struct trace_cpu) cpus;
 	uint64_t losses;
 
@@ -65,6 +73,10 @@ struct trace {
 
 	struct hashmap requests; /* by disk and sector */
 	uint32_t last_request;
+
+	struct stack_table *stacks; /* those that come with names; or NULL */
+	struct interner binaries;   /* of their frames */
+	struct hashmap sample_gaps; /* how often a thread's samples were about so far apart */
 };
 
 /* A kernel's event, as its handler begins with it. */
@@ -90,12 +102,19 @@ int threads__meet(struct trace *trace, const struct event *at, const struct trac
 /* The same for one that a kernel's event is about. */
 int threads__meet_task(struct trace *trace, const struct event *at, struct trace_task task,
 		       struct thread **thread);
+/* Has the thread count as one that the tracer follows. */
+int threads__claim(struct trace *trace, const struct event *at, struct thread *thread);
 void threads__forget(struct trace *trace, uint32_t tid);
 
 /* Fills in what of a waking tells who has done it. Returns false if that is not known. */
 bool interrupts__find_waker(const struct trace *trace, const struct trace_stamp *at,
 			    const struct trace_cpu *cpu, struct ev_waking *waking);
 int interrupts__add_names(struct trace *trace);
+
+/* Comes before the event that the stack was taken for. The stack may be NULL. */
+int stacks__add(struct trace *trace, const struct event *at, const struct trace_stack *stack,
+		enum stack_reason reason);
+int stacks__finish(struct trace *trace);
 
 /* For a switch. */
 uint16_t syscalls__in_progress(const struct trace *trace, const struct thread *thread);

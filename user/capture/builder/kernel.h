@@ -7,6 +7,8 @@
 
 #include "capture/builder/builder.h"
 
+struct trace_stack;
+
 /* As ftrace's flags have it. */
 enum trace_level {
 	LEVEL_UNKNOWN,
@@ -16,7 +18,7 @@ enum trace_level {
 };
 
 /*
- * When and where an event has happened. Its CPU must be known. With a tid of
+ * When and where an event has happened. A tracepoint's CPU must be known. With a tid of
  * TRACE_ID_UNKNOWN, it is that of the last switch. The name serves only a thread that has none yet,
  * since tracers look it up when they print.
  */
@@ -24,6 +26,7 @@ struct trace_stamp {
 	uint64_t time_ns;
 	struct trace_thread thread;
 	enum trace_level level;
+	const struct trace_stack *stack; /* or NULL */
 };
 
 /* A thread that an event is about, with the name that it had then. */
@@ -55,19 +58,26 @@ enum fork_kind {
 /* The stamp's thread makes the task. That may be told twice, as two tracepoints do. */
 int trace__fork(struct trace *trace, const struct trace_stamp *at, struct trace_task task,
 		enum fork_kind kind);
-/* The stamp's thread had old_tid until now. The name may be empty, and the path too. */
+/*
+ * The stamp's thread had old_tid until now. The name may be empty, and the path too. An exec that
+ * was told without its path may be told again, with it.
+ */
 int trace__exec(struct trace *trace, const struct trace_stamp *at, uint32_t old_tid,
 		struct slice name, struct slice path);
 int trace__rename(struct trace *trace, const struct trace_stamp *at, struct trace_task task);
 int trace__exit(struct trace *trace, const struct trace_stamp *at, uint32_t tid);
+/* The same, if the trace will not have the thread's last switch. */
+int trace__end(struct trace *trace, const struct trace_stamp *at, uint32_t tid);
 
 struct trace_switch {
-	struct trace_task prev, next;
+	struct trace_task prev, next; /* next may be TRACE_ID_UNKNOWN */
 	enum sched_state state; /* of prev. One that has begun to exit and is unknown is dead. */
 };
 
 int trace__switch(struct trace *trace, const struct trace_stamp *at,
 		  const struct trace_switch *change);
+/* The stamp's thread comes onto its CPU, after one that is not known. A switch may have told that. */
+int trace__arrive(struct trace *trace, const struct trace_stamp *at);
 /* The state that sched_switch has as a number, as far as that is the same in every kernel. */
 enum sched_state sched_state__from_number(uint64_t state);
 

@@ -20,12 +20,14 @@ enum sched_state sched_state__from_number(uint64_t state)
 	return state & STATE_STOPPED ? SCHED_STOPPED : SCHED_UNKNOWN;
 }
 
-static int leave_cpu(struct trace *trace, struct happening *now, const struct trace_switch *change)
+static int leave_cpu(struct trace *trace, struct happening *now, const struct trace_switch *change,
+		     const struct trace_stack *stack)
 {
 	struct ev_switch *out = &now->event.sched_switch;
 	struct thread *prev;
-	const int err = threads__meet_task(trace, &now->event, change->prev, &prev);
+	int err = threads__meet_task(trace, &now->event, change->prev, &prev);
 
+	err = err ?: threads__claim(trace, &now->event, prev);
 	if (err)
 		return err;
 	now->event.task = prev->task;
@@ -38,7 +40,37 @@ static int leave_cpu(struct trace *trace, struct happening *now, const struct tr
 		out->flags = SWITCH_VOLUNTARY;
 	if (out->state == SCHED_DEAD && change->prev.tid)
 		threads__forget(trace, change->prev.tid);
-	return 0;
+	if (out->state == SCHED_DEAD)
+		return 0;
+	return stacks__add(trace, &now->event, stack,
+			   out->state == SCHED_RUNNABLE ? STACK_PREEMPT : STACK_BLOCK);
+}
+
+/* With NULL, the trace tells no more of the CPU for now. */
+static int take_cpu(struct trace *trace, struct happening *now, struct thread *next)
+{
+	trace->totals.of_kind[TRACE_SWITCHES]++;
+	*now->cpu = (struct trace_cpu){ now->cpu->last_ns };
+	if (next) {
+		next->is_on_cpu = true;
+		next->is_newborn = next->is_waking = false;
+		now->event.sched_switch.next = next->task;
+		now->event.sched_switch.next_switches = next->switches;
+		now->event.sched_switch.next_syscall = syscalls__in_progress(trace, next);
+		now->cpu->knows_current = true;
+		now->cpu->current = next->tid;
+	}
+	return trace__add_event(trace, &now->event);
+}
+
+/* Whether the trace will have the switch that takes it off the CPU again. */
+static bool is_followed(const struct trace *trace, uint32_t tid)
+{
+	const struct thread *thread = hashmap__find(&trace->threads, tid);
+
+	if (!trace->has_targets)
+		return tid != TRACE_ID_UNKNOWN;
+	return tid && thread && thread->is_target && !thread->is_exiting;
 }
 
 int trace__switch(struct trace *trace, const struct trace_stamp *at,
@@ -46,7 +78,7 @@ int trace__switch(struct trace *trace, const struct trace_stamp *at,
 {
 	struct trace_stamp stamp = *at;
 	struct happening now;
-	struct thread *next;
+	struct thread *next = NULL;
 	int err;
 
 	/* A tracer may no longer find the tid of a task that is dead. */
@@ -55,20 +87,26 @@ int trace__switch(struct trace *trace, const struct trace_stamp *at,
 	stamp.thread.tid = change->prev.tid;
 	stamp.thread.name = change->prev.name;
 	err = trace__begin(trace, &stamp, EV_SWITCH, &now);
-	err = err ?: leave_cpu(trace, &now, change);
-	err = err ?: threads__meet_task(trace, &now.event, change->next, &next);
+	err = err ?: leave_cpu(trace, &now, change, at->stack);
+	if (!err && is_followed(trace, change->next.tid))
+		err = threads__meet_task(trace, &now.event, change->next, &next);
 	if (err)
 		return err;
-	trace->totals.of_kind[TRACE_SWITCHES]++;
 	trace->totals.broken_switches += now.cpu->knows_current &&
 					 now.cpu->current != change->prev.tid;
-	next->is_on_cpu = true;
-	next->is_newborn = next->is_waking = false;
-	now.event.sched_switch.next = next->task;
-	now.event.sched_switch.next_switches = next->switches;
-	now.event.sched_switch.next_syscall = syscalls__in_progress(trace, next);
-	*now.cpu = (struct trace_cpu){ now.cpu->last_ns, true, change->next.tid };
-	return trace__add_event(trace, &now.event);
+	return take_cpu(trace, &now, next);
+}
+
+int trace__arrive(struct trace *trace, const struct trace_stamp *at)
+{
+	struct happening now;
+	int err = trace__begin(trace, at, EV_SWITCH, &now);
+
+	trace->has_arrivals = true;
+	if (err || !now.thread || (now.cpu->knows_current && now.cpu->current == now.thread->tid))
+		return err;
+	now.event.task = TASK_NONE;
+	return threads__claim(trace, &now.event, now.thread) ?: take_cpu(trace, &now, now.thread);
 }
 
 /* The waker may have left the rest of a wakeup to the target's CPU, whose idle task or IPI does it. */
@@ -98,7 +136,8 @@ static int add_waking(struct trace *trace, const struct trace_stamp *at, struct 
 		now->event.task = TASK_NONE;
 	now->event.type = EV_WAKING;
 	now->event.waking = is_known ? waking : bare;
-	return trace__add_event(trace, &now->event);
+	return stacks__add(trace, &now->event, waking.context == CONTEXT_TASK ? at->stack : NULL, STACK_WAKE) ?:
+		       trace__add_event(trace, &now->event);
 }
 
 static int add_move(struct trace *trace, struct happening *now, struct thread *target,

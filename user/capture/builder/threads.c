@@ -36,7 +36,7 @@ static int add_named(struct trace *trace, struct event *event, const char *name)
 	return trace__add_event(trace, event);
 }
 
-static struct ev_task info_of(const struct thread *thread, uint16_t cpu)
+static struct ev_task info_of(const struct trace *trace, const struct thread *thread, uint16_t cpu)
 {
 	return (struct ev_task){
 		.group = known_id(thread->pid),
@@ -48,7 +48,7 @@ static struct ev_task info_of(const struct thread *thread, uint16_t cpu)
 		.switches = thread->switches,
 		.syscall = SYSCALL_UNSEEN,
 		.task_cpu = cpu,
-		.scope = SCOPE_TARGET,
+		.scope = trace->has_targets && !thread->is_target ? SCOPE_NON_TARGET : SCOPE_TARGET,
 		.flags = (thread->is_thread ? TASK_THREAD : 0) |
 			 (thread->is_kthread ? TASK_KTHREAD : 0),
 	};
@@ -59,7 +59,7 @@ static int dump(struct trace *trace, const struct event *at, const struct thread
 {
 	struct event event = { at->time, .task = thread->task, .cpu = at->cpu, .type = EV_TASK };
 
-	event.info = info_of(thread, at->cpu);
+	event.info = info_of(trace, thread, at->cpu);
 	event.info.state = state;
 	return add_named(trace, &event, thread->name);
 }
@@ -129,6 +129,14 @@ int threads__meet_task(struct trace *trace, const struct event *at, struct trace
 	return threads__meet(trace, at, &id, true, thread);
 }
 
+int threads__claim(struct trace *trace, const struct event *at, struct thread *thread)
+{
+	const bool is_news = trace->has_targets && !thread->is_target && thread->tid;
+
+	thread->is_target = true;
+	return is_news ? dump(trace, at, thread, SCHED_UNKNOWN) : 0;
+}
+
 void threads__forget(struct trace *trace, uint32_t tid)
 {
 	struct thread *thread = hashmap__remove(&trace->threads, tid);
@@ -157,13 +165,14 @@ int trace__describe(struct trace *trace, const struct trace_stamp *at,
 		set_pid(thread, who->pid);
 	thread->ppid = known_id(who->ppid) ?: thread->ppid;
 	thread->is_kthread |= who->is_kthread;
+	thread->is_target = true;
 	take_name(thread, who->task.name);
 	return dump(trace, &event, thread, who->is_waiting ? SCHED_SLEEP : SCHED_UNKNOWN);
 }
 
 static void inherit(struct thread *child, const struct thread *maker, enum fork_kind kind)
 {
-	child->is_newborn = true;
+	child->is_newborn = child->is_target = true;
 	child->is_thread = kind == FORK_THREAD;
 	if (kind == FORK_PROCESS)
 		child->pid = child->tid;
@@ -193,7 +202,7 @@ int trace__fork(struct trace *trace, const struct trace_stamp *at, struct trace_
 	if (!child)
 		return -ENOMEM;
 	inherit(child, now.thread, kind);
-	now.event.info = info_of(child, at->thread.cpu);
+	now.event.info = info_of(trace, child, at->thread.cpu);
 	now.event.info.child = child->task;
 	return add_named(trace, &now.event, child->name);
 }
@@ -221,34 +230,66 @@ static struct slice last_part(struct slice path)
 	return slash ? (struct slice){ slash + 1, path.end } : path;
 }
 
-int trace__exec(struct trace *trace, const struct trace_stamp *at, uint32_t old_tid,
-		struct slice name, struct slice path)
+/* Where the trace does not tell whose exec it is, the CPU may: its thread has another tid by now. */
+static int find_executor(struct trace *trace, const struct trace_stamp *at, uint32_t old_tid)
 {
 	const uint32_t tid = at->thread.tid;
-	struct strbuf *text = &trace->text;
-	struct happening now;
-	int err = known_id(old_tid) && known_id(tid) && old_tid != tid ?
-			  exchange_tids(trace, old_tid, tid) :
-			  0;
+	const size_t cpu = (size_t)at->thread.cpu + 1;
+	const struct thread *thread = hashmap__find(&trace->threads, tid);
 
-	err = err ?: trace__begin(trace, at, EV_EXEC, &now);
-	if (err || !now.thread || !known_id(now.thread->tid))
-		return err;
-	now.cpu->current = now.thread->tid;
-	set_pid(now.thread, now.thread->tid);
-	now.thread->is_kthread = false;
-	take_name(now.thread, slice__is_empty(name) ? last_part(path) : name);
+	if (!known_id(tid) || (thread && thread->lacks_path && known_id(old_tid)))
+		return 0;
+	if (!known_id(old_tid) && cpu < trace->cpus.count && trace->cpus.items[cpu].knows_current) {
+		const struct thread *current = hashmap__find(&trace->threads,
+							     trace->cpus.items[cpu].current);
+
+		if (current && current->pid == tid)
+			old_tid = current->tid;
+	}
+	if (known_id(old_tid) && old_tid != tid)
+		return exchange_tids(trace, old_tid, tid);
+	if (thread && thread->is_exiting)
+		threads__forget(trace, tid);
+	return 0;
+}
+
+static int add_exec(struct trace *trace, struct happening *now, struct slice path)
+{
+	struct strbuf *text = &trace->text;
+
 	text->size = 0;
-	strbuf__add(text, now.thread->name, strlen(now.thread->name) + 1);
+	strbuf__add(text, now->thread->name, strlen(now->thread->name) + 1);
 	if (!slice__is_empty(path)) {
 		strbuf__add(text, path.start,
 			    strnlen(path.start, MIN(slice__size(path), PATH_MAX)));
 		strbuf__putc(text, '\0');
 	}
-	now.event.exec = (struct ev_exec){ now.thread->tid, now.thread->tid };
-	now.event.text = text->data;
-	now.event.text_size = (uint32_t)text->size;
-	return text->err ?: trace__add_event(trace, &now.event);
+	if (now->thread->lacks_path && !slice__is_empty(path))
+		now->event.type = EV_COMMAND;
+	else
+		now->event.exec = (struct ev_exec){ now->thread->tid, now->thread->tid };
+	now->thread->lacks_path = slice__is_empty(path);
+	now->event.text = text->data;
+	now->event.text_size = (uint32_t)text->size;
+	return text->err ?: trace__add_event(trace, &now->event);
+}
+
+int trace__exec(struct trace *trace, const struct trace_stamp *at, uint32_t old_tid,
+		struct slice name, struct slice path)
+{
+	struct happening now;
+	int err = find_executor(trace, at, old_tid);
+
+	err = err ?: trace__begin(trace, at, EV_EXEC, &now);
+	if (err || !now.thread || !known_id(now.thread->tid))
+		return err;
+	err = threads__claim(trace, &now.event, now.thread);
+	now.cpu->current = now.thread->tid;
+	set_pid(now.thread, now.thread->tid);
+	now.thread->is_kthread = false;
+	if (!now.thread->lacks_path || slice__is_empty(path))
+		take_name(now.thread, slice__is_empty(name) ? last_part(path) : name);
+	return err ?: add_exec(trace, &now, path);
 }
 
 int trace__rename(struct trace *trace, const struct trace_stamp *at, struct trace_task task)
@@ -274,5 +315,33 @@ int trace__exit(struct trace *trace, const struct trace_stamp *at, uint32_t tid)
 	thread->is_exiting = true;
 	now.event.task = thread->task;
 	now.event.exit.signal = EXIT_UNKNOWN;
+	return trace__add_event(trace, &now.event);
+}
+
+/* It may yet be sampled in the rest of its exit, so it is forgotten only after many others. */
+static void keep_a_while(struct trace *trace, uint32_t tid)
+{
+	uint32_t *slot = &trace->ended[trace->ended_count++ % ENDED_KEPT];
+	const struct thread *oldest = *slot ? hashmap__find(&trace->threads, *slot) : NULL;
+
+	if (oldest && oldest->is_exiting && *slot != tid)
+		threads__forget(trace, *slot);
+	*slot = tid;
+}
+
+int trace__end(struct trace *trace, const struct trace_stamp *at, uint32_t tid)
+{
+	struct happening now;
+	struct thread *thread;
+	int err = trace__exit(trace, at, tid);
+
+	err = err ?: trace__begin(trace, at, EV_DEAD, &now);
+	thread = hashmap__find(&trace->threads, tid);
+	if (err || !thread || !known_id(tid))
+		return err;
+	thread->is_newborn = false;
+	now.cpu->knows_current &= now.cpu->current != tid;
+	now.event.task = thread->task;
+	keep_a_while(trace, tid);
 	return trace__add_event(trace, &now.event);
 }

@@ -31,6 +31,7 @@ static const struct info_key info_keys[] = {
 	NUMBER(requests_swept, ANY),
 	NUMBER(stacks, ANY),
 	NUMBER(sample_ns, ANY),
+	NUMBER(timed_by_samples, ANY),
 	NUMBER(min_wait_ns, ANY),
 	NUMBER(probe_ns, ANY),
 	NUMBER(flight_ns, ANY),

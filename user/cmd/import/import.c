@@ -27,6 +27,9 @@ struct arguments {
 	const char *input;
 	const char *output;
 	const char *machine;
+	struct import_files files;
+	VEC(const char *) debug_dirs; /* the cache comes last, and then NULL */
+	char cache[PATH_MAX];
 };
 
 static int parse_operands(struct arguments *args, int count, char **words)
@@ -46,7 +49,10 @@ static int parse_operands(struct arguments *args, int count, char **words)
 }
 
 enum {
-	OPT_ARCH = OPT_LONG
+	OPT_ARCH = OPT_LONG,
+	OPT_SYSROOT,
+	OPT_DEBUG_DIR,
+	OPT_KALLSYMS,
 };
 
 static const struct option_desc options[] = {
@@ -56,6 +62,11 @@ static const struct option_desc options[] = {
 	{ OPT_ARCH, "arch", "MACHINE",
 	  "what 'uname -m' says on the traced machine; it names the syscalls\n"
 	  "of a trace that has only their numbers" },
+	{ OPT_SYSROOT, "sysroot", "DIR",
+	  "for perf-data: the traced machine's files are under this directory" },
+	{ OPT_DEBUG_DIR, "debug-dir", "DIR",
+	  "look here too for binaries and debug files; may be repeated" },
+	{ OPT_KALLSYMS, "kallsyms", "FILE", "a copy of the traced machine's /proc/kallsyms" },
 	{ 0 },
 };
 
@@ -63,11 +74,42 @@ static int take_option(void *ctx, int id, char *value)
 {
 	struct arguments *args = ctx;
 
-	if (id == OPT_ARCH && !syscall_abi__named(value))
-		return log_error(-EINVAL, "--arch: '%s' is no machine whose syscalls are known",
-				 value);
-	*(id == OPT_ARCH ? &args->machine : &args->output) = value;
-	return 0;
+	switch (id) {
+	case OPT_ARCH:
+		args->machine = value;
+		return syscall_abi__named(value) ?
+			       0 :
+			       log_error(-EINVAL,
+					 "--arch: '%s' is no machine whose syscalls are known",
+					 value);
+	case OPT_SYSROOT:
+		args->files.sysroot = value;
+		return check_directory("--sysroot", value);
+	case OPT_DEBUG_DIR:
+		return check_directory("--debug-dir", value) ?: vec__push(&args->debug_dirs, value);
+	case OPT_KALLSYMS:
+		args->files.kallsyms = value;
+		return access(value, R_OK) ?
+			       log_error(-errno, "--kallsyms: cannot read %s: %m", value) :
+			       0;
+	default:
+		args->output = value;
+		return 0;
+	}
+}
+
+/* perf record keeps a copy there of each file that it has sampled, and perf archive unpacks to it. */
+static int add_perfs_cache(struct arguments *args)
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+
+	if (chosen || home) {
+		snprintf(args->cache, sizeof(args->cache), "%s%s", chosen ?: home,
+			 chosen ? "" : "/.debug");
+		args->files.cache = args->cache;
+	}
+	return vec__push(&args->debug_dirs, args->files.cache) ?:
+								 vec__push(&args->debug_dirs, NULL);
 }
 
 static const struct command_line command_line = {
@@ -82,14 +124,17 @@ static const struct command_line command_line = {
 		"  ctf          the directory of an LTTng session with a kernel trace\n"
 		"  trace-dat    a file of trace-cmd's\n"
 		"  ftrace       the text of tracefs's trace, of trace-cmd report, or of Android's systrace\n"
-		"  perf-script  the branches of an Intel PT or BTS trace, as printed by\n"
+		"  perf-data    a file or a stream of perf record's: samples, stacks and tracepoints\n"
+		"  perf-script  the same as text; or the branches of an Intel PT or BTS trace, as printed by\n"
 		"               " PERF_SCRIPT_COMMAND,
 	.lists = { options },
-	.examples = "  weft import trace.dat && weft report\n"
-		    "  perf record -e intel_pt//u -- ls\n"
-		    "  " PERF_SCRIPT_COMMAND " |\n"
-		    "      weft import perf-script -\n"
-		    "  weft calls --tree\n",
+	.examples =
+		"  weft import trace.dat && weft report\n"
+		"  perf record --call-graph dwarf -- make && weft import perf.data && weft stacks\n"
+		"  perf record -e intel_pt//u -- ls\n"
+		"  " PERF_SCRIPT_COMMAND " |\n"
+		"      weft import perf-script -\n"
+		"  weft calls --tree\n",
 	.help_column = 21,
 	.take = take_option,
 };
@@ -126,6 +171,16 @@ struct conversion {
 	struct import_outcome outcome;
 };
 
+/* perf tells of forks and names whatever it records. */
+static bool has_any_kind(const struct trace_totals *totals)
+{
+	for (enum trace_kind kind = 0; kind < TRACE_KINDS; kind++) {
+		if (kind != TRACE_FORKS && totals->of_kind[kind])
+			return true;
+	}
+	return totals->wakes;
+}
+
 static int read_input(struct conversion *conversion, const char *name)
 {
 	struct import_job *job = &conversion->job;
@@ -136,15 +191,16 @@ static int read_input(struct conversion *conversion, const char *name)
 		trace__suggest_arch(job->trace, conversion->args.machine);
 	err = conversion->read(job);
 	log_status_end();
-	if (err || totals->branches)
+	if (err || (totals->branches && !totals->events))
 		return err;
-	if (!totals->events)
+	if (!totals->events ||
+	    (conversion->args.format >= IMPORT_PERF_DATA && !has_any_kind(totals)))
 		return log_error(
-			-ENODATA,
-			"%s holds no event that weft has a use for. Enable sched_switch and sched_waking, at least",
-			name);
+			-ENODATA, "%s holds no event that weft has a use for. %s", name,
+			conversion->args.format >= IMPORT_PERF_DATA ?
+				"Sample cycles or cpu-clock, or record sched:sched_switch" :
+				"Enable sched_switch and sched_waking, at least");
 	trace__info(job->trace)->imported = import_format__name(conversion->args.format);
-	trace__info(job->trace)->whole_machine = true;
 	return 0;
 }
 
@@ -167,6 +223,10 @@ static int write_raw(struct conversion *conversion, const struct new_file *file)
 static int write_capture(struct conversion *conversion, const char *path)
 {
 	struct new_file file = { 0 };
+	const struct seal_opts seal = { .path = path,
+					.sysroot = conversion->args.files.sysroot,
+					.debug_dirs = conversion->args.debug_dirs.items,
+					.written = &file };
 	int err = check_distinct(&conversion->args, path);
 
 	/* A limit on file size is then an error like any other, which leaves no temporary file. */
@@ -178,8 +238,7 @@ static int write_capture(struct conversion *conversion, const char *path)
 	if (!err)
 		err = new_file__publish(&file, EARLIER_KEEP);
 	if (!err)
-		err = seal_capture(&(struct seal_opts){ .path = path, .written = &file },
-				   &conversion->outcome.capture);
+		err = seal_capture(&seal, &conversion->outcome.capture);
 	new_file__close(&file);
 	return err;
 }
@@ -202,24 +261,47 @@ static int convert(struct conversion *conversion)
 	return err;
 }
 
+static import_reader_t *reader_of(import_reader_t *const readers[static IMPORT_FORMATS],
+				  enum import_format format)
+{
+	return import_format__reader(format) ?: readers[format];
+}
+
+/* A helper that is known to be needed runs before anything is read, as that may be a pipe. */
+static int run(struct conversion *conversion, import_reader_t *const readers[static IMPORT_FORMATS],
+	       char **argv)
+{
+	struct arguments *args = &conversion->args;
+	int err;
+
+	if (args->format != IMPORT_FORMATS && !reader_of(readers, args->format))
+		return helper__require(argv);
+	err = add_perfs_cache(args);
+	conversion->job = (struct import_job){ .path = args->input, .files = args->files };
+	err = err ?: import_job__open(&conversion->job, &args->format);
+	if (!err) {
+		conversion->read = reader_of(readers, args->format);
+		err = conversion->read ? convert(conversion) : helper__require(argv);
+	}
+	lines__close(conversion->job.lines);
+	return err;
+}
+
 int import_with(import_reader_t *const readers[static IMPORT_FORMATS], int argc, char **argv)
 {
 	struct conversion conversion = { .args.output = DEFAULT_CAPTURE };
 	struct arguments *args = &conversion.args;
-	int err = command_line__parse(&command_line, args, argc, argv);
+	const int err = command_line__parse(&command_line, args, argc, argv);
+	int status;
 
 	if (err)
-		return command_line__status(err);
-	if (parse_operands(args, argc - optind, argv + optind))
-		return EXIT_USAGE;
-	conversion.job.path = args->input;
-	err = import_job__open(&conversion.job, &args->format);
-	if (!err) {
-		conversion.read = import_format__reader(args->format) ?: readers[args->format];
-		err = conversion.read ? convert(&conversion) : helper__require(argv);
-	}
-	lines__close(conversion.job.lines);
-	return cmd__status(err);
+		status = command_line__status(err);
+	else if (parse_operands(args, argc - optind, argv + optind))
+		status = EXIT_USAGE;
+	else
+		status = cmd__status(run(&conversion, readers, argv));
+	vec__free(&args->debug_dirs);
+	return status;
 }
 
 int cmd_import(int argc, char **argv)

@@ -16,25 +16,44 @@ enum question {
 	QUESTION_INTERRUPTS,
 	QUESTION_SYSCALLS,
 	QUESTION_DISKS,
+	QUESTION_SAMPLES,
+	QUESTION_WAIT_STACKS,
 	QUESTIONS,
 };
 
-/* With the events that answer each, as trace-cmd and LTTng take them. */
+/* With the events that answer each, as trace-cmd, LTTng and perf take them. */
 static const struct {
-	const char *text, *ftrace, *lttng;
+	const char *text, *ftrace, *lttng, *perf;
 } questions[] = {
-	[QUESTION_RUNNING] = { "who ran", "sched_switch", "sched_switch" },
-	[QUESTION_WAITS] = { "how long tasks waited", "sched_waking too", "sched_waking too" },
+	[QUESTION_RUNNING] = { "who ran", "sched_switch", "sched_switch",
+			       "sched:sched_switch, with -a or with --switch-events" },
+	[QUESTION_WAITS] = { "how long tasks waited", "sched_waking too", "sched_waking too",
+			     "sched:sched_waking too" },
 	[QUESTION_WAKERS] = { "who woke them",
 			      "sched_waking; a text needs its flags too (trace-cmd report -l)",
-			      "sched_waking, irq_* and timer_hrtimer_expire_*" },
+			      "sched_waking, irq_* and timer_hrtimer_expire_*",
+			      "sched:sched_waking, and import perf.data rather than its text" },
 	[QUESTION_FORKS] = { "who started whom", "task_newtask and sched_process_*",
-			     "sched_process_*" },
+			     "sched_process_*", "perf script --show-task-events" },
 	[QUESTION_INTERRUPTS] = { "what interrupts took", "irq and irq_vectors",
-				  "irq_* and *_irq_vectors_*" },
-	[QUESTION_SYSCALLS] = { "what syscalls took", "raw_syscalls", "--syscall --all" },
-	[QUESTION_DISKS] = { "what disks did", "block", "block_*" },
+				  "irq_* and *_irq_vectors_*", "irq:* and irq_vectors:*" },
+	[QUESTION_SYSCALLS] = { "what syscalls took", "raw_syscalls", "--syscall --all",
+				"raw_syscalls:*" },
+	[QUESTION_DISKS] = { "what disks did", "block", "block_*", "block:*" },
+	[QUESTION_SAMPLES] = { "which functions ran", .perf = "cycles or cpu-clock, with -g" },
+	[QUESTION_WAIT_STACKS] = { "in which functions tasks waited",
+				   .perf = "sched:sched_switch with -g" },
 };
+
+/* NULL if there is nothing to enable. */
+static const char *remedy_for(enum question question, enum import_format format)
+{
+	if (format == IMPORT_PERF_DATA && question == QUESTION_FORKS)
+		return NULL;
+	if (format == IMPORT_PERF_DATA || format == IMPORT_PERF_SCRIPT)
+		return questions[question].perf;
+	return format == IMPORT_CTF ? questions[question].lttng : questions[question].ftrace;
+}
 
 static bool answers(const struct trace_totals *trace, enum question question)
 {
@@ -42,7 +61,7 @@ static bool answers(const struct trace_totals *trace, enum question question)
 
 	switch (question) {
 	case QUESTION_RUNNING:
-		return has[TRACE_SWITCHES];
+		return has[TRACE_SWITCHES] && !trace->lacks_arrivals;
 	case QUESTION_WAITS:
 		return has[TRACE_SWITCHES] && trace->wakes;
 	case QUESTION_WAKERS:
@@ -54,6 +73,10 @@ static bool answers(const struct trace_totals *trace, enum question question)
 		return has[TRACE_IRQS] || has[TRACE_SOFTIRQS];
 	case QUESTION_SYSCALLS:
 		return has[TRACE_SYSCALLS];
+	case QUESTION_SAMPLES:
+		return has[TRACE_SAMPLES];
+	case QUESTION_WAIT_STACKS:
+		return has[TRACE_WAIT_STACKS] && trace->wakes;
 	default:
 		return has[TRACE_DISKS];
 	}
@@ -71,10 +94,11 @@ static void tell_questions(const struct import_outcome *outcome)
 		log_info("it tells %s", strbuf__text(&text));
 	strbuf__free(&text);
 	for (enum question i = 0; i < QUESTIONS; i++) {
-		if (!answers(&outcome->trace, i))
+		const char *remedy = remedy_for(i, outcome->format);
+
+		if (remedy && !answers(&outcome->trace, i))
 			log_info("it does not tell %s. For that, enable %s", questions[i].text,
-				 outcome->format == IMPORT_CTF ? questions[i].lttng :
-								 questions[i].ftrace);
+				 remedy);
 	}
 }
 
@@ -131,6 +155,6 @@ void import_outcome__tell(const struct import_outcome *outcome, const char *path
 	add_count(&text, input->other_events, "other event skipped", "other events skipped");
 	log_info("%s: %s%s", path, strbuf__text(&text), format_size(outcome->capture.bytes).text);
 	strbuf__free(&text);
-	if (!trace->branches)
+	if (trace->events)
 		tell_questions(outcome);
 }

@@ -1,10 +1,8 @@
 #include "import/ftrace/ftrace.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <strings.h>
 
-#include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "base/vec.h"
@@ -12,9 +10,6 @@
 #include "import/ftrace/line.h"
 
 #define HEADER "# tracer:"
-
-/* The clocks of two CPUs may differ a little. */
-#define BACKWARDS_MAX_NS NSEC_PER_SEC
 
 /* A loss is told before the event that ends it, and so before its time is known. */
 struct pending_loss {
@@ -49,16 +44,9 @@ bool ftrace__is_signature(struct slice text)
 	       slice__starts_with(text, HEADER) || begins_page(text);
 }
 
-/* A last line without a newline may have been cut anywhere. */
 static int refuse(const struct reading *reading, const char *problem)
 {
-	const char *name = lines__name(reading->job->lines);
-
-	if (reading->input->has_end || !trace__totals(reading->job->trace)->events)
-		return log_error(-EBADMSG, "%s: cannot read line %" PRIu64 ": %s", name,
-				 reading->input->number, problem);
-	log_warning("%s: the last line may have been cut, and is left out", name);
-	return 0;
+	return import_job__refuse_line(reading->job, reading->input, problem);
 }
 
 static bool is_message(struct slice event)
@@ -107,9 +95,7 @@ static int add_fields(struct reading *reading, const struct ftrace_line *line)
 static int add_event(struct reading *reading, const struct ftrace_line *line)
 {
 	if (line->at.time_ns + BACKWARDS_MAX_NS < reading->latest_ns)
-		return refuse(
-			reading,
-			"its time goes back by more than a second. Import each trace by itself, in the order of its times");
+		return refuse(reading, GOES_BACKWARDS);
 	reading->latest_ns = MAX(reading->latest_ns, line->at.time_ns);
 	reading->in_message = is_message(line->event);
 	return end_loss(reading, &line->at) ?: add_fields(reading, line);

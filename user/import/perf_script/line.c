@@ -71,7 +71,9 @@ static bool parse_ids(struct slice word, struct trace_thread *thread)
 	if (!take_id(&word, &thread->pid))
 		return false;
 	thread->tid = thread->pid;
-	if (slice__take(&word, "/") && !take_id(&word, &thread->tid))
+	if (!slice__take(&word, "/"))
+		thread->pid = TRACE_ID_UNKNOWN;
+	else if (!take_id(&word, &thread->tid))
 		return false;
 	return slice__is_empty(word);
 }
@@ -345,6 +347,14 @@ static bool parse_places(struct slice text, struct trace_branch *branch)
 	return false;
 }
 
+bool perf_place__parse(struct trace_place *place, struct slice text)
+{
+	if (!parse_place(without_last_columns(slice__trim(text)), place))
+		return false;
+	forget_unknown(place);
+	return true;
+}
+
 /* Some versions of perf print a bare start or end of the trace as a jump, from or to 0. */
 static void apply_flags(struct trace_branch *branch, const struct flags *flags)
 {
@@ -395,6 +405,8 @@ static enum perf_line_kind parse_body(struct perf_line *line, struct slice text)
 
 	if (has_flags && has_places) {
 		apply_flags(&line->branch, &flags);
+		if (line->branch.thread.pid == TRACE_ID_UNKNOWN)
+			line->branch.thread.pid = line->branch.thread.tid;
 		return flags.not_taken ? PERF_LINE_OTHER_EVENT : PERF_LINE_BRANCH;
 	}
 	if (is_other_event(event, text, has_flags))
@@ -440,6 +452,7 @@ static enum perf_line_kind parse(struct perf_line *line, struct slice text)
 	if (parse_error(line, text))
 		return PERF_LINE_ERROR;
 	line->has_thread = take_head(&text, &line->branch);
+	line->body = slice__trim(text);
 	if (line->has_thread)
 		return parse_body(line, text);
 	line->problem = "expected a thread's id and a time";

@@ -1,4 +1,4 @@
-/* One line of the text that `perf script` prints for a branch trace. */
+/* One line of the text that `perf script` prints. */
 #ifndef WEFT_IMPORT_PERF_SCRIPT_LINE_H
 #define WEFT_IMPORT_PERF_SCRIPT_LINE_H
 
@@ -19,9 +19,13 @@ struct perf_line {
 	const char *problem; /* why it is PERF_LINE_BAD or PERF_LINE_NO_FLAGS */
 	bool has_thread;     /* branch.thread is known, even if the rest is not */
 	struct trace_branch branch;
+	struct slice body; /* what follows the thread and the time, or all of a frame */
 };
 
 /* Takes any bytes, and keeps no state. The result points into the text. */
 void perf_line__parse(struct perf_line *line, struct slice text);
+
+/* ADDRESS SYMBOL+OFFSET (PATH), of which all but the first may be missing. */
+bool perf_place__parse(struct trace_place *place, struct slice text);
 
 #endif

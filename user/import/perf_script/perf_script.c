@@ -6,10 +6,13 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "import/perf_script/events.h"
 #include "import/perf_script/line.h"
 
 #define REPORTS_MAX 5
 #define REMEDY	    "Make the text with: " PERF_SCRIPT_COMMAND
+#define REMEDIES \
+	"Make the text with perf script, or for a processor's trace with: " PERF_SCRIPT_COMMAND
 
 /* So many branches without flags, and none with, are no accident. The rest may take minutes. */
 #define FLAGLESS_MAX 1000
@@ -30,12 +33,33 @@ struct reading {
 	struct report reports[REPORTS_MAX];
 };
 
+static bool is_branch(const struct perf_line *line)
+{
+	return line->kind == PERF_LINE_BRANCH || line->kind == PERF_LINE_NO_FLAGS;
+}
+
 bool perf_script__is_signature(struct slice text)
 {
 	struct perf_line line;
 
 	perf_line__parse(&line, text);
-	return line.kind == PERF_LINE_BRANCH || line.kind == PERF_LINE_NO_FLAGS;
+	return is_branch(&line) || script_events__is_event(&line);
+}
+
+/* Among branches, other events are skipped. */
+static bool has_only_events(struct slice start)
+{
+	bool has_events = false;
+
+	while (!slice__is_empty(start)) {
+		struct perf_line line;
+
+		perf_line__parse(&line, slice__take_line(&start));
+		if (is_branch(&line) || line.kind == PERF_LINE_ERROR)
+			return false;
+		has_events |= script_events__is_event(&line);
+	}
+	return has_events;
 }
 
 static int add_gap(struct reading *reading, const struct perf_line *line)
@@ -85,10 +109,11 @@ static int refuse(const struct reading *reading)
 			"%s lacks the flags column, which tells calls from returns. " REMEDY,
 			reading->name);
 	if (reading->totals->bad_lines)
-		return log_error(-EBADMSG, "%s holds no branches (line %" PRIu64 ": %s). " REMEDY,
+		return log_error(-EBADMSG,
+				 "%s holds no branches, samples or tracepoints (line %" PRIu64
+				 ": %s). " REMEDIES,
 				 reading->name, first->number, first->problem);
-	return log_error(-ENODATA,
-			 "%s holds no branches. Record with 'perf record -e intel_pt//u'. " REMEDY,
+	return log_error(-ENODATA, "%s holds no branches, samples or tracepoints. " REMEDIES,
 			 reading->name);
 }
 
@@ -104,7 +129,7 @@ static void report_bad_lines(const struct reading *reading)
 			    format_count(count - REPORTS_MAX).text);
 }
 
-int perf_script__read(struct import_job *job)
+static int read_branches(struct import_job *job)
 {
 	const struct trace_totals *traced = trace__totals(job->trace);
 	struct reading reading = { lines__name(job->lines), job->trace, &job->totals };
@@ -123,4 +148,34 @@ int perf_script__read(struct import_job *job)
 		return refuse(&reading);
 	report_bad_lines(&reading);
 	return 0;
+}
+
+static int read_events(struct import_job *job)
+{
+	struct script_events events = { { job } };
+	struct input_line input;
+	int err;
+
+	while ((err = lines__next(job->lines, &input)) > 0) {
+		struct perf_line line = { PERF_LINE_BAD, "it is too long" };
+
+		if (!input.too_long)
+			perf_line__parse(&line, input.text);
+		err = line.kind == PERF_LINE_BRANCH ? trace__add_branch(job->trace, &line.branch) :
+						      script_events__add(&events, &input, &line);
+		if (err)
+			break;
+	}
+	err = err ?: script_events__finish(&events);
+	script_events__clear(&events);
+	return err;
+}
+
+int perf_script__read(struct import_job *job)
+{
+	struct slice start;
+
+	return lines__peek(job->lines, &start) ?:
+		       has_only_events(start)  ? read_events(job) :
+						 read_branches(job);
 }
