@@ -26,7 +26,7 @@ endif
 suite_objects = $(call objects,$(wildcard tests/$(1)/*.c))
 HARNESS := $(call suite_objects,harness)
 TEST_PROGRAMS := $(addprefix $(OUT)/tests/,unit replay live)
-FUZZ_TARGETS := $(addprefix tests/fuzz/,capture import elf jvm pclntab perf_map python sites v8)
+FUZZ_TARGETS := $(addprefix tests/fuzz/,capture import elf jvm pclntab perf_data perf_map python sites v8)
 WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
 	$(addprefix $(OUT)/tests/workloads/,call_chains_static calls_cxx calls_go escapes poller_static \
 		service_static)
@@ -176,6 +176,7 @@ bench:
 	$(Q)tests/bench/stacks
 	$(Q)tests/bench/whole-stacks
 	$(Q)tests/bench/reading
+	$(Q)tests/bench/import
 	$(Q)tests/bench/attach
 	$(Q)tests/bench/call-depth
 	$(Q)tests/bench/mappings

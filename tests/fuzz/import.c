@@ -32,6 +32,7 @@ static void parse_line(const uint8_t *start, size_t size)
 	memcpy(copy, start, size);
 	perf_line__parse(&line, (struct slice){ copy, copy + size });
 	REQUIRE(line.kind != PERF_LINE_BAD || line.problem);
+	perf_place__parse(&line.branch.from, (struct slice){ copy, copy + size });
 	parse_ftrace((struct slice){ copy, copy + size });
 	free(copy);
 }
@@ -60,7 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		parse_line(data + start, end - start);
 	}
 	/* weft would run its helper in this process's place. */
-	if (checksum(data, size) % IMPORT_EVERY == 0 &&
+	if (checksum(data, size) % IMPORT_EVERY == 0 && !memmem(data, size, "PERFILE2", 8) &&
+	    !memmem(data, size, "2ELIFREP", 8) &&
 	    !memmem(data, size, "\x44tracing", strlen("\x44tracing")))
 		import(data, size);
 	return 0;

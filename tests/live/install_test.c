@@ -70,7 +70,7 @@ TEST_HOST(bash_completes_commands_options_values_and_files)
 		{ "top --sort c", "cpu comm" },
 		{ "export --format p", "perfetto pprof" },
 		{ "export --format h", "html" },
-		{ "import ''", "ctf trace-dat ftrace perf-script" },
+		{ "import ''", "ctf trace-dat ftrace perf-data perf-script" },
 		{ "import ./", "FILES" },
 		{ "record -e s", "sched syscall" },
 		{ "record --events sched,i", "sched,irq" },

@@ -121,10 +121,9 @@ TEST(input_of_the_wrong_kind_gets_one_error_and_costs_no_earlier_file)
 {
 	static const char *const cases[][2] = {
 		{ "", "holds no branches" },
-		{ "ls 8 1.000001: 9 cycles:u: 10 main+0x1 (/a)\n", "holds no branches" },
+		{ "ls 8 9 cycles:u: 10 main+0x1 (/a)\n", "holds no branches" },
 		{ "to do\nmilk\n", "(line 1: " },
 		{ "8 1.000001:" CALL "\r8 1.000002:" RETURN "\r", "not in CR alone" },
-		{ "PERFILE2h\n", "is a binary perf.data" },
 		{ "ls 8 1.000001: 1 branches:u: 10 f (/a) => 20 g (/a)\n", "lacks the flags" },
 	};
 

@@ -34,7 +34,7 @@ void sum_up_stacks(const struct copy_result *result)
 	const uint64_t *counts = result->stacks;
 	const char *const advice[STACK_ENDS] = {
 		[END_TRUNCATED] =
-			"beyond what was copied: on yet another stack, or too deep. For deep stacks, record with a larger --stack-size",
+			"beyond what was copied: on yet another stack, or too deep. For deep stacks, record with a larger --stack-size (perf: --call-graph dwarf,SIZE)",
 		[END_NO_CFI] =
 			"in code without unwind tables. Build it with them, or with frame pointers",
 		[END_NO_FILE] =

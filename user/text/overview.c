@@ -130,6 +130,9 @@ static void describe_gaps(struct page *page)
 		if (!(info->families & gaps[i].family))
 			say(page, "No %s events were recorded: %s.", family__name(gaps[i].family),
 			    gaps[i].consequence);
+		/* The others only divide the time that switches measure. */
+		if (info->timed_by_samples)
+			break;
 	}
 	if (info->imported && info->missing) {
 		say(page,
@@ -233,6 +236,11 @@ static void describe_totals(struct page *page)
 	struct state_times left;
 
 	page->label = "Time";
+	if (page->replay->info->timed_by_samples) {
+		say(page, "%s. Only samples tell how long they ran: see 'weft stacks'.",
+		    format_counted(all->count, "thread").text);
+		return;
+	}
 	if (!on_cpu) {
 		say(page, "%s, never seen on a CPU.", format_counted(all->count, "thread").text);
 		return;
@@ -307,8 +315,11 @@ static void list_folded(struct page *page, const struct folded_threads *folded, 
 static void list_threads(struct page *page)
 {
 	const struct summary *summary = page->summary;
+	const struct capture_info *info = page->replay->info;
 	size_t name_width = strlen("THREAD");
 
+	if (info->timed_by_samples && !(info->families & FAMILY_SCHED))
+		return;
 	for (size_t i = 0; i < summary->line_count; i++) {
 		const size_t width = add_group_name(&page->scratch, &summary->lines[i]);
 

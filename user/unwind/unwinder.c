@@ -331,6 +331,18 @@ static int step_at_top(struct walk *walk)
 	return end;
 }
 
+/* perf copies on past a process's first frame: there come argc, its arguments, and a NULL. */
+static bool is_at_arguments(const struct walk *walk)
+{
+	const uint64_t sp = walk->registers.values[walk->arch->sp];
+	uint64_t count, first, end;
+
+	return stack_copy__read(walk->copy, sp, &count) && count && count < walk->copy->size &&
+	       stack_copy__read(walk->copy, sp + WORD, &first) && first > sp + count * WORD &&
+	       first - sp < FRAME_SIZE_MAX &&
+	       stack_copy__read(walk->copy, sp + (count + 1) * WORD, &end) && !end;
+}
+
 /* Code without CFI need not keep a frame pointer, so whatever does not look like one is none. */
 static int step_by_pointer(struct walk *walk, const struct rule *rule)
 {
@@ -398,6 +410,8 @@ static int step(struct walk *walk, uint64_t *frame)
 						   walk->registers.values[walk->arch->sp]);
 		if (record)
 			return step_over_managed(walk, rule, record);
+		if (rule->kind == RULE_NO_RETURN && is_at_arguments(walk))
+			return END_ROOT;
 		result = step_by_pointer(walk, rule);
 		return result == END_NO_CFI ? step_at_top(walk) : result;
 	case RULE_MOVED:

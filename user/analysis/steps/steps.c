@@ -184,8 +184,10 @@ int build__analyze(struct build *build, struct replay *replay, double cpus)
 	if (!(replay->info->families & FAMILY_SCHED))
 		return log_error(
 			-ENODATA,
-			"%s has no scheduling events, so it is not known when a step ran. Record with sched among the families of -e, or see 'weft ps' for lifetimes",
-			replay->capture->path);
+			"%s has no scheduling events, so it is not known when a step ran. %s, or see 'weft ps' for lifetimes",
+			replay->capture->path,
+			replay->info->imported ? "Import a trace with sched_switch" :
+						 "Record with sched among the families of -e");
 	err = demand__init(&demand, replay);
 	if (!err)
 		err = analyze(build, &demand, cpus);

@@ -235,10 +235,12 @@ int path_query__of_command(struct path_query *query, struct replay *replay)
 int path__require_sched(const struct replay *replay)
 {
 	if (!(replay->info->families & FAMILY_SCHED))
-		return log_error(
-			-ENODATA,
-			"%s has no scheduling events, so nobody's waits are known. Record with sched among the families of -e",
-			replay->capture->path);
+		return log_error(-ENODATA,
+				 "%s has no scheduling events, so nobody's waits are known. %s",
+				 replay->capture->path,
+				 replay->info->imported ?
+					 "They take a trace with sched_switch and sched_waking" :
+					 "Record with sched among the families of -e");
 	return 0;
 }
 

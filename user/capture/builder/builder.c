@@ -169,6 +169,14 @@ static uint64_t families_of(const struct trace_totals *totals)
 	       (has[TRACE_SYSCALLS] ? FAMILY_SYSCALL : 0) | (has[TRACE_DISKS] ? FAMILY_BLOCK : 0);
 }
 
+static bool misses_arrivals(const struct trace *trace)
+{
+	if (trace->has_targets)
+		return !trace->has_arrivals;
+	/* A text of perf's does not say that it has followed tasks. */
+	return trace->totals.broken_switches * 2 > trace->totals.of_kind[TRACE_SWITCHES];
+}
+
 int trace__finish(struct trace *trace)
 {
 	int err = sorter__flush(trace->sorter);
@@ -178,7 +186,7 @@ int trace__finish(struct trace *trace)
 		trace->info.missing = "wakeups";
 	trace->info.families = families_of(&trace->totals);
 	trace->info.whole_machine = trace->info.families && !trace->has_targets;
-	trace->totals.lacks_arrivals = trace->has_targets && !trace->has_arrivals;
+	trace->totals.misses_arrivals = misses_arrivals(trace);
 	err = err ?: stacks__finish(trace);
 	if (!err && trace->totals.events)
 		err = interrupts__add_names(trace);

@@ -46,7 +46,7 @@ struct trace_totals {
 	uint64_t raised; /* were earlier than their thread's or CPU's last, and took its time */
 	uint64_t lost;
 	uint64_t broken_switches; /* from another task than the last went to, without a loss */
-	bool lacks_arrivals;	  /* it follows tasks, and tells only when they leave a CPU */
+	bool misses_arrivals; /* its switches tell when tasks leave a CPU, and seldom when they come */
 	uint64_t wakes;
 	uint64_t unknown_wakers;   /* of those, for want of other events */
 	uint64_t unnamed_syscalls; /* events, for want of the architecture */

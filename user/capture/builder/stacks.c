@@ -8,9 +8,6 @@
 /* Two gaps between samples are alike if so many of their highest bits are. */
 #define GAP_BITS 4
 
-/* With more than one switch in so many out of place, they tell no CPU time. */
-#define BROKEN_SWITCHES_ONE_IN 10
-
 struct gaps {
 	uint64_t count, total_ns;
 };
@@ -191,13 +188,6 @@ static uint64_t commonest_gap(const struct hashmap *all)
 	return most.count ? most.total_ns / most.count : 0;
 }
 
-static bool switches_tell_cpu_time(const struct trace *trace)
-{
-	return !trace->totals.lacks_arrivals &&
-	       trace->totals.broken_switches * BROKEN_SWITCHES_ONE_IN <
-		       trace->totals.of_kind[TRACE_SWITCHES];
-}
-
 int stacks__finish(struct trace *trace)
 {
 	struct capture_info *info = &trace->info;
@@ -206,6 +196,7 @@ int stacks__finish(struct trace *trace)
 		info->sample_ns = 0;
 	else if (!info->sample_ns)
 		info->sample_ns = commonest_gap(&trace->sample_gaps);
-	info->timed_by_samples = info->sample_ns && !switches_tell_cpu_time(trace);
+	info->timed_by_samples = info->sample_ns && (!trace->totals.of_kind[TRACE_SWITCHES] ||
+						     trace->totals.misses_arrivals);
 	return trace->stacks ? capture_writer__add_stacks(trace->writer, trace->stacks) : 0;
 }

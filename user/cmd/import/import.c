@@ -101,11 +101,10 @@ static int take_option(void *ctx, int id, char *value)
 /* perf record keeps a copy there of each file that it has sampled, and perf archive unpacks to it. */
 static int add_perfs_cache(struct arguments *args)
 {
-	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+	const char *home = getenv("HOME");
 
-	if (chosen || home) {
-		snprintf(args->cache, sizeof(args->cache), "%s%s", chosen ?: home,
-			 chosen ? "" : "/.debug");
+	if (home) {
+		snprintf(args->cache, sizeof(args->cache), "%s/.debug", home);
 		args->files.cache = args->cache;
 	}
 	return vec__push(&args->debug_dirs, args->files.cache) ?:

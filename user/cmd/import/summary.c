@@ -61,7 +61,7 @@ static bool answers(const struct trace_totals *trace, enum question question)
 
 	switch (question) {
 	case QUESTION_RUNNING:
-		return has[TRACE_SWITCHES] && !trace->lacks_arrivals;
+		return has[TRACE_SWITCHES] && !trace->misses_arrivals;
 	case QUESTION_WAITS:
 		return has[TRACE_SWITCHES] && trace->wakes;
 	case QUESTION_WAKERS:
@@ -126,7 +126,8 @@ static void warn_of_events(const struct trace_totals *trace)
 			format_count(trace->broken_switches).text,
 			format_count(trace->of_kind[TRACE_SWITCHES]).text);
 	if (trace->unnamed_syscalls)
-		log_warning("syscalls have numbers for names. Give the traced machine's --arch");
+		log_warning(
+			"some syscalls have numbers for names. Give the traced machine's --arch");
 }
 
 static void add_count(struct strbuf *text, uint64_t count, const char *one, const char *many)

@@ -5,7 +5,7 @@
 #include "import/import.h"
 #include "import/tracepoints.h"
 
-#define PERF_DIRECTORY_REMEDY "Make one file of it with: perf inject -i DIRECTORY -o FILE"
+#define PERF_DIRECTORY_REMEDY "Import the text of: perf script -i DIRECTORY"
 
 /* A tracepoint's file "format", from the recorded machine. */
 struct perf_format {

@@ -454,7 +454,8 @@ static enum perf_line_kind parse(struct perf_line *line, struct slice text)
 	line->has_thread = take_head(&text, &line->branch);
 	line->body = slice__trim(text);
 	if (line->has_thread)
-		return parse_body(line, text);
+		return slice__starts_with(line->body, "PERF_RECORD_") ? PERF_LINE_OTHER_EVENT :
+									parse_body(line, text);
 	line->problem = "expected a thread's id and a time";
 	if (slice__starts_with(text, "#"))
 		return PERF_LINE_NOTHING;

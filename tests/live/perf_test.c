@@ -1,0 +1,101 @@
+/* weft import, of what this machine's perf records. */
+#include <stdlib.h>
+
+#include "harness/rows.h"
+
+#define WORKLOAD test__built("tests/workloads/sampled")
+
+/* The workload's own functions in each sample, outermost first, in the order of the samples. */
+#define OWN_FRAMES                                                                                              \
+	"select (select group_concat(function, ' ') from (select function from frames "                         \
+	"where stack = samples.stack and binary like '%/sampled' and not inlined order by depth desc)) as own " \
+	"from samples order by time_ns"
+
+static void require_perf(void)
+{
+	if (RUN("sh", "-c", "command -v perf")->status)
+		SKIP("needs perf");
+	setenv("HOME", test__dir(), 1);
+}
+
+#define RECORD(...)      \
+	(require_perf(), \
+	 RUN_OK("perf", "record", "-q", "-e", "cpu-clock", "-F", "999", __VA_ARGS__))
+
+static size_t samples_in(const char *chain, const char *capture)
+{
+	return rows__count(rows__with_str(WEFT_ROWS("sql", OWN_FRAMES, capture), "own", chain));
+}
+
+/* A busy machine only adds to the samples: its hypervisor's time is among them. */
+static void expect_known_chains(const char *capture)
+{
+	EXPECT_GE(samples_in("_start main middle compute", capture), 100);
+	EXPECT_GE(samples_in("second compute", capture), 30);
+}
+
+/* perf names some functions by other aliases, and gives up on some stacks of the dynamic linker. */
+TEST_HOST(copies_of_stacks_unwind_to_what_perf_script_prints)
+{
+	static const char frames[] =
+		"select (select group_concat(coalesce(binary, 'kernel'), ' ') from frames where stack = samples.stack) as files "
+		"from samples where stack in (select stack from frames where function = 'compute') order by time_ns";
+	static const char in_syscall[] =
+		"select * from samples where stack in (select stack from frames where function in ('do_syscall_64', 'el0_svc'))";
+
+	RECORD("--call-graph", "dwarf", WORKLOAD);
+	RUN_OK("sh", "-c", "perf script --no-inline --ns >text");
+	WEFT_OK("import", "perf.data", "-o", "of-data");
+	WEFT_OK("import", "text", "-o", "of-text");
+	expect_known_chains("of-data");
+	EXPECT_STREQ(json__text(WEFT_ROWS("sql", frames, "of-text")),
+		     json__text(WEFT_ROWS("sql", frames, "of-data")));
+	EXPECT_EQ(samples_in("_start main middle compute", "of-text"),
+		  samples_in("_start main middle compute", "of-data"));
+	EXPECT_EQ(rows__count(WEFT_ROWS("sql", OWN_FRAMES, "of-text")),
+		  rows__count(WEFT_ROWS("sql", OWN_FRAMES, "of-data")));
+	EXPECT_EQ(rows__count(WEFT_ROWS("sql", in_syscall, "of-text")),
+		  rows__count(WEFT_ROWS("sql", in_syscall, "of-data")));
+}
+
+/* Neither has build ids, so the files are told by their inodes. */
+TEST_HOST(a_compressed_file_and_a_stream_have_the_same_stacks)
+{
+	RECORD("-z", "--call-graph", "dwarf", WORKLOAD);
+	WEFT_OK("import", "perf.data", "-o", "of-file");
+	expect_known_chains("of-file");
+	RUN_OK("sh", "-c",
+	       "perf record -q -e cpu-clock -F 999 --call-graph dwarf -o - -- sh -c 'exec $0 >out' $1 | $0 import perf-data - -o of-stream",
+	       test__built("weft"), WORKLOAD);
+	expect_known_chains("of-stream");
+}
+
+TEST_HOST(a_program_that_was_built_again_comes_from_perfs_cache_or_stays_unnamed)
+{
+	RUN_OK("cp", WORKLOAD, "sampled");
+	RECORD("--call-graph", "dwarf", "./sampled");
+	RECORD("--call-graph", "dwarf", "-z", "-o", "without-ids", "./sampled");
+	RUN_OK("cp", "--remove-destination", test__built("tests/workloads/napper"), "sampled");
+	WEFT_OK("import", "perf.data");
+	expect_known_chains("weft.data");
+	EXPECT_CONTAINS("--sysroot /", WEFT_OK("import", "without-ids")->err);
+	EXPECT_EQ(
+		0,
+		rows__count(WEFT_ROWS(
+			"sql",
+			"select * from frames where binary like '%/sampled' and function not like 'sampled+0x%'")));
+}
+
+TEST_HOST(switches_of_followed_tasks_give_their_cpu_time)
+{
+	const json_t *own =
+		rows__only(rows__parse(RECORD("--switch-events", "--sample-cpu", WORKLOAD)->out));
+	const json_t *threads;
+
+	WEFT_OK("import", "perf.data");
+	threads = WEFT_ROWS("report", "--by", "thread");
+	EXPECT_EQ(2, rows__count(threads));
+	/* The kernel does not count what a hypervisor has taken. */
+	EXPECT_GE(rows__sum(threads, "running_ns"), row__int(own, "cpu_ns") * 9 / 10);
+	EXPECT_LE(rows__sum(threads, "running_ns"), rows__sum(threads, "total_ns") - 45 * 1000000);
+}

@@ -1,0 +1,213 @@
+/* weft import, of perf script's samples and tracepoints, and of one run in both of perf's forms. */
+#include <stdio.h>
+#include <string.h>
+
+#include "harness/rows.h"
+
+#define US 1000LL
+
+#define CHAIN                                                   \
+	"\tffffffff81000010 do_read+0x10 ([kernel.kallsyms])\n" \
+	"\t            2004 ns::get(int) const+0x4 (inlined)\n" \
+	"\t            2004 work+0x4 (/opt/my app/a (1))\n"     \
+	"\t            3000 [unknown] (/lib/libz.so.1)\n"       \
+	"\tffffffffffffffff [unknown] ([unknown])\n\n"
+#define SAMPLE(thread, time) thread " " time ": 250000 cpu-clock:ppp: \n" CHAIN
+#define SAMPLES		     SAMPLE("pool-1-thread-2 8", "1.000000") SAMPLE("pool-1-thread-2 8", "1.000250")
+
+#define SWITCH(prev, tid, state, next, next_tid)                                         \
+	": sched:sched_switch: prev_comm=" prev " prev_pid=" #tid                        \
+	" prev_prio=120 prev_state=" state " ==> next_comm=" next " next_pid=" #next_tid \
+	" next_prio=120\n"
+
+static struct command *import(const char *text)
+{
+	test__write_file("in", text, strlen(text));
+	return WEFT("import", "in");
+}
+
+static const char *stacks_of(const char *text)
+{
+	command__require_success(import(text));
+	return json__text(WEFT_ROWS(
+		"sql",
+		"select comm, ended, frames from samples join stacks using (stack) join tasks using (task)"));
+}
+
+TEST(a_samples_frames_keep_their_names_files_and_kinds)
+{
+	const json_t *frames;
+
+	EXPECT_CONTAINS("it tells which functions ran\n",
+			command__require_success(import(SAMPLES))->err);
+	frames = WEFT_ROWS("sql", "select * from frames order by depth");
+	ASSERT_EQ(4, rows__count(frames));
+	EXPECT_TRUE(row__int(rows__find_str(frames, "function", "do_read"), "kernel"));
+	EXPECT_TRUE(row__int(rows__find_str(frames, "function", "ns::get(int) const"), "inlined"));
+	EXPECT_STREQ("/opt/my app/a (1)",
+		     row__str(rows__find_str(frames, "function", "work"), "binary"));
+	EXPECT_STREQ("[libz.so.1]", row__str(rows__at(frames, 3), "function"));
+	EXPECT_STREQ("untold",
+		     row__str(rows__only(WEFT_ROWS("sql", "select * from stacks")), "ended"));
+	EXPECT_TRUE(row__is_null(rows__only(WEFT_ROWS("report", "--by", "thread")), "pid"));
+}
+
+TEST(samples_alone_give_an_estimate_of_cpu_time_and_say_so)
+{
+	command__require_success(import(SAMPLES));
+	EXPECT_EQ(500 * US, rows__sum(WEFT_ROWS("stacks"), "total_ns"));
+	EXPECT_CONTAINS("estimates: each sample stands for 250us", WEFT_OK("stacks")->err);
+	EXPECT_CONTAINS("Only samples tell how long they ran", WEFT_OK("report")->out);
+	EXPECT_EQ(250 * US,
+		  row__int(rows__only(WEFT_ROWS("report", "--by", "thread")), "unknown_ns"));
+	WEFT_OK("export", "-o", "out.speedscope.json");
+	EXPECT_CONTAINS("250000,250000", test__read_file("out.speedscope.json", NULL));
+}
+
+TEST(cycles_stand_for_the_commonest_time_between_them_and_other_events_for_none)
+{
+	const struct command *run = command__require_success(
+		import("a 8 1.000000: 1 cycles:u: 10 f+0x1 (/a)\n"
+		       "a 8 1.000001: 9 cpu_core/cycles/u: 10 f+0x1 (/a) 0x10/0x20/P/-/-/0/\n"
+		       "a 8 1.001001: 900 cycles:u: 10 f+0x1 (/a)\n"
+		       "a 8 1.001500: 7 cache-misses:u: 20 g+0x1 (/a)\n"
+		       "a 8 1.001600: 250000 cpu-clock: 20 g+0x1 (/a)\n"
+		       "a 8 1.002001: 900 cycles:u: 10 f+0x1 (/a)\n"
+		       "a 8 1.900000: 900 cycles:u: 10 f+0x1 (/a)\n"));
+
+	EXPECT_CONTAINS("2 other events skipped", run->err);
+	EXPECT_EQ(5000 * US, row__int(rows__only(WEFT_ROWS("stacks")), "total_ns"));
+	EXPECT_CONTAINS("Sample cycles or cpu-clock",
+			import("a 8 1.0: 7 cache-misses: 20 g (/a)\n")->err);
+}
+
+TEST(the_way_that_samples_were_passed_on_makes_no_difference)
+{
+	const char *expected = stacks_of(SAMPLES);
+
+	test__write_file("clean", SAMPLES, strlen(SAMPLES));
+	EXPECT_STREQ(expected, stacks_of("\xef\xbb\xbf# ========\n# cmdline : perf\n#\n" SAMPLES));
+	EXPECT_STREQ(expected, stacks_of(RUN_OK("sed", "s/$/\\r/", "clean")->out));
+	EXPECT_STREQ(expected, stacks_of(RUN_OK("sed", "s/^\\s*//; /^$/d", "clean")->out));
+	EXPECT_STREQ(expected, stacks_of(RUN_OK("sed", "s/^\\t.*/&\\n  a.c:12/", "clean")->out));
+	EXPECT_STREQ(expected, stacks_of(RUN_OK("head", "-c", "-2", "clean")->out));
+	EXPECT_STREQ(expected,
+		     stacks_of("\t3000 main+0x1 (/a)\n\n" SAMPLES "pool-1-thread-2 8 1.0005"));
+}
+
+TEST(a_frame_that_was_cut_is_left_out_and_its_stack_is_truncated)
+{
+	EXPECT_CONTAINS("\"truncated\",\"frames\":\"[\\\"f\\\"]\"",
+			stacks_of(SAMPLES "a 9 1.1: 250000 cpu-clock:\n\t10 f+0x1 (/a)\n\t20 mai"));
+}
+
+TEST(a_line_among_samples_that_cannot_be_read_is_refused_with_its_number)
+{
+	static const char *const cases[][2] = {
+		{ SAMPLES "Warning: lost 3 chunks!\n", "line 15: expected a thread's id" },
+		{ SAMPLES "a 8 [000] 1.1: sched:sched_switch: prev_comm=a\n",
+		  "line 15: the fields" },
+		{ SAMPLES "a 8 1.1" SWITCH("a", 8, "S", "b", 9), "-F +cpu" },
+		{ SAMPLES "a 8 1.1: PERF_RECORD_FORK(9)\n", "line 15: its record" },
+		{ SAMPLE("a 8", "3.0") SAMPLES, "line 8: its time goes back" },
+	};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		const struct command *run = import(cases[i][0]);
+
+		EXPECT_EQ(1, run->status);
+		EXPECT_CONTAINS(cases[i][1], run->err);
+	}
+}
+
+TEST(perfs_own_lines_give_processes_programs_and_losses)
+{
+	command__require_success(import(
+		"perf-exec 0 0.000000: PERF_RECORD_COMM: perf-exec:7/7\n"
+		"sh 7 1.000000: PERF_RECORD_FORK(8:8):(7:7)\n" SAMPLE("sh 8", "1.000100") "a:b 8 1.000200: PERF_RECORD_COMM exec: a:b:8/8\n" SAMPLE(
+			"a:b 8", "1.000350") "a:b 8 1.000400: PERF_RECORD_LOST lost 12\n"
+					     "a:b 8 1.000500: PERF_RECORD_EXIT(8:8):(7:7)\n"));
+	EXPECT_EQ(1, rows__sum(rows__with_str(WEFT_ROWS("stacks"), "comm", "sh"), "count"));
+	EXPECT_EQ(1, rows__sum(rows__with_str(WEFT_ROWS("stacks"), "comm", "a:b"), "count"));
+	EXPECT_EQ(7, row__int(rows__find_int(WEFT_ROWS("ps"), "pid", 8), "ppid"));
+	EXPECT_EQ(12, row__int(rows__only(WEFT_ROWS("info")), "lost"));
+	EXPECT_EQ(500 * US, row__int(rows__only(WEFT_ROWS("info")), "duration_ns"));
+}
+
+TEST(in_a_pid_namespace_only_the_kernels_ids_count)
+{
+	const struct command *run = command__require_success(import("a 2 [000] 1.000000" SWITCH(
+		"a", 708, "S", "b", 709) "b 3 [000] 1.000001: 250000 cpu-clock: 10 f (/a)\n"
+					 "b 3 [000] 1.000010" SWITCH("b", 709, "S", "a", 708)));
+
+	EXPECT_CONTAINS("pid namespace", run->err);
+	EXPECT_EQ(708 + 709, rows__sum(WEFT_ROWS("report", "--by", "thread"), "tid"));
+}
+
+static const char *unpack(const char *name)
+{
+	RUN_OK("sh", "-c", "xz -dc $0 >$1",
+	       test__format(TEST_SOURCE_DIR "/fixtures/perf/%s.xz", name), name);
+	return name;
+}
+
+static void import_fixtures(void)
+{
+	WEFT_OK("import", unpack("perf.data"), "--kallsyms", unpack("kallsyms"), "-o", "of-data");
+	WEFT_OK("import", unpack("script.txt"), "-o", "of-text");
+}
+
+/* Of the tasks that began and ended in it, since perf counts no time before a CPU's first switch. */
+TEST(cpu_times_and_switches_are_those_of_perf_sched_timehist)
+{
+	char *lines = strstr(test__read_file(unpack("timehist.txt"), NULL), "Terminated tasks:");
+	size_t tasks = 0;
+
+	import_fixtures();
+	for (const char *line; (line = strsep(&lines, "\n")) && *line;) {
+		const char *ids = strchr(line, '[');
+		char *rest;
+		long tid, switches;
+		double ms;
+
+		if (!ids)
+			continue;
+		tid = strtol(ids + 1, &rest, 10);
+		strtol(rest + 1, &rest, 10);
+		switches = strtol(rest, &rest, 10);
+		ms = strtod(rest, NULL);
+		for (int text = 0; text < 2; text++) {
+			const json_t *thread = rows__find_int(
+				WEFT_ROWS("report", "--by", "thread", text ? "of-text" : "of-data"),
+				"tid", tid);
+
+			EXPECT_NEAR(ms * 1e6,
+				    row__int(thread, "running_ns") + row__int(thread, "kernel_ns"),
+				    1000);
+			EXPECT_EQ(switches,
+				  row__int(thread, "voluntary") + row__int(thread, "involuntary"));
+		}
+		tasks++;
+	}
+	EXPECT_EQ(5, tasks);
+}
+
+TEST(a_perf_data_and_its_text_tell_the_same)
+{
+	static const char *const queries[] = {
+		"select tid, time_ns - (select min(time_ns) from samples), (select group_concat(function) from frames where stack = samples.stack and kernel) from samples join tasks using (task) order by time_ns",
+		"select tid, state, duration_ns, (select group_concat(function) from frames where stack = thread_states.stack and kernel) from thread_states join tasks using (task) where comm in ('sleep', 'dd', 'md5sum') and state in ('sleep', 'blocked') order by start_ns",
+		"select op, bytes, duration_ns from io order by start_ns",
+	};
+
+	import_fixtures();
+	for (size_t i = 0; i < sizeof(queries) / sizeof(*queries); i++) {
+		const json_t *rows = WEFT_ROWS("sql", queries[i], "of-data");
+
+		EXPECT_GE(rows__count(rows), 3);
+		EXPECT_STREQ(json__text(WEFT_ROWS("sql", queries[i], "of-text")), json__text(rows));
+	}
+	EXPECT_CONTAINS("do_nanosleep",
+			WEFT_OK("stacks", "--off-cpu", "--comm", "sleep", "of-data")->out);
+	EXPECT_CONTAINS("md5sum", WEFT_OK("why", "--comm", "sh", "of-data")->out);
+}
