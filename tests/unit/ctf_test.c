@@ -210,6 +210,13 @@ TEST(a_cpu_whose_buffer_begins_late_has_lost_what_came_before)
 	EXPECT_EQ(400, row__int(reader_in("s"), "unknown_ns"));
 }
 
+TEST(an_event_that_lacks_a_field_is_refused_by_lttngs_name_for_that)
+{
+	write_story(&(struct ctf){ KERNEL_TRACE }, "s", "s", 0);
+	RUN_OK("sed", "-i", "s/_next_tid/_other/", "s/metadata");
+	EXPECT_CONTAINS("s: its sched_switch has no field next_tid", WEFT("import", "s")->err);
+}
+
 TEST(a_directory_that_is_not_one_whole_kernel_trace_is_refused)
 {
 	RUN_OK("mkdir", "empty");

@@ -80,25 +80,20 @@ static int bind_event(const struct lttng *lttng, const bt_event_class *class,
 		bt_stream_class_borrow_event_common_context_field_class_const(
 			bt_event_class_borrow_stream_class_const(class));
 	const struct tracepoint *tracepoint = find_event(class, &binding->name);
-	char buffer[LTTNG_FIELD_SIZE];
+	char names[ROLES][LTTNG_FIELD_SIZE];
+	const char *missing[ROLES];
 
 	if (!tracepoint || (lttng_event__is_syscall(tracepoint) && !lttng->has_all_syscalls))
 		return 0;
 	binding->tid = index_of(context, "tid");
 	binding->pid = index_of(context, "pid");
 	for (size_t role = 0; role < ROLES; role++) {
-		const char *name = lttng_event__field(tracepoint, role, buffer);
+		const char *name = lttng_event__field(tracepoint, role, names[role]);
 
 		binding->fields[role] = index_of(payload, name);
-		if (!name || binding->fields[role] != NO_FIELD || role >= ROLE_OPTIONAL)
-			continue;
-		if (tracepoint->is_doubtful)
-			return 0;
-		return log_error(-EBADMSG, "%s: its %s has no field %s", lttng->job->path,
-				 bt_event_class_get_name(class), name);
+		missing[role] = binding->fields[role] == NO_FIELD ? name : NULL;
 	}
-	binding->tracepoint = tracepoint;
-	return 0;
+	return tracepoint__bind(tracepoint, missing, lttng->job->path, &binding->tracepoint);
 }
 
 static int find_binding(struct lttng *lttng, const bt_event_class *class, struct binding **binding)
