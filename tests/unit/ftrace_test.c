@@ -173,6 +173,20 @@ TEST(the_tracers_lost_events_hide_what_they_fall_into)
 	EXPECT_EQ(100 * US, row__int(thread(8), "unknown_ns"));
 }
 
+#define REQUEST(time, step, rest) "a-7 [000] 1.0000" time ": block_rq_" step ": 8,0 " rest "\n"
+
+TEST(an_old_kernels_empty_write_is_a_flush)
+{
+	events_of(REQUEST("10", "issue", "FWS 0 () 0 + 0 [a]")
+			  REQUEST("20", "complete", "FWS () 18446744073709551615 + 0 [0]")
+				  REQUEST("30", "issue", "FWS 4096 () 64 + 8 [a]")
+					  REQUEST("50", "complete", "FWS () 64 + 8 [0]"));
+	EXPECT_EQ(10 * US, row__int(rows__find_str(query("select * from io"), "op", "flush"),
+				    "duration_ns"));
+	EXPECT_EQ(20 * US, row__int(rows__find_str(query("select * from io"), "op", "write"),
+				    "duration_ns"));
+}
+
 TEST(syscalls_are_named_for_the_traced_machine)
 {
 	EXPECT_CONTAINS("Give the traced machine's --arch",

@@ -136,7 +136,7 @@ const char *lttng_event__field(const struct tracepoint *tracepoint, enum field_r
 struct slice lttng_event__operation(int64_t bits)
 {
 	if (bits & RWBS_WRITE)
-		return slice__of("W");
+		return slice__of(bits & RWBS_FLUSH ? "FW" : "W");
 	if (bits & RWBS_DISCARD)
 		return slice__of("D");
 	if (bits & RWBS_READ)
