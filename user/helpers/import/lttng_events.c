@@ -62,6 +62,14 @@ static int add_syscall(struct trace *trace, const struct tracepoint_event *event
 			trace__syscall_exit(trace, &event->at, event->fields[ROLE_NUMBER].number);
 }
 
+/* One that is newer than LTTng's tables, as clone3 and rseq are for 2.13. */
+static int add_unnamed_syscall(struct trace *trace, const struct tracepoint_event *event,
+			       int variant UNUSED)
+{
+	return trace__syscall_enter(trace, &event->at, event->fields[ROLE_NUMBER].number,
+				    (struct slice){ 0 });
+}
+
 /* clang-format off */
 static const struct tracepoint own_events[] = {
 	{ "lttng_statedump_process_state", add_dumped_task, 0,
@@ -75,6 +83,8 @@ static const struct tracepoint own_events[] = {
 };
 
 static const struct tracepoint syscall_entry = { "syscall_entry", add_syscall, true };
+static const struct tracepoint unnamed_entry =
+	{ "syscall_entry_unknown", add_unnamed_syscall, 0, { [ROLE_NUMBER] = "id" } };
 static const struct tracepoint syscall_exit =
 	{ "syscall_exit", add_syscall, false, { [ROLE_NUMBER] = "ret" } };
 /* clang-format on */
@@ -82,6 +92,8 @@ static const struct tracepoint syscall_exit =
 /* The second of each is from before LTTng 2.6. */
 static const struct tracepoint *find_syscall(struct slice *name)
 {
+	if (slice__equals(*name, unnamed_entry.name))
+		return &unnamed_entry;
 	slice__take(name, "compat_");
 	if (slice__take(name, "syscall_entry_") || slice__take(name, "sys_"))
 		return &syscall_entry;
@@ -109,7 +121,8 @@ const struct tracepoint *lttng_event__find(struct slice *name)
 
 bool lttng_event__is_syscall(const struct tracepoint *tracepoint)
 {
-	return tracepoint == &syscall_entry || tracepoint == &syscall_exit;
+	return tracepoint == &syscall_entry || tracepoint == &unnamed_entry ||
+	       tracepoint == &syscall_exit;
 }
 
 static bool is_own(const struct tracepoint *tracepoint)
