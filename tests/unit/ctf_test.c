@@ -200,6 +200,24 @@ TEST(discarded_events_are_a_loss)
 	EXPECT_EQ(12, row__int(rows__only(WEFT_ROWS("info")), "lost"));
 }
 
+TEST(no_syscall_goes_to_a_thread_whose_switch_may_have_been_discarded)
+{
+	struct ctf ctf = { KERNEL_TRACE };
+
+	add_switch(&ctf, 1000, 0, 0, 7);
+	end_packet(&ctf, "s", 1000, 1100, 0);
+	add_switch(&ctf, 1200, 7, 1, 8);
+	begin_event(&ctf, READ, 1250, NULL);
+	put(&ctf, 4, 0);
+	end_packet(&ctf, "s", 1100, 1300, 1);
+	begin_event(&ctf, READ, 1400, NULL);
+	put(&ctf, 4, 0);
+	add_switch(&ctf, 1500, 9, 1, 0);
+	end_packet(&ctf, "s", 1300, 1500, 1);
+	EXPECT_FALSE(strstr(WEFT_OK("import", "s")->err, "do not follow"));
+	EXPECT_EQ(0, rows__count(rows__with_str(WEFT_ROWS("dump"), "type", "syscall_enter")));
+}
+
 TEST(a_cpu_whose_buffer_begins_late_has_lost_what_came_before)
 {
 	struct ctf late = { KERNEL_TRACE, .cpu = 1 };

@@ -134,6 +134,19 @@ int trace__begin(struct trace *trace, const struct trace_stamp *at, enum event_t
 	return err;
 }
 
+void trace__forget_cpu(struct trace *trace, uint16_t number)
+{
+	const struct trace_cpu *own = cpu_at(trace, number);
+
+	vec__for_each(&trace->cpus, cpu) {
+		if (cpu == own || number == CPU_NONE)
+			*cpu = (struct trace_cpu){ cpu->last_ns };
+	}
+	/* The next request at the same sector must not pass for one whose end is lost. */
+	hashmap__clear(&trace->requests, free);
+	trace->losses++;
+}
+
 int trace__loss(struct trace *trace, uint16_t number, uint64_t from_ns, uint64_t to_ns,
 		uint64_t count)
 {
@@ -145,13 +158,7 @@ int trace__loss(struct trace *trace, uint16_t number, uint64_t from_ns, uint64_t
 	if (!own)
 		return -ENOMEM;
 	event.time = MIN(MAX(from_ns ?: own->last_ns, MIN(trace->info.start_ns, to_ns)), to_ns);
-	vec__for_each(&trace->cpus, cpu) {
-		if (cpu == own || number == CPU_NONE)
-			*cpu = (struct trace_cpu){ cpu->last_ns };
-	}
-	/* The next request at the same sector must not pass for one whose end is lost. */
-	hashmap__clear(&trace->requests, free);
-	trace->losses++;
+	trace__forget_cpu(trace, number);
 	trace->totals.lost += count ?: 1;
 	for (size_t i = 0; !err && i < ARRAY_SIZE(classes); i++) {
 		event.loss = (struct ev_loss){ to_ns - event.time, i ? 0 : count ?: 1, classes[i] };

@@ -126,5 +126,10 @@ int trace__disk(struct trace *trace, const struct trace_stamp *at, enum disk_ste
  */
 int trace__loss(struct trace *trace, uint16_t number, uint64_t from_ns, uint64_t to_ns,
 		uint64_t count);
+/*
+ * What ran on that CPU, and what was under way, is no longer known. A loss does this where it begins.
+ * A reader that gives events from within the loss does it again after those.
+ */
+void trace__forget_cpu(struct trace *trace, uint16_t number);
 
 #endif

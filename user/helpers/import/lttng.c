@@ -210,6 +210,19 @@ static int begin_packet(struct lttng *lttng, const bt_message *message)
 		       add_late_start(lttng, message, stream);
 }
 
+/*
+ * A packet's discarded events are told before it. But most are from after its last event, when the
+ * buffer was full, so what it has shown does not hold for the next.
+ */
+static void end_packet(struct lttng *lttng, const bt_message *message)
+{
+	const bt_stream *stream =
+		bt_packet_borrow_stream_const(bt_message_packet_end_borrow_packet_const(message));
+
+	if (hashmap__remove(&lttng->discarding, (uintptr_t)stream))
+		trace__forget_cpu(lttng->job->trace, cpu_of(lttng, stream));
+}
+
 static uint32_t id_at(const bt_field *context, int64_t index)
 {
 	const struct field_value id = value_at(context, index);
@@ -239,6 +252,17 @@ static void read_fields(const struct lttng *lttng, const struct binding *binding
 		fields[ROLE_STATE].text = slice__of("P");
 }
 
+/*
+ * The end of a full buffer may have room for a syscall and not for the switch before it. Without a
+ * tid of its own, the syscall would then go to the wrong thread.
+ */
+static bool is_of_doubtful_thread(const struct lttng *lttng, const struct binding *binding,
+				  const bt_event *event)
+{
+	return binding->tid == NO_FIELD && lttng_event__is_syscall(binding->tracepoint) &&
+	       hashmap__find(&lttng->discarding, (uintptr_t)bt_event_borrow_stream_const(event));
+}
+
 static int add_event(struct lttng *lttng, const bt_message *message)
 {
 	const bt_event *from = bt_message_event_borrow_event_const(message);
@@ -248,7 +272,7 @@ static int add_event(struct lttng *lttng, const bt_message *message)
 
 	if (err)
 		return err;
-	if (!binding->tracepoint) {
+	if (!binding->tracepoint || is_of_doubtful_thread(lttng, binding, from)) {
 		lttng->job->totals.other_events++;
 		return 0;
 	}
@@ -271,7 +295,7 @@ static int add_loss(const struct lttng *lttng, const bt_stream *stream,
 		       trace__loss(lttng->job->trace, cpu_of(lttng, stream), from_ns, to_ns, count);
 }
 
-static int add_discarded_events(const struct lttng *lttng, const bt_message *message)
+static int add_discarded_events(struct lttng *lttng, const bt_message *message)
 {
 	const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(message);
 	uint64_t count;
@@ -281,6 +305,8 @@ static int add_discarded_events(const struct lttng *lttng, const bt_message *mes
 		return refuse(lttng, "it has lost events, and does not tell when");
 	if (!bt_message_discarded_events_get_count(message, &count))
 		count = 0;
+	if (hashmap__set_number(&lttng->discarding, (uintptr_t)stream, true))
+		return -ENOMEM;
 	return add_loss(
 		lttng, stream,
 		bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message),
@@ -311,6 +337,9 @@ int lttng__add(struct lttng *lttng, const bt_message *message)
 				    bt_message_stream_beginning_borrow_stream_const(message));
 	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
 		return begin_packet(lttng, message);
+	case BT_MESSAGE_TYPE_PACKET_END:
+		end_packet(lttng, message);
+		return 0;
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
 		return add_discarded_events(lttng, message);
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
@@ -328,4 +357,5 @@ void lttng__end(struct lttng *lttng)
 		info->wall_ns = (uint64_t)lttng->origin_ns + info->start_ns;
 	hashmap__clear(&lttng->bindings, free);
 	hashmap__clear(&lttng->cpus, NULL);
+	hashmap__clear(&lttng->discarding, NULL);
 }

@@ -16,6 +16,7 @@ struct lttng {
 	int64_t origin_ns;	    /* the wall clock's time when the monotonic clock was at 0 */
 	struct hashmap bindings;    /* by class of event */
 	struct hashmap cpus;	    /* one more than each stream's */
+	struct hashmap discarding;  /* the streams whose current packet has discarded events */
 };
 
 int lttng__add(struct lttng *lttng, const bt_message *message);
