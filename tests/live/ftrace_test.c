@@ -1,4 +1,5 @@
 /* ftrace and weft record the same run, so each is an oracle for the other. */
+#include "harness/agreement.h"
 #include "live/live.h"
 
 #define SCRIPT                                                                                \
@@ -52,4 +53,12 @@ TEST_VM(an_import_agrees_with_a_recording_of_the_same_run)
 	EXPECT_EQ(0, row__int(imported, "unknown_ns"));
 	EXPECT_EQ(rows__sum(WEFT_ROWS("report", "--by", "io", "--tid", tid), "bytes"),
 		  rows__sum(rows_of("imported", "io", tid, from), "bytes"));
+}
+
+/* The host may stop the guest between the two tracers' readings of its clock. */
+TEST_VM(an_import_agrees_with_a_recording_on_each_threads_states)
+{
+	live__unshare_mounts();
+	RUN_OK("sh", "-fc", SCRIPT, test__built("weft"), live__workload("every_state"));
+	EXPECT_EQ(6, agreement__expect(CAPTURE, "imported", OF_THREADS_TIME));
 }
