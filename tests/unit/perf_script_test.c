@@ -196,7 +196,7 @@ TEST(a_perf_data_and_its_text_tell_the_same)
 {
 	static const char *const queries[] = {
 		"select tid, time_ns - (select min(time_ns) from samples), (select group_concat(function) from frames where stack = samples.stack and kernel) from samples join tasks using (task) order by time_ns",
-		"select tid, state, duration_ns, (select group_concat(function) from frames where stack = thread_states.stack and kernel) from thread_states join tasks using (task) where comm in ('sleep', 'dd', 'md5sum') and state in ('sleep', 'blocked') order by start_ns",
+		"select tid, state, duration_ns, (select group_concat(function) from frames where stack = thread_states.stack and kernel) from thread_states join tasks using (task) where comm in ('sleep', 'dd', 'md5sum') and state in ('sleep', 'blocked') order by thread_states.start_ns",
 		"select op, bytes, duration_ns from io order by start_ns",
 	};
 
