@@ -44,7 +44,7 @@ static const struct command commands[] = {
 	{ "info", cmd_info, "show what a capture holds, and whether it is whole" },
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },
 	{ "seal", cmd_seal, "finish a raw or interrupted capture, or add names and lines to one" },
-	{ "import", cmd_import, "make a capture of a trace of LTTng's, ftrace's or Intel PT's" },
+	{ "import", cmd_import, "make a capture of a trace of LTTng's, ftrace's or perf's" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
 

@@ -95,17 +95,18 @@ static void list_steps(struct page *page)
 	for (size_t i = 0; i < shown; i++) {
 		const struct build_step *step = build->steps.items[i];
 		const struct process_row *process = step->process;
+		char pid[sizeof("4294967295")] = "-";
 
+		if (process->label.pid)
+			snprintf(pid, sizeof(pid), "%" PRIu32, process->label.pid);
 		strbuf__printf(
-			out, "%8s %8s %8s %8s %7" PRIu32 "  %-10s  ",
-			format_duration(step->total_ns).text,
+			out, "%8s %8s %8s %8s %7s  %-10s  ", format_duration(step->total_ns).text,
 			format_duration(state_times__on_cpu(&process->times)).text,
 			format_duration(step->alone_ns).text,
 			process->start_ns ?
 				format_duration(process->start_ns - page->info->start_ns).text :
 				"-",
-			process->label.pid,
-			step->total_ns ? cause_kind__name(build_step__cause(step)) : "-");
+			pid, step->total_ns ? cause_kind__name(build_step__cause(step)) : "-");
 		escape__terminal_ends(out, name_of(page, process), SCREEN_COLUMNS - STEP_MARGIN);
 		strbuf__putc(out, '\n');
 	}
@@ -197,7 +198,10 @@ static void describe_unused(struct page *page)
 	describe_serial_part(page);
 	wrap_paragraph(&page->out, text, 0);
 	if (percent_of(unused_ns, capacity_ns(build)) < 1) {
-		strbuf__puts(text, "The build left under 1% of its CPUs' time unused.");
+		strbuf__printf(text, "The build %s under 1%% of its CPUs' time unused.",
+			       percent_of(unknown_ns, capacity_ns(build)) < 1 ?
+				       "left" :
+				       "was seen to leave");
 	} else {
 		strbuf__printf(text, "For want of work the build left %s of CPU time unused (%s).",
 			       format_duration(unused_ns).text,
