@@ -282,6 +282,7 @@ struct ev_task {
 #define TASK_EXITING   (1 << 3)
 #define TASK_IN_FAULT  (1 << 4)
 #define TASK_IOWAIT    (1 << 5)
+#define TASK_UNWATCHED (1 << 6) /* EV_FORK: an import has no switches yet */
 
 /* Text: the new name, the path, then the arguments if they are kept. */
 struct ev_exec {

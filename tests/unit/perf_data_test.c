@@ -295,6 +295,51 @@ TEST(a_copy_of_an_arm64_stack_is_unwound_with_its_registers)
 	EXPECT_STREQ("[\"[jit]\",\"[jit]\"]", stacks());
 }
 
+static void fork_of_8(uint64_t time)
+{
+	begin(PERF_RECORD_FORK, 0);
+	put_pair(8, 7);
+	put_pair(8, 7);
+	put(&records, time, 8);
+	put_pair(7, 7);
+	WORDS(&records, time, 0);
+	end();
+}
+
+/* perf has the kernel tell of forks, then looks around, and only then has it tell of switches. */
+TEST(a_fork_before_the_first_switch_makes_one_task_in_no_known_state)
+{
+	const json_t *child;
+
+	begin_file(BASIC | PERF_SAMPLE_CPU, 0);
+	fork_of_8(0);
+	fork_of_8(SECOND);
+	begin(PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT);
+	put_pair(8, 8);
+	put_pair(7, 7);
+	WORDS(&records, 2 * SECOND, 0);
+	end();
+	command__require_success(import(AS_FILE));
+	child = rows__only(rows__with_int(WEFT_ROWS("report", "--by", "thread"), "tid", 8));
+	EXPECT_EQ(0, row__int(child, "runnable_ns"));
+	EXPECT_EQ(SECOND, row__int(child, "unknown_ns"));
+}
+
+TEST(switches_without_a_cpu_and_throttled_samples_are_warned_of)
+{
+	const struct command *run;
+
+	begin_program(BASIC, 0);
+	sample(PERF_RECORD_MISC_USER, CODE, SECOND);
+	begin(PERF_RECORD_SWITCH, 0);
+	end_at(SECOND + 1);
+	begin(PERF_RECORD_THROTTLE, 0);
+	end_at(SECOND + 2);
+	run = command__require_success(import(AS_FILE));
+	EXPECT_CONTAINS("Record with --sample-cpu", run->err);
+	EXPECT_CONTAINS("throttled perf's sampling 1 time,", run->err);
+}
+
 TEST(perfs_losses_count_once)
 {
 	begin_program(BASIC, 0);

@@ -60,6 +60,11 @@ TEST(samples_alone_give_an_estimate_of_cpu_time_and_say_so)
 	EXPECT_CONTAINS("Only samples tell how long they ran", WEFT_OK("report")->out);
 	EXPECT_EQ(250 * US,
 		  row__int(rows__only(WEFT_ROWS("report", "--by", "thread")), "unknown_ns"));
+	EXPECT_CONTAINS("(? CPUs", WEFT_OK("report")->out);
+	EXPECT_CONTAINS("only with --show-lost-events", WEFT_OK("report")->out);
+	EXPECT_FALSE(strstr(WEFT_OK("ps")->out, "alive"));
+	WEFT_OK("export", "-o", "out.svg");
+	EXPECT_CONTAINS("Time on a CPU: ", test__read_file("out.svg", NULL));
 	WEFT_OK("export", "-o", "out.speedscope.json");
 	EXPECT_CONTAINS("250000,250000", test__read_file("out.speedscope.json", NULL));
 }
@@ -210,6 +215,7 @@ TEST(a_perf_data_and_its_text_tell_the_same)
 		EXPECT_GE(rows__count(rows), 3);
 		EXPECT_STREQ(json__text(WEFT_ROWS("sql", queries[i], "of-text")), json__text(rows));
 	}
+	EXPECT_FALSE(strstr(WEFT_OK("report", "of-data")->out, "\nkthreadd "));
 	EXPECT_CONTAINS("do_nanosleep",
 			WEFT_OK("stacks", "--off-cpu", "--comm", "sleep", "of-data")->out);
 	EXPECT_CONTAINS("dd (tid", WEFT_OK("why", "--comm", "md5sum", "of-data")->out);

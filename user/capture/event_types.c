@@ -39,7 +39,7 @@ static const char *const switch_flags[] = {
 	"prev_softirq", "next_softirq", "next_signal", NULL,
 };
 static const char *const task_flags[] = {
-	"kthread", "thread", "shares_vm", "exiting", "in_fault", "iowait", NULL,
+	"kthread", "thread", "shares_vm", "exiting", "in_fault", "iowait", "unwatched", NULL,
 };
 static const char *const contexts[] = { "task", "irq", "vector", "softirq", NULL };
 static const char *const scopes[] = { "stranger", "machine", "target", NULL };

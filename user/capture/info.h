@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "wire.h"
 
@@ -31,7 +32,7 @@ struct capture_info {
 	const char *version;  /* of weft */
 	const char *target;   /* the command line, or other words for what was recorded */
 	const char *imported; /* the format of the kernel trace that it was made from */
-	const char *missing;  /* features that the kernel lacked, with commas between */
+	const char *missing;  /* what the kernel or an imported trace lacked, with commas between */
 
 	/* Known at the end: INFO_UNKNOWN until then. A reader estimates end_ns for a cut file. */
 	uint64_t end_ns;
@@ -46,6 +47,17 @@ struct capture_info {
 	uint64_t quota_ns; /* the CPU time that its cgroup may have in a second; 0 for no limit */
 	uint64_t idle_ns;  /* of those CPUs together, as the kernel counts it */
 };
+
+/* What an imported trace may not tell, beyond whole families. None is a part of another's name. */
+#define MISSING_WAKEUPS "wakeups"
+#define MISSING_LOSSES	"losses"
+#define MISSING_EXITS	"exits"
+#define MISSING_CPUS	"cpus"
+
+static inline bool capture_info__import_lacks(const struct capture_info *info, const char *what)
+{
+	return info->imported && info->missing && strstr(info->missing, what);
+}
 
 static inline bool capture_info__is_light(const struct capture_info *info)
 {

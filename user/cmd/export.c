@@ -243,6 +243,9 @@ static int run(void *ctx, struct reading *reading)
 	const struct export_args *args = ctx;
 	struct export_job job = { &reading->replay, args->view, args->output };
 
+	if (job.view == VIEW_WALL && args->format->flags & TAKES_VIEW &&
+	    job.replay->info->timed_by_samples)
+		job.view = VIEW_ON_CPU;
 	return cmd_export__write(args->format->name, &job);
 }
 

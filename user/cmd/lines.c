@@ -152,6 +152,9 @@ static void explain_missing_lines(const struct late_lines *late, const struct re
 		strbuf__puts(&out, "weft knows none in the kernel");
 	else if (heaviest->binary == BINARY_NONE || heaviest->binary == BINARY_VDSO)
 		strbuf__puts(&out, "its code is in no file that would have them");
+	else if (!late->renamer && replay->info->imported)
+		strbuf__puts(&out,
+			     "a text has no addresses for its frames. Import perf.data itself");
 	else if (!late->renamer)
 		strbuf__puts(&out, "this capture lacks the addresses of its frames, which earlier "
 				   "versions of weft did not keep. Record it again");

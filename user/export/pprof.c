@@ -300,7 +300,7 @@ static int encode(struct encoder *encoder, const struct profile *profile, enum e
 	protobuf__string(&encoder->strings, FIELD_STRING_TABLE, "");
 	add_sample_type(encoder, "events", "count");
 	add_sample_type(encoder, types[view], "nanoseconds");
-	if (replay->info->wall_ns)
+	if (replay->info->wall_ns && replay->info->wall_ns != INFO_UNKNOWN)
 		protobuf__number(&encoder->out, FIELD_TIME_NANOS,
 				 replay->info->wall_ns + replay->from_ns - replay->info->start_ns);
 	protobuf__number(&encoder->out, FIELD_DURATION_NANOS, replay->to_ns - replay->from_ns);

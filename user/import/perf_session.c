@@ -51,7 +51,10 @@ void perf_session__check_tid(struct perf_session *session, uint32_t perf_tid, ui
 		return;
 	session->is_in_namespace = true;
 	log_warning(
-		"perf ran in a pid namespace, where its tracepoints have other ids for threads than its samples. Only the tracepoints are imported, with the host's ids and no stacks");
+		"perf ran in a pid namespace, where its tracepoints have other ids for threads than its samples. Only the %s",
+		session->follows_tasks ?
+			"samples are imported" :
+			"tracepoints are imported, with the host's ids and no stacks");
 }
 
 bool perf_session__takes_sample(struct perf_session *session, enum perf_clock clock)
@@ -59,14 +62,14 @@ bool perf_session__takes_sample(struct perf_session *session, enum perf_clock cl
 	bool is_of_use;
 
 	session->clock = session->clock ?: clock;
-	is_of_use = clock && clock == session->clock && !session->is_in_namespace;
+	is_of_use = clock && clock == session->clock && perf_session__has_perfs_ids(session);
 	session->job->totals.other_events += !is_of_use;
 	return is_of_use;
 }
 
 static bool knows_thread(const struct perf_session *session, const struct trace_stamp *at)
 {
-	return !session->is_in_namespace && at->thread.tid && is_tid(at->thread.tid);
+	return perf_session__has_perfs_ids(session) && at->thread.tid && is_tid(at->thread.tid);
 }
 
 int perf_session__name(struct perf_session *session, const struct trace_stamp *at, bool is_exec)
@@ -112,11 +115,19 @@ int perf_session__switch(struct perf_session *session, const struct trace_stamp 
 		.state = change->is_preempted ? SCHED_RUNNABLE : SCHED_UNKNOWN,
 	};
 
-	if (at->thread.cpu == CPU_NONE || session->is_in_namespace || !is_tid(at->thread.tid)) {
+	if (at->thread.cpu == CPU_NONE && !session->has_told_of_cpus) {
+		session->has_told_of_cpus = true;
+		log_warning(
+			"the records of --switch-events do not say on which CPU they are, and are skipped. Record with --sample-cpu too");
+	}
+	if (at->thread.cpu == CPU_NONE || !perf_session__has_perfs_ids(session) ||
+	    !is_tid(at->thread.tid)) {
 		session->job->totals.other_events++;
 		return 0;
 	}
 	if (!change->is_out)
 		return trace__arrive(session->job->trace, at);
-	return session->has_sched_switch ? 0 : trace__switch(session->job->trace, at, &out);
+	return session->has_sched_switch && !session->is_in_namespace ?
+		       0 :
+		       trace__switch(session->job->trace, at, &out);
 }

@@ -28,9 +28,19 @@ struct perf_session {
 	struct import_job *job;
 	bool follows_tasks; /* and not whole CPUs */
 	bool has_sched_switch;
-	bool is_in_namespace;  /* then only tracepoints count */
+	bool is_in_namespace;
+	bool has_told_of_cpus;
 	enum perf_clock clock; /* the first to have had a sample. Another would count time twice. */
 };
+
+/*
+ * In a pid namespace either perf's records count, or the tracepoints. Those of followed tasks would not
+ * tell how the tasks end.
+ */
+static inline bool perf_session__has_perfs_ids(const struct perf_session *session)
+{
+	return !session->is_in_namespace || session->follows_tasks;
+}
 
 void perf_session__follow_tasks(struct perf_session *session);
 

@@ -105,7 +105,7 @@ static void be_born(struct model *model, struct task *task, const struct ev_task
 {
 	struct ev_task birth = *info;
 
-	birth.state = SCHED_RUNNABLE;
+	birth.state = info->flags & TASK_UNWATCHED ? SCHED_UNKNOWN : SCHED_RUNNABLE;
 	task->modes_known = !model->info->imported || !model__has(model, FAMILY_SYSCALL);
 	sched__settle(model, task, &birth);
 	spans__update(model, task);

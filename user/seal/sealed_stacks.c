@@ -153,7 +153,11 @@ void sealed_stacks__sum_up(const struct sealed_stacks *stacks, const struct capt
 	};
 
 	if (gains && !capture_reader__has_addresses(reader)) {
-		if (has_file_frames(missing.table))
+		if (has_file_frames(missing.table) && capture_reader__info(reader)->imported)
+			log_warning(
+				"%s is of a text, whose frames have no addresses. For names or lines, import perf.data itself",
+				opts->path);
+		else if (has_file_frames(missing.table))
 			log_warning(
 				"%s lacks the addresses of its frames, which earlier versions of weft did not keep. To add names or lines, record it again",
 				opts->path);

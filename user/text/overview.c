@@ -58,13 +58,15 @@ static void describe_capture(struct page *page)
 {
 	const struct replay *replay = page->replay;
 	const struct capture_info *info = replay->info;
+	const bool lacks_cpus = capture_info__import_lacks(info, MISSING_CPUS);
 
 	page->label = "Capture";
 	say(page, "%s", info->target ?: replay->capture->path);
-	say(page, "%s, %s, on %s (%" PRIu64 " CPU%s, Linux %s)",
+	say(page, "%s, %s, on %s (%s CPU%s, Linux %s)",
 	    format_duration(info->end_ns - info->start_ns).text,
-	    format_counted(replay->totals->events, "event").text, info->host ?: "?", info->cpus,
-	    plural(info->cpus), info->kernel ?: "?");
+	    format_counted(replay->totals->events, "event").text, info->host ?: "?",
+	    lacks_cpus ? "?" : format_count(info->cpus).text, lacks_cpus ? "s" : plural(info->cpus),
+	    info->kernel ?: "?");
 	if (replay->opts->from.text || replay->opts->to.text)
 		say(page, "This report covers %s of it, from %s to %s.",
 		    format_duration(replay->to_ns - replay->from_ns).text,
@@ -134,10 +136,10 @@ static void describe_gaps(struct page *page)
 		if (info->timed_by_samples)
 			break;
 	}
-	if (info->imported && info->missing) {
+	if (capture_info__import_lacks(info, MISSING_WAKEUPS)) {
 		say(page,
 		    "The trace has no wakeups: sleeps, and the waits for a CPU after them, are unknown.");
-	} else if (info->missing && *info->missing) {
+	} else if (!info->imported && info->missing && *info->missing) {
 		say(page, "The kernel lacked: %s", info->missing);
 		say(page, "'weft check' on that machine says what weft does without them.");
 	}
@@ -166,6 +168,9 @@ static void describe_trust(struct page *page)
 		    info->imported ? "buffer" : "--buffer");
 	else if (replay->has_loss)
 		say(page, "LOST events, how many is unknown, so counts may be low.");
+	else if (capture_info__import_lacks(info, MISSING_LOSSES))
+		say(page,
+		    "The text shows no lost events, but has them only with --show-lost-events.");
 	else if (!replay->lost_ends)
 		say(page, "No events were lost%s.", unknown ? "" : ", and no time is unknown");
 	if (replay->lost_ends)

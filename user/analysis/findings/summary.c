@@ -20,6 +20,12 @@ static uint64_t awake_ns(const struct state_times *times)
 	return state_times__total(times) - times->ns[STATE_SLEEP];
 }
 
+/* An import may know of hundreds of threads that it never saw do anything. */
+static uint64_t seen_awake_ns(const struct state_times *times)
+{
+	return awake_ns(times) - times->ns[STATE_UNKNOWN];
+}
+
 static struct thread_group group_of(const struct thread_row *row)
 {
 	struct thread_group group = { row->label, 1, row->times, row->sleeps, row->blocks };
@@ -62,8 +68,9 @@ static int by_name(const void *left, const void *right)
 static int by_time_awake(const void *left, const void *right)
 {
 	const struct thread_group *a = left, *b = right;
-	int order = COMPARE(awake_ns(&b->times), awake_ns(&a->times));
+	int order = COMPARE(seen_awake_ns(&b->times), seen_awake_ns(&a->times));
 
+	order = order ?: COMPARE(awake_ns(&b->times), awake_ns(&a->times));
 	return order ?: COMPARE(a->label.id, b->label.id);
 }
 

@@ -195,6 +195,7 @@ static int emit(const struct tree *tree, const struct node *node, const char *co
 	const struct process_row *process = process_list__find(&tree->list->processes,
 							       node->row->label.id);
 	const bool timed = tree->replay->info->families & FAMILY_SCHED;
+	const bool has_ends = !capture_info__import_lacks(tree->replay->info, MISSING_EXITS);
 	const struct short_text status = format_status(last->exit_ns ? &last->exit : NULL,
 						       last->dead_ns);
 	char spaced[sizeof(status.text) + 1] = " "; /* which parts it from the number before it */
@@ -206,11 +207,12 @@ static int emit(const struct tree *tree, const struct node *node, const char *co
 		cell__if(node->threads <= 1 && has_own_ids(node->row),
 			 node->threads ? node->row->ns_tid : node->row->ns_pid),
 		cell__if(life->start_ns, life->start_ns - origin),
-		cell__number(MIN(life->end_ns, tree->replay->to_ns) - MAX(life->start_ns, origin)),
+		cell__if(has_ends,
+			 MIN(life->end_ns, tree->replay->to_ns) - MAX(life->start_ns, origin)),
 		cell__if(timed,
 			 node->threads ? node->cpu_ns : state_times__on_cpu(&process->times)),
 		cell__if(timed && !node->threads, process->tree_cpu_ns),
-		cell__text(spaced),
+		cell__text(has_ends ? spaced : " -"),
 		cell__text(command),
 	};
 

@@ -68,6 +68,11 @@ void trace__limit_to_targets(struct trace *trace)
 	trace->has_targets = true;
 }
 
+void trace__expect_early_forks(struct trace *trace)
+{
+	trace->has_early_forks = true;
+}
+
 struct names *trace__names(struct trace *trace)
 {
 	return &trace->names;
@@ -87,6 +92,7 @@ void trace__pass_time(struct trace *trace, uint64_t time_ns, uint16_t cpu)
 
 	info->start_ns = MIN(info->start_ns, time_ns);
 	info->end_ns = MAX(info->end_ns, time_ns);
+	trace->has_cpus |= cpu != CPU_NONE;
 	if (cpu != CPU_NONE)
 		info->cpus = MAX(info->cpus, cpu + 1U);
 }
@@ -184,13 +190,36 @@ static bool misses_arrivals(const struct trace *trace)
 	return trace->totals.broken_switches * 2 > trace->totals.of_kind[TRACE_SWITCHES];
 }
 
+/* A reader may have begun the list. */
+static int list_missing(struct trace *trace)
+{
+	const struct trace_totals *totals = &trace->totals;
+	const bool has_switches = totals->of_kind[TRACE_SWITCHES];
+	struct strbuf list = { 0 };
+	int err;
+
+	if (!totals->events)
+		return 0;
+	if (trace->info.missing)
+		strbuf__printf(&list, ",%s", trace->info.missing);
+	if (has_switches && !totals->wakes)
+		strbuf__puts(&list, "," MISSING_WAKEUPS);
+	if (!trace->has_cpus && trace->info.cpus == 1)
+		strbuf__puts(&list, "," MISSING_CPUS);
+	if (list.size && !list.err)
+		trace->info.missing =
+			trace__keep(trace, (struct slice){ list.data + 1, list.data + list.size });
+	err = list.err ?: list.size && !trace->info.missing ? -ENOMEM : 0;
+	strbuf__free(&list);
+	return err;
+}
+
 int trace__finish(struct trace *trace)
 {
 	int err = sorter__flush(trace->sorter);
 
 	trace->info.start_ns = MIN(trace->info.start_ns, trace->info.end_ns);
-	if (trace->totals.of_kind[TRACE_SWITCHES] && !trace->totals.wakes)
-		trace->info.missing = "wakeups";
+	err = err ?: list_missing(trace);
 	trace->info.families = families_of(&trace->totals);
 	trace->info.whole_machine = trace->info.families && !trace->has_targets;
 	trace->totals.misses_arrivals = misses_arrivals(trace);

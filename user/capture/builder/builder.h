@@ -47,6 +47,7 @@ struct trace_totals {
 	uint64_t lost;
 	uint64_t broken_switches; /* from another task than the last went to, without a loss */
 	bool misses_arrivals; /* its switches tell when tasks leave a CPU, and seldom when they come */
+	uint64_t exits;
 	uint64_t wakes;
 	uint64_t unknown_wakers;   /* of those, for want of other events */
 	uint64_t unnamed_syscalls; /* events, for want of the architecture */
@@ -67,6 +68,9 @@ struct names *trace__names(struct trace *trace);
  * or has seen leave a CPU. Any other is known only by its name.
  */
 void trace__limit_to_targets(struct trace *trace);
+
+/* Before any event: the tracer may have told of forks for a while before it saw to switches. */
+void trace__expect_early_forks(struct trace *trace);
 
 /* For an event that has no function of its own. Its text is copied. */
 int trace__add_event(struct trace *trace, const struct event *event);

@@ -19,8 +19,9 @@ struct thread {
 	bool is_newborn; /* has been forked, and has not run */
 	bool is_exiting;
 	bool is_target;
-	bool lacks_path;     /* of its last exec */
-	uint64_t sampled_ns; /* when it last was; or 0 */
+	bool is_only_described; /* came by a description, and has not exited */
+	bool lacks_path;	/* of its last exec */
+	uint64_t sampled_ns;	/* when it last was; or 0 */
 	bool is_on_cpu;
 	bool is_waking; /* and its wakeup is to come */
 	uint16_t queue; /* the CPU that it was last woken on, or moved to */
@@ -58,7 +59,7 @@ struct trace {
 
 	struct hashmap threads; /* by thread_key(). The dead are gone. */
 	task_id_t last_task;
-	bool has_targets, has_arrivals;
+	bool has_targets, has_arrivals, has_early_forks, has_cpus;
 	uint32_t ended[ENDED_KEPT]; /* the tids of the last that have ended without a switch */
 	size_t ended_count;
 	VEC(struct trace_cpu) cpus;

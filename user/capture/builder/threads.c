@@ -158,7 +158,8 @@ int trace__describe(struct trace *trace, const struct trace_stamp *at,
 	if (!known_id(who->task.tid))
 		return 0;
 	trace->totals.events++;
-	thread = thread ?: add_thread(trace, &id);
+	if (!thread && (thread = add_thread(trace, &id)))
+		thread->is_only_described = true;
 	if (!thread)
 		return -ENOMEM;
 	if (known_id(who->pid))
@@ -190,20 +191,27 @@ int trace__fork(struct trace *trace, const struct trace_stamp *at, struct trace_
 		enum fork_kind kind)
 {
 	const struct trace_thread id = { task.name, TRACE_ID_UNKNOWN, task.tid, at->thread.cpu };
+	const bool is_early = trace->has_early_forks && !trace->totals.of_kind[TRACE_SWITCHES];
 	struct happening now;
 	struct thread *child;
+	task_id_t described;
 	const int err = trace__begin(trace, at, EV_FORK, &now);
 
 	child = hashmap__find(&trace->threads, task.tid);
 	if (err || !known_id(task.tid) || (child && (child->is_newborn || child == now.thread)))
 		return err;
 	trace->totals.of_kind[TRACE_FORKS]++;
+	/* The tracer may have looked around after this fork, and told what it saw first. */
+	described = is_early && child && child->is_only_described ? child->task : TASK_NONE;
 	child = add_thread(trace, &id);
 	if (!child)
 		return -ENOMEM;
+	child->task = described ?: child->task;
+	trace->totals.threads -= described != TASK_NONE;
 	inherit(child, now.thread, kind);
 	now.event.info = info_of(trace, child, at->thread.cpu);
 	now.event.info.child = child->task;
+	now.event.info.flags |= is_early ? TASK_UNWATCHED : 0;
 	return add_named(trace, &now.event, child->name);
 }
 
@@ -313,6 +321,8 @@ int trace__exit(struct trace *trace, const struct trace_stamp *at, uint32_t tid)
 	if (err || thread->is_exiting)
 		return err;
 	thread->is_exiting = true;
+	thread->is_only_described = false;
+	trace->totals.exits++;
 	now.event.task = thread->task;
 	now.event.exit.signal = EXIT_UNKNOWN;
 	return trace__add_event(trace, &now.event);

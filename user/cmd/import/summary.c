@@ -26,7 +26,7 @@ static const struct {
 	const char *text, *ftrace, *lttng, *perf;
 } questions[] = {
 	[QUESTION_RUNNING] = { "who ran", "sched_switch", "sched_switch",
-			       "sched:sched_switch, with -a or with --switch-events" },
+			       "sched:sched_switch, with -a or with --switch-events --sample-cpu" },
 	[QUESTION_WAITS] = { "how long tasks waited", "sched_waking too", "sched_waking too",
 			     "sched:sched_waking too" },
 	[QUESTION_WAKERS] = { "who woke them",

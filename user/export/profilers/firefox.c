@@ -229,7 +229,8 @@ static void write_meta(struct firefox *firefox)
 	json__unsigned(json__key(json, "processType"), 0);
 	json__unsigned(json__key(json, "logicalCPUs"), replay->info->cpus);
 	json__milliseconds(json__key(json, "interval"), replay->info->sample_ns ?: NSEC_PER_MSEC);
-	json__milliseconds(json__key(json, "startTime"), replay->info->wall_ns);
+	json__milliseconds(json__key(json, "startTime"),
+			   replay->info->wall_ns == INFO_UNKNOWN ? 0 : replay->info->wall_ns);
 	put_time(firefox, json__key(json, "profilingStartTime"), replay->from_ns);
 	put_time(firefox, json__key(json, "profilingEndTime"), replay->to_ns);
 	json__unsigned(json__key(json, "stackwalk"), replay->info->stacks);

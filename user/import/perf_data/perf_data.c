@@ -28,6 +28,7 @@ struct reading {
 	bool has_begun;
 	bool has_checked_ids;
 	bool has_kthreadd;
+	uint64_t throttles;
 	uint64_t lost,
 		lost_in_sum; /* as the kernel told it on the way, and as perf did at the end */
 };
@@ -86,6 +87,10 @@ static int add_tracepoint(struct reading *reading, const struct tracepoint *trac
 	int err = sample->at.thread.cpu == CPU_NONE ? refuse_short(reading) :
 						      decode_tracepoint(reading, sample, &event);
 
+	if (!err && reading->session.is_in_namespace && reading->session.follows_tasks) {
+		reading->job->totals.other_events++;
+		return 0;
+	}
 	/* What another task does to a followed one has an empty chain. */
 	if (!err && !slice__is_empty(sample->chain.left) && !reading->session.is_in_namespace) {
 		err = perf_stack__make(&reading->stack, sample, PERF_RECORD_MISC_KERNEL);
@@ -127,7 +132,7 @@ static int add_mapping(struct reading *reading, struct perf_record record, struc
 		return kernel_names__map(&reading->kernel_names, &mapping);
 	if (mode_of(&record) != PERF_RECORD_MISC_USER || !mapping.is_code || !is_tid(mapping.tid) ||
 	    !is_tid(mapping.pid) || mapping.start >> 56 || mapping.size >> 56 ||
-	    reading->session.is_in_namespace)
+	    !perf_session__has_perfs_ids(&reading->session))
 		return 0;
 	at.thread.pid = mapping.pid;
 	at.thread.tid = mapping.tid;
@@ -145,7 +150,8 @@ static int describe(struct reading *reading, const struct trace_stamp *at, uint3
 				      thread->pid,
 				      TRACE_ID_UNKNOWN };
 
-	if (reading->session.is_in_namespace || !is_tid(thread->tid) || !is_tid(thread->pid))
+	if (!perf_session__has_perfs_ids(&reading->session) || !is_tid(thread->tid) ||
+	    !is_tid(thread->pid))
 		return 0;
 	if (thread->tid == thread->pid && is_tid(ppid))
 		who.ppid = ppid;
@@ -228,9 +234,9 @@ static int begin(struct reading *reading)
 		err = err ?: find_tracepoint(reading, event, &tracepoint);
 		reading->session.has_sched_switch |= tracepoint &&
 						     !strcmp(tracepoint->name, "sched_switch");
-		if (event->starts_at_exec)
-			perf_session__follow_tasks(&reading->session);
 	}
+	if (!reading->session.follows_tasks)
+		trace__expect_early_forks(reading->job->trace);
 	return err;
 }
 
@@ -262,6 +268,9 @@ static int deliver(void *ctx, struct perf_record record, uint64_t time_ns)
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return add_loss(reading, record, &sample.at, is_made_up);
+	case PERF_RECORD_THROTTLE:
+		reading->throttles++;
+		return 0;
 	case PERF_RECORD_KSYMBOL:
 		return kernel_names__add_symbol(&reading->kernel_names, record);
 	default:
@@ -296,6 +305,8 @@ static int queue_record(struct reading *reading, struct perf_record record)
 	if (is_sample && !(sample.event->sample_type & PERF_SAMPLE_TIME))
 		return log_error(-EBADMSG, "%s has samples without times. Record with -T",
 				 lines__name(reading->job->lines));
+	if (sample.event->starts_at_exec && !reading->has_begun)
+		perf_session__follow_tasks(&reading->session);
 	if (is_sample && !reading->has_checked_ids)
 		err = check_ids(reading, &sample);
 	return err ?: perf_queue__add(&reading->queue, record, sample.at.time_ns);
@@ -353,6 +364,10 @@ static int finish(struct reading *reading)
 		log_info(
 			"perf has kept no build ids, and %s here may not be what it saw. --sysroot / takes them on trust; perf record --buildid-mmap keeps the ids",
 			format_counted(reading->files.unproven, "file").text);
+	if (reading->throttles)
+		log_warning(
+			"the kernel has throttled perf's sampling %s, so samples are missing and times from them are low. Sample less often",
+			format_counted(reading->throttles, "time").text);
 	/* The kernel tells of a loss only when the buffer has room again. */
 	if (reading->lost_in_sum <= reading->lost)
 		return 0;

@@ -296,7 +296,18 @@ int script_events__add(struct script_events *events, const struct input_line *in
 
 int script_events__finish(struct script_events *events)
 {
-	return close_event(events);
+	struct trace *trace = events->session.job->trace;
+	const struct trace_totals *totals = trace__totals(trace);
+	const int err = close_event(events);
+	const bool lacks_exits = !totals->exits && !totals->of_kind[TRACE_SWITCHES];
+
+	/* perf prints neither unless it is asked to. */
+	if (!totals->lost)
+		trace__info(trace)->missing = lacks_exits ? MISSING_LOSSES "," MISSING_EXITS :
+							    MISSING_LOSSES;
+	else if (lacks_exits)
+		trace__info(trace)->missing = MISSING_EXITS;
+	return err;
 }
 
 void script_events__clear(struct script_events *events)

@@ -456,7 +456,7 @@ static enum perf_line_kind parse(struct perf_line *line, struct slice text)
 	if (line->has_thread)
 		return slice__starts_with(line->body, "PERF_RECORD_") ? PERF_LINE_OTHER_EVENT :
 									parse_body(line, text);
-	line->problem = "expected a thread's id and a time";
+	line->problem = "expected a thread's id and a time, as from -F +tid,+time";
 	if (slice__starts_with(text, "#"))
 		return PERF_LINE_NOTHING;
 	if (slice__find(text, "PERF_RECORD_"))

@@ -109,10 +109,11 @@ static int refuse(const struct reading *reading)
 			"%s lacks the flags column, which tells calls from returns. " REMEDY,
 			reading->name);
 	if (reading->totals->bad_lines)
-		return log_error(-EBADMSG,
-				 "%s holds no branches, samples or tracepoints (line %" PRIu64
-				 ": %s). " REMEDIES,
-				 reading->name, first->number, first->problem);
+		return log_error(
+			-EBADMSG,
+			"%s holds no branches, samples or tracepoints that can be read (line %" PRIu64
+			": %s). " REMEDIES,
+			reading->name, first->number, first->problem);
 	return log_error(-ENODATA, "%s holds no branches, samples or tracepoints. " REMEDIES,
 			 reading->name);
 }
