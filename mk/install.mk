@@ -7,6 +7,7 @@ HELPERDIR = $(BINDIR)/../libexec/weft
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/weft
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 DEB := $(OUT)/weft_$(VERSION)_$(DEB_ARCH).deb
 DEB_MAINTAINER ?= The weft contributors <weft@example.invalid>
@@ -34,6 +35,8 @@ install: $(OUT)/weft $(OUT)/weft.1 $(HELPERS)
 	$(if $(HELPERS),install -D -m 755 -t '$(DESTDIR)$(HELPERDIR)' $(HELPERS))
 	install -D -m 644 $(OUT)/weft.1 '$(DESTDIR)$(MANDIR)/man1/weft.1'
 	install -D -m 644 packaging/completion.bash '$(DESTDIR)$(COMPLETIONDIR)/weft'
+	sed 's|@BINDIR@|$(BINDIR)|g' packaging/weft-flight.service | \
+		install -D -m 644 /dev/stdin '$(DESTDIR)$(UNITDIR)/weft-flight.service'
 	$(Q)for file in $(DOCUMENTS); do \
 		install -D -m 644 $$file '$(DESTDIR)$(DOCDIR)'/$$file || exit; \
 	done
@@ -41,7 +44,8 @@ install: $(OUT)/weft $(OUT)/weft.1 $(HELPERS)
 # DOCDIR may be shared, so only our files go, and then those of our directories that are empty.
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/weft' '$(DESTDIR)$(MANDIR)/man1/weft.1' \
-		'$(DESTDIR)$(COMPLETIONDIR)/weft' $(HELPER_NAMES:%='$(DESTDIR)$(HELPERDIR)/weft-%')
+		'$(DESTDIR)$(COMPLETIONDIR)/weft' '$(DESTDIR)$(UNITDIR)/weft-flight.service' \
+		$(HELPER_NAMES:%='$(DESTDIR)$(HELPERDIR)/weft-%')
 	$(Q)for file in $(DOCUMENTS); do rm -f '$(DESTDIR)$(DOCDIR)'/$$file || exit; done
 	$(Q)for dir in '$(DESTDIR)$(DOCDIR)'/docs/examples '$(DESTDIR)$(DOCDIR)'/docs/images \
 		'$(DESTDIR)$(DOCDIR)'/docs '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(HELPERDIR)'; do \

@@ -11,9 +11,9 @@ CURRENT_CLANG := clang-22
 # Each guest keeps one core busy, so they run in pairs.
 pairs = $(shell echo $(1) | sed -E 's/([^ ]+) ([^ ]+)/\1+\2/g')
 VM_SUITES = $(call pairs,$(KERNELS:%=vm-%))
-KERNEL_SUITES := live+core-6.1
+KERNEL_SUITES := live+core-6.1,fleet
 # Two queues of about equal length. The newest kernel's verifier is slow under emulation.
-FIRST_QUEUE := live,core-rt,core-6.12,clang-6.1,clang-6.12,core-arm64-16k
+FIRST_QUEUE := live,fleet,fleet-current,core-rt,core-6.12,clang-6.1,clang-6.12,core-arm64-16k
 SECOND_QUEUE := core-6.1,core-newest,clang-newest,clang-rt,absent-cpus,both-ways
 # BRIEF=1 leaves out what takes most of an hour: all of arm64 but a part, and Debian 13.
 ifdef BRIEF
@@ -31,7 +31,7 @@ WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
 	$(addprefix $(OUT)/tests/workloads/,call_chains_static calls_cxx calls_go escapes poller_static \
 		service_static)
 
-.PHONY: test test-all test-unit test-replay test-live test-sanitize test-fuzz test-vm test-programs \
+.PHONY: test test-all test-unit test-replay test-live test-sanitize test-fuzz test-fleet test-vm test-programs \
 	sanitized-programs threaded-program clang-program fetch-runtimes fetch-viewers fuzz \
 	workloads demo trials bench soak
 
@@ -132,6 +132,9 @@ test-sanitize: sanitized-programs threaded-program $(OUT)/tests/live
 test-fuzz: sanitized-programs
 	$(Q)$(RUN_TESTS) fuzz
 
+test-fleet: $(WEFT) $(HELPERS) $(WORKLOADS)
+	$(Q)$(RUN_TESTS) fleet fleet-current
+
 fuzz: sanitized-programs
 	$(Q)T='$(T)' tests/fuzz/run $(FUZZ_SECONDS)
 
@@ -165,7 +168,7 @@ bench:
 	$(Q)scripts/install-packages build bench
 	$(Q)scripts/fetch-runtimes $(CURDIR)/build/runtimes
 	$(Q)$(MAKE) $(JOBS) all $(addprefix $(OUT)/tests/workloads/,pingpong getppid call_loop deep_calls \
-		mapper herd crowd talker) \
+		mapper herd crowd talker demo) \
 		$(addprefix $(OUT)/tests/bench/,floor generate) $(OUT)/tests/viewer-bench
 	$(Q)tests/bench/seek
 	$(Q)tests/bench/export
@@ -177,6 +180,7 @@ bench:
 	$(Q)tests/bench/whole-stacks
 	$(Q)tests/bench/reading
 	$(Q)tests/bench/import
+	$(Q)tests/fleet/run bench
 	$(Q)tests/bench/attach
 	$(Q)tests/bench/call-depth
 	$(Q)tests/bench/mappings

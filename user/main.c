@@ -45,6 +45,8 @@ static const struct command commands[] = {
 	{ "check", cmd_check, "show what this kernel offers (needs root)" },
 	{ "seal", cmd_seal, "finish a raw or interrupted capture, or add names and lines to one" },
 	{ "import", cmd_import, "make a capture of a trace of LTTng's, ftrace's or perf's" },
+	{ "push", NULL, "load captures into ClickHouse, to ask a whole fleet" },
+	{ "draw", cmd_draw, "draw folded stacks, such as a fleet's, as a flame graph" },
 	{ "help", cmd_help, "show this list, or the options of a command" },
 };
 

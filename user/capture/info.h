@@ -83,6 +83,7 @@ struct capture_totals {
 	uint32_t version;	   /* of the format */
 	bool sealed;
 	bool truncated; /* has no end marker */
+	bool damaged;	/* as far as it has been checked */
 };
 
 #endif

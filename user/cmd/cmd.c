@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 
 int cmd__status(int err)
@@ -43,4 +45,13 @@ int parse_min_percent(const char *text, double *percent)
 	if (end != text && !*end && *percent >= 0 && *percent <= 100)
 		return 0;
 	return log_error(-EINVAL, "--min-percent: '%s' is not a number from 0 to 100", text);
+}
+
+bool is_input(const char *input_path, const char *path)
+{
+	struct stat input, other;
+
+	if (is_standard_stream(input_path) ? fstat(STDIN_FILENO, &input) : stat(input_path, &input))
+		return false;
+	return !stat(path, &other) && input.st_dev == other.st_dev && input.st_ino == other.st_ino;
 }

@@ -12,6 +12,7 @@ int cmd_top(int argc, char **argv);
 int cmd_check(int argc, char **argv);
 int cmd_seal(int argc, char **argv);
 int cmd_import(int argc, char **argv);
+int cmd_draw(int argc, char **argv);
 int cmd_info(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_report(int argc, char **argv);
@@ -26,6 +27,9 @@ int cmd_calls(int argc, char **argv);
 int cmd_sql(int argc, char **argv);
 int cmd_state(int argc, char **argv);
 int cmd_steps(int argc, char **argv);
+
+/* Whether a path leads to the same file as an input, which may be "-". */
+bool is_input(const char *input_path, const char *path);
 
 /* Writes a format to the file that the job names, or for "-" to the standard output. */
 struct export_job;

@@ -1,12 +1,28 @@
 #include "cmd/flight_options.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "base/units.h"
 #include "record/flight/triggers.h"
 
 #define SNAPSHOTS_MAX 1000000
+#define EVERY_MIN_NS  (100 * NSEC_PER_MSEC)
+
+static int parse_keep(const char *value, struct flight_opts *opts)
+{
+	const bool is_count = !value[strspn(value, "0123456789")];
+	uint64_t *bound = is_count ? &opts->keep_count : &opts->keep_bytes;
+
+	if ((is_count ? parse_number(value, UINT64_MAX, bound) : parse_size(value, bound)) ||
+	    !*bound)
+		return log_error(
+			-EINVAL,
+			"--keep: '%s' is neither a number of captures nor a size such as 1G",
+			value);
+	return 0;
+}
 
 int flight_options__parse(int option, const char *value, struct flight_opts *opts)
 {
@@ -19,7 +35,23 @@ int flight_options__parse(int option, const char *value, struct flight_opts *opt
 		if (parse_duration(value, &opts->window_ns) || !opts->window_ns)
 			return log_error(-EINVAL, "--flight: '%s' is not a duration such as 10s",
 					 value);
+		opts->has_own_window = true;
 		return 0;
+	case OPT_EVERY:
+		if (parse_duration(value, &opts->every_ns) || opts->every_ns < EVERY_MIN_NS ||
+		    opts->every_ns > INT64_MAX)
+			return log_error(
+				-EINVAL,
+				"--every: '%s' is not a duration of 100ms or more, such as 10m",
+				value);
+		return 0;
+	case OPT_KEEP:
+		return parse_keep(value, opts);
+	case OPT_ON_SAVE:
+		opts->on_save = value;
+		return value[strspn(value, " \t\n")] ?
+			       0 :
+			       log_error(-EINVAL, "--on-save needs a command");
 	case OPT_FLIGHT_MEMORY:
 		if (parse_size(value, &opts->memory) || opts->memory < 64 * KIB)
 			return log_error(-EINVAL,
@@ -46,6 +78,15 @@ int flight_options__check(struct record_opts *opts)
 {
 	struct flight_opts *flight = &opts->flight;
 
+	if (flight->every_ns && flight->every_ns < flight->window_ns) {
+		if (flight->has_own_window)
+			return log_error(
+				-EINVAL,
+				"windows of %s that are saved every %s would hold the same time twice. Give a shorter --flight",
+				format_duration(flight->window_ns).text,
+				format_duration(flight->every_ns).text);
+		flight->window_ns = flight->every_ns;
+	}
 	vec__for_each(&flight->triggers, trigger) {
 		if (flight->window_ns <= flight->after_ns ||
 		    trigger->limit_ns >= flight->window_ns - flight->after_ns)

@@ -10,6 +10,9 @@ enum {
 	OPT_TRIGGER,
 	OPT_AFTER,
 	OPT_SNAPSHOTS,
+	OPT_EVERY,
+	OPT_KEEP,
+	OPT_ON_SAVE,
 };
 
 /* Each of them asks for a flight recorder. Reports a bad value. */

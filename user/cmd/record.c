@@ -52,7 +52,8 @@ static const struct option_desc options[] = {
 	{ 'd', "duration", "TIME", "end the recording, but never the command, after this long" },
 	{ OPT_MAX_SIZE, "max-size", "SIZE",
 	  "end it before the file grows past this size (64K or more)" },
-	{ OPT_USER, "user", "[=NAME]", "run the command as the user who ran sudo, or as this one" },
+	{ OPT_USER, "user", "[=NAME]",
+	  "run the command and --on-save as the user who ran sudo, or as this one" },
 	{ 'e', "events", "LIST", "families to record: " FAMILY_NAMES " (all)" },
 	{ 'g', "stacks", NULL, "take stacks when a thread blocks or wakes another, and samples" },
 	{ 'F', "frequency", "HZ", "samples for each second on a CPU (99); 0 for none" },
@@ -90,6 +91,12 @@ static const struct option_desc options[] = {
 	  "reclaim, kernel-lock, io-limit, dirty-pages and frozen; may be repeated" },
 	{ OPT_AFTER, "after", "TIME", "how long to go on after a trigger (100ms)" },
 	{ OPT_SNAPSHOTS, "snapshots", "N", "save N windows, as FILE.1 and so on" },
+	{ OPT_EVERY, "every", "TIME", "save a window at these intervals, as FILE.TIME, and go on" },
+	{ OPT_KEEP, "keep", "N|SIZE",
+	  "go on, and remove the oldest FILE.TIME beyond so many, or beyond\n"
+	  "a size such as 1G; may be given both ways" },
+	{ OPT_ON_SAVE, "on-save", "COMMAND",
+	  "run this without root, with each saved file, until it succeeds" },
 	{ OPT_BUFFER, "buffer", "SIZE", "ring buffer for each CPU (8M; less on big machines)" },
 	{ OPT_NO_ARGS, "no-args", NULL, "keep no command lines" },
 	{ OPT_RAW, "raw", NULL, "leave the capture for 'weft seal' to finish" },
@@ -230,8 +237,8 @@ static int check_calls(const struct record_opts *opts)
 
 static int check_user_and_size(const struct record_opts *opts)
 {
-	if (opts->user && !opts->command)
-		return log_error(-EINVAL, "--user needs a command to run");
+	if (opts->user && !opts->command && !opts->flight.on_save)
+		return log_error(-EINVAL, "--user needs a command to run, or --on-save");
 	if (opts->max_bytes && opts->flight.window_ns)
 		return log_error(
 			-EINVAL,

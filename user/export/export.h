@@ -17,6 +17,8 @@ enum export_view {
 
 enum profile_kind export_view__profile(enum export_view view);
 
+struct flame;
+
 /* The output is new and empty, and is thrown away unless the format returns 0. */
 struct export_job {
 	struct replay *replay;
@@ -24,6 +26,8 @@ struct export_job {
 	const char *name;      /* of the output, for messages */
 	FILE *file;	       /* the caller flushes and closes it, and reports its errors */
 	struct replay *before; /* only for svg: a capture to compare with; or NULL */
+	struct flame *flame;   /* only for svg, which takes it: what to draw in place of a replay */
+	const char *title;     /* of that */
 };
 
 /* Writes to the job's file, and reports a failure, so that a long export can end early. */

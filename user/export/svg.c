@@ -34,6 +34,7 @@ struct box {
 
 struct drawing {
 	const struct export_job *job;
+	const char *title;
 	struct flame flame;
 	struct box *boxes; /* one for each node */
 	uint32_t rows;
@@ -236,20 +237,21 @@ static void add_header(struct drawing *drawing)
 		strbuf__puts(out, " to ");
 		add_text(drawing, replay->capture->path, TITLE_COLUMNS / 2);
 	} else {
-		add_text(drawing, replay->info->target ?: replay->capture->path, TITLE_COLUMNS);
+		add_text(drawing, drawing->title, TITLE_COLUMNS);
 	}
-	add_part(drawing);
+	if (replay)
+		add_part(drawing);
 	strbuf__puts(out, "</text>\n");
 	add_legend(drawing);
 	strbuf__printf(out, "<text id=\"details\" y=\"74\">%s",
 		       drawing->boxes->width ? "Click a frame to zoom, and press Esc to return." :
-		       replay->filtered && !replay->matched ?
+		       replay && replay->filtered && !replay->matched ?
 					       "No thread in this range matches the filter." :
 					       "There is no such time in this range.");
 	if (drawing->left_out)
 		strbuf__printf(out, " Frames too narrow to draw: %s.",
 			       format_count(drawing->left_out).text);
-	if (replay->has_loss || (job->before && job->before->has_loss))
+	if ((replay && replay->has_loss) || (job->before && job->before->has_loss))
 		strbuf__puts(out, " Events were lost in this range.");
 	strbuf__puts(out, "</text>\n<text id=\"matched\" x=\"100%\" y=\"49\"></text>\n"
 			  "<foreignObject x=\"80%\" y=\"8\" width=\"20%\" height=\"26\"><input "
@@ -318,22 +320,36 @@ static int draw(struct drawing *drawing)
 	return export_job__write(drawing->job, out->data, out->size);
 }
 
-int export_svg(const struct export_job *job)
+/* Takes the flame. */
+static int export_flame(const struct export_job *job, struct flame *flame, const char *title)
 {
-	const enum profile_kind kind = export_view__profile(job->view);
-	struct drawing drawing = { job };
-	int err = job->before ?
-			  flame__compare(&drawing.flame,
-					 (struct replay *[]){ job->before, job->replay }, kind) :
-			  flame__add(&drawing.flame, AFTER, job->replay, kind, ROOTS_THREADS);
+	struct drawing drawing = { job, title, *flame };
+	int err = lay_out(&drawing);
 
-	if (!err)
-		err = lay_out(&drawing);
+	*flame = (struct flame){ 0 };
 	if (!err)
 		err = draw(&drawing);
 	flame__clear(&drawing.flame);
 	free(drawing.boxes);
 	strbuf__free(&drawing.out);
 	strbuf__free(&drawing.text);
+	return err;
+}
+
+int export_svg(const struct export_job *job)
+{
+	const enum profile_kind kind = export_view__profile(job->view);
+	struct replay *replay = job->replay;
+	struct flame flame = { 0 };
+	int err;
+
+	if (job->flame)
+		return export_flame(job, job->flame, job->title);
+	err = job->before ?
+		      flame__compare(&flame, (struct replay *[]){ job->before, replay }, kind) :
+		      flame__add(&flame, AFTER, replay, kind, ROOTS_THREADS);
+
+	err = err ?: export_flame(job, &flame, replay->info->target ?: replay->capture->path);
+	flame__clear(&flame);
 	return err;
 }

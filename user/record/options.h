@@ -90,6 +90,10 @@ struct flight_opts {
 	uint64_t least_ns; /* is kept even if it takes more memory than that */
 	uint64_t after_ns;
 	unsigned int snapshots;
+	uint64_t every_ns;		 /* or 0 */
+	uint64_t keep_count, keep_bytes; /* 0 for no bound */
+	const char *on_save;		 /* a shell's command; or NULL */
+	bool has_own_window;		 /* the user has given window_ns */
 	VEC(struct trigger) triggers;
 };
 
@@ -98,6 +102,12 @@ struct flight_opts {
 			       .memory = 256 * MIB,             \
 			       .least_ns = 100 * NSEC_PER_MSEC, \
 			       .after_ns = 100 * NSEC_PER_MSEC })
+
+/* It then goes on after a trigger, and names its files by their times. */
+static inline bool flight_opts__is_unattended(const struct flight_opts *opts)
+{
+	return opts->every_ns || opts->keep_count || opts->keep_bytes;
+}
 
 /* A container or a unit. Before recording it becomes a cgroup, or pids. */
 struct named_target {

@@ -176,7 +176,7 @@ static int record_raw(struct recorder *recorder, struct session_progress *result
 
 	if (!recorder->opts->command && !recorder->opts->duration_ns)
 		log_info("recording%s; Ctrl-C ends it",
-			 is_flight(recorder) ?
+			 is_flight(recorder) && !recorder->opts->flight.every_ns ?
 				 " in memory, until SIGUSR1 or a trigger asks for a capture" :
 				 "");
 	err = run(recorder);
@@ -280,9 +280,11 @@ int record(const struct record_opts *opts, int *status)
 
 	*status = EXIT_RECORDER_FAILED;
 	err = is_standard_stream(opts->path) ? spool__begin(&recorder.spool) : 0;
+	err = err ?: saver__open(&recorder.saver);
 	if (!err && opts->command)
 		err = command__fork(&recorder.command, opts->command, opts->user);
 	if (err) {
+		saver__close(&recorder.saver);
 		spool__close(&recorder.spool);
 		return err;
 	}
@@ -299,6 +301,7 @@ int record(const struct record_opts *opts, int *status)
 	new_file__close(&recorder.file);
 	spool__close(&recorder.spool);
 	binaries__delete(recorder.binaries);
+	saver__close(&recorder.saver);
 
 	if (command__is_running(&recorder.command))
 		log_info("waiting for %s to exit", recorder.command.name);

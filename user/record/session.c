@@ -566,7 +566,7 @@ void session__rearm(struct session *session)
 	collector__rearm(session->collector);
 }
 
-int session__save(struct session *session, uint64_t end_ns, const char *path,
+int session__save(struct session *session, uint64_t end_ns, const struct window_file *file,
 		  struct saved_window *saved)
 {
 	const struct window_source source = {
@@ -577,5 +577,5 @@ int session__save(struct session *session, uint64_t end_ns, const char *path,
 		.cpus = session__used_cpus(session),
 	};
 
-	return save_window(&source, end_ns, path, saved);
+	return save_window(&source, end_ns, file, saved);
 }

@@ -64,7 +64,7 @@ uint64_t session__triggered(const struct session *session, unsigned int *index);
 void session__rearm(struct session *session);
 
 /* Writes and seals the window up to end_ns, which is not past its watermark. Recording goes on. */
-int session__save(struct session *session, uint64_t end_ns, const char *path,
+int session__save(struct session *session, uint64_t end_ns, const struct window_file *file,
 		  struct saved_window *saved);
 
 #endif

@@ -47,6 +47,11 @@ static struct kind_words words_of(const struct finding *finding)
 	return finding->kind == FINDING_IMPOSED ? words : kinds[finding->kind];
 }
 
+const char *finding__kind_name(const struct finding *finding)
+{
+	return words_of(finding).name;
+}
+
 static const struct column columns[] = {
 	{ "kind", "KIND", VALUE_TEXT },
 	{ "lost_ns", "LOST", VALUE_DURATION },
@@ -73,7 +78,7 @@ static const struct column columns[] = {
 	{ "max_goroutine", NULL, VALUE_NUMBER },
 	{ "max_name", "MAX NAME", VALUE_TEXT, COLUMN_SPARSE },
 };
-static const struct table table = { TABLE("findings", columns) };
+const struct table finding_table = { TABLE("findings", columns) };
 
 static void add_victims(const struct finding *finding, struct strbuf *out)
 {
@@ -318,9 +323,8 @@ static int emit(const struct replay *replay, const struct finding *finding, stru
 	return err;
 }
 
-int analyze_findings(struct replay *replay, struct sink *sink)
+int finding_list__collect(struct finding_list *list, struct replay *replay)
 {
-	struct finding_list list = { 0 };
 	struct finder *finder;
 	int err = finder__new(replay, &finder);
 
@@ -331,16 +335,23 @@ int analyze_findings(struct replay *replay, struct sink *sink)
 
 		err = replay__run(replay, watcher.observer, watcher.ctx);
 	}
+	err = err ?: finder__conclude(finder, list);
+	finder__delete(finder);
+	return err;
+}
+
+int analyze_findings(struct replay *replay, struct sink *sink)
+{
+	struct finding_list list = { 0 };
+	int err = finding_list__collect(&list, replay);
+
 	if (!err)
-		err = finder__conclude(finder, &list);
-	if (!err)
-		err = sink__begin(sink, &table);
+		err = sink__begin(sink, &finding_table);
 	vec__for_each(&list.findings, finding) {
 		if (!err)
 			err = emit(replay, finding, sink);
 	}
 	vec__free(&list.findings);
-	finder__delete(finder);
 	if (err)
 		return err;
 	return sink__end(sink);

@@ -115,6 +115,12 @@ struct watcher finder__watcher(struct finder *finder);
 /* After the run. It takes another if a thread may have stalled, or an endpoint be at fault. */
 int finder__conclude(struct finder *finder, struct finding_list *list);
 
+/* All of that, in a run of its own. */
+int finding_list__collect(struct finding_list *list, struct replay *replay);
+
+/* As its row has it. */
+const char *finding__kind_name(const struct finding *finding);
+
 /* Appends a sentence, unescaped. Long paths are cut as by operation__describe(). */
 void finding__describe(const struct finding *finding, const struct names *names, size_t path_max,
 		       struct strbuf *out);

@@ -37,7 +37,7 @@ static const struct column stack_columns[] = {
 	{ "managed", NULL, VALUE_LIST, .item = &number_item },
 	{ "folded", NULL, VALUE_LIST, .item = &number_item },
 };
-static const struct table stack_rows = { TABLE("stacks", stack_columns) };
+const struct table profile_table = { TABLE("stacks", stack_columns) };
 
 struct row_maker {
 	const struct replay *replay;
@@ -100,7 +100,7 @@ static int emit_stack(struct row_maker *maker, const struct profile_row *row, st
 int profile__tabulate(const struct profile *profile, const struct replay *replay, struct sink *sink)
 {
 	struct row_maker maker = { replay };
-	int err = sink__begin(sink, &stack_rows);
+	int err = sink__begin(sink, &profile_table);
 
 	vec__for_each(&profile->rows, row) {
 		if (!err)

@@ -29,6 +29,9 @@ int analyze_cgroups(struct replay *replay, struct sink *sink);
 int analyze_programs(struct replay *replay, struct sink *sink);
 int analyze_cpus(struct replay *replay, struct sink *sink);
 
+/* Of analyze_threads(), analyze_findings() and profile__tabulate(). */
+extern const struct table thread_table, finding_table, profile_table;
+
 /* The row of analyze_info(), without its warnings. */
 extern const struct table info_table;
 int tabulate_info(const struct replay *replay, struct sink *sink);

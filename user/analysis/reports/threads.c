@@ -23,7 +23,7 @@ static const struct column columns[] = {
 	{ "name", "NAME", VALUE_TEXT, COLUMN_SPARSE },
 	{ "container", "CONTAINER", VALUE_TEXT, COLUMN_SPARSE },
 };
-static const struct table table = { TABLE("threads", columns) };
+const struct table thread_table = { TABLE("threads", columns) };
 
 static bool is_same_place(const struct wait_place *a, const struct wait_place *b)
 {
@@ -279,7 +279,7 @@ int analyze_threads(struct replay *replay, struct sink *sink)
 	replay__want_commands(replay);
 	err = thread_list__collect(&list, replay);
 	if (!err)
-		err = sink__begin(sink, &table);
+		err = sink__begin(sink, &thread_table);
 	thread_list__sort_by_cpu_time(&list);
 	for (size_t i = 0; !err && i < list.rows.count; i++)
 		err = emit(replay, &list.rows.items[i], sink);

@@ -36,7 +36,7 @@ static const struct column columns[] = {
 	{ "other_request", "OTHER REQUEST", VALUE_NUMBER, COLUMN_SPARSE },
 	{ "name", "MOST BY NAME", VALUE_TEXT, COLUMN_SPARSE },
 };
-static const struct table table = { TABLE("causes", columns) };
+const struct table cause_table = { TABLE("causes", columns) };
 
 struct lists {
 	struct cell own, waiter, hot;
@@ -133,7 +133,7 @@ static int emit_with_lists(const struct explanation *explanation, const struct c
 int explanation__tabulate(const struct explanation *explanation, struct sink *sink)
 {
 	struct frame_cells frames[2] = { 0 };
-	int err = sink__begin(sink, &table);
+	int err = sink__begin(sink, &cause_table);
 
 	vec__for_each(&explanation->causes, cause) {
 		if (!err)

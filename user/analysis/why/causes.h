@@ -120,6 +120,7 @@ struct cell path_task__comm_cell(const struct path_task *who);
 struct cell path_task__title_cell(const struct path_task *who);
 
 /* A row for each cause. */
+extern const struct table cause_table;
 int explanation__tabulate(const struct explanation *explanation, struct sink *sink);
 
 #endif

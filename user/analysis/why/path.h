@@ -87,6 +87,9 @@ int path__tabulate(struct path *path, struct sink *sink);
  */
 int path_query__choose(struct path_query *query, struct replay *replay);
 
+/* Whether path_query__choose() would find a trigger's span or a recorded command. */
+int path_query__has_default(struct replay *replay, bool *has_default);
+
 /* Whether it is the first thread of the recorded command. The task may be NULL. */
 bool task__is_command(const struct task *task);
 

@@ -232,6 +232,15 @@ int path_query__of_command(struct path_query *query, struct replay *replay)
 	return err;
 }
 
+int path_query__has_default(struct replay *replay, bool *has_default)
+{
+	struct search search = { .replay = replay };
+	const int err = search__run(&search);
+
+	*has_default = search.fired.subject || search.command;
+	return err;
+}
+
 int path__require_sched(const struct replay *replay)
 {
 	if (!(replay->info->families & FAMILY_SCHED))

@@ -346,6 +346,7 @@ int catalog__build(struct catalog *catalog, struct chunk_file *file, enum catalo
 			-ENOTSUP,
 			"%s is from an architecture that this weft does not know. Use a newer one",
 			file->path);
+	catalog->totals.damaged = scan.damaged_places;
 	if (scan.damaged_places)
 		log_warning("%s is damaged in %s, from byte %" PRIu64
 			    " on; the rest is read, with %s counted as lost",

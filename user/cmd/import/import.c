@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "arch/syscalls.h"
@@ -138,24 +137,14 @@ static const struct command_line command_line = {
 	.take = take_option,
 };
 
-static bool is_input(const struct arguments *args, const char *path)
-{
-	struct stat input, other;
-
-	if (is_standard_stream(args->input) ? fstat(STDIN_FILENO, &input) :
-					      stat(args->input, &input))
-		return false;
-	return !stat(path, &other) && input.st_dev == other.st_dev && input.st_ino == other.st_ino;
-}
-
 static int check_distinct(const struct arguments *args, const char *path)
 {
 	char old_path[PATH_MAX + sizeof(".old")];
 
-	if (is_input(args, path))
+	if (is_input(args->input, path))
 		return log_error(-EEXIST, "%s is the input. Give -o another file.", path);
 	snprintf(old_path, sizeof(old_path), "%s.old", path);
-	if (!access(path, F_OK) && is_input(args, old_path))
+	if (!access(path, F_OK) && is_input(args->input, old_path))
 		return log_error(
 			-EEXIST,
 			"%s is the input, and the earlier %s would take its place. Give -o another file.",

@@ -1,5 +1,8 @@
 #include "record/flight/window_file.h"
 
+#include <unistd.h>
+
+#include "base/log.h"
 #include "capture/reader.h"
 #include "seal/seal.h"
 
@@ -47,13 +50,15 @@ static int count_totals(const char *path, struct capture_totals *totals)
 	return 0;
 }
 
-int save_window(const struct window_source *source, uint64_t end_ns, const char *path,
-		struct saved_window *saved)
+int save_window(const struct window_source *source, uint64_t end_ns,
+		const struct window_file *where, struct saved_window *saved)
 {
 	struct capture_info info;
 	struct new_file file;
-	int err = new_file__create(&file, path);
+	int err = new_file__create(&file, where->path);
 
+	if (!err && where->owner != OWNER_UNCHANGED && fchown(file.fd, where->owner, (gid_t)-1))
+		log_warning("cannot give %s to the user of --on-save: %m", where->path);
 	if (!err)
 		err = flight__write(source->flight, end_ns, source->cpus, &file, &info);
 	if (!err)
@@ -62,7 +67,7 @@ int save_window(const struct window_source *source, uint64_t end_ns, const char 
 		goto out;
 	saved->duration_ns = info.end_ns - info.start_ns;
 	saved->shortened = info.flight_shortened;
-	err = source->opts->raw ? count_totals(path, &saved->totals) :
+	err = source->opts->raw ? count_totals(where->path, &saved->totals) :
 				  seal_meanwhile(source, &file, &saved->totals);
 out:
 	new_file__close(&file);

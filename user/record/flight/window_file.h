@@ -13,6 +13,13 @@ struct window_source {
 	unsigned int cpus;
 };
 
+#define OWNER_UNCHANGED ((uid_t)-1)
+
+struct window_file {
+	const char *path;
+	uid_t owner;
+};
+
 struct saved_window {
 	struct capture_totals totals;
 	uint64_t duration_ns;
@@ -20,7 +27,7 @@ struct saved_window {
 };
 
 /* Up to end_ns, which is not past the watermark. It is sealed unless the options say raw. */
-int save_window(const struct window_source *source, uint64_t end_ns, const char *path,
-		struct saved_window *saved);
+int save_window(const struct window_source *source, uint64_t end_ns,
+		const struct window_file *where, struct saved_window *saved);
 
 #endif

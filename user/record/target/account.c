@@ -70,8 +70,12 @@ void account__delete(struct account *account)
 	free(account);
 }
 
-/* The kernel does this by itself only for a process that leaves root. */
-static int drop_capabilities(void)
+uid_t account__uid(const struct account *account)
+{
+	return account->uid;
+}
+
+int drop_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };

@@ -191,7 +191,8 @@ static int save(struct top *top)
 	/* With no digits to it, a zero prints as nothing. */
 	if (asprintf(&path, "%s%s%.0u", top->opts->record.path, number ? "." : "", number) < 0)
 		return -ENOMEM;
-	err = session__save(top->session, top->read_ns, path, &saved);
+	err = session__save(top->session, top->read_ns,
+			    &(struct window_file){ path, OWNER_UNCHANGED }, &saved);
 	if (!err) {
 		log_info("saved the last %s to %s (%s)", format_duration(saved.duration_ns).text,
 			 path, format_size(saved.totals.bytes).text);

@@ -1,0 +1,255 @@
+#include "helpers/push/batch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "helpers/push/schema.h"
+
+/* Reading so much takes seconds. The server would not wait much longer for an INSERT's next rows. */
+#define BATCH_BYTES (32 * MIB)
+
+/* Of two attempts at one capture, readers see the lower. So that is the one with spans, if any has. */
+#define PUSH_WITHOUT_SPANS (UINT64_C(1) << 63)
+
+/* ClickHouse makes one part of up to so many rows, and a reader has all of a part or none. */
+#define ROWS_PER_PART 1000000
+
+/* Sealing a capture again, or copying it, changes none of these. */
+static char *id_of(const struct capture_info *info)
+{
+	char *id;
+
+	return asprintf(&id, "%s-%" PRIu64 "-%" PRIu64, info->host ?: "",
+			info->wall_ns == INFO_UNKNOWN ? info->start_ns : info->wall_ns,
+			info->end_ns - info->start_ns) < 0 ?
+		       NULL :
+		       id;
+}
+
+static void close_capture(struct batched_capture *one)
+{
+	open_capture__close(&one->capture);
+	free(one->path);
+	free(one->id);
+}
+
+/* What seal adds later, or a sound copy has, could not be pushed: the capture would be there already. */
+static int open_sealed(struct batched_capture *one, const char *path)
+{
+	int err;
+
+	one->path = realpath(path, NULL);
+	if (!one->path)
+		return log_error(-errno, "cannot open %s: %m", path);
+	err = open_capture__open(&one->capture, one->path, CHECK_WHOLE);
+	if (!err && one->capture.totals->damaged)
+		return log_error(-EBADMSG,
+				 "%s is not pushed, since it is damaged. Push another copy", path);
+	if (!err && (!one->capture.totals->sealed || one->capture.totals->truncated))
+		return log_error(
+			-EBADMSG,
+			"%s is not finished. Once its recording has ended, run: weft seal %s", path,
+			path);
+	return err;
+}
+
+int batch__add(struct batch *batch, const char *path)
+{
+	struct batched_capture one = { 0 };
+	const struct capture_info *info;
+	uint64_t wall_ns;
+	int err = open_sealed(&one, path);
+
+	if (!err && !(one.id = id_of(one.capture.info)))
+		err = -ENOMEM;
+	if (err) {
+		close_capture(&one);
+		return err;
+	}
+	info = one.capture.info;
+	wall_ns = info->wall_ns == INFO_UNKNOWN ? clock_ns(CLOCK_REALTIME) : info->wall_ns;
+	one.head = (struct row_head){ 0,
+				      one.id,
+				      info->host ?: "",
+				      (uint32_t)MIN(wall_ns / NSEC_PER_SEC, UINT32_MAX),
+				      batch->labels,
+				      batch->label_count };
+	batch->bytes += one.capture.totals->bytes;
+	batch->captures[batch->count++] = one;
+	return 0;
+}
+
+bool batch__is_full(const struct batch *batch)
+{
+	return batch->count == BATCH_CAPTURES || batch->bytes >= BATCH_BYTES;
+}
+
+#define for_each_capture(batch, one)                          \
+	for (struct batched_capture *one = (batch)->captures; \
+	     one < (batch)->captures + (batch)->count; one++)
+
+static void list_texts(struct batch *batch, bool of_hosts)
+{
+	struct strbuf *out = &batch->database->statement;
+
+	for_each_capture(batch, one)
+	{
+		strbuf__puts(out, one == batch->captures ? "" : ", ");
+		escape__clickhouse(out, of_hosts ? one->head.host : one->id);
+	}
+}
+
+/* This only saves work. A capture that is sent again all the same still counts once. */
+static int skip_those_there(struct batch *batch)
+{
+	struct strbuf *out = &batch->database->statement;
+	struct slice places;
+	const char *answer;
+	uint64_t place;
+	int err;
+
+	strbuf__puts(out, "SELECT DISTINCT indexOf([");
+	list_texts(batch, false);
+	strbuf__printf(out, "], id) FROM weft.captures%s WHERE host IN (",
+		       schema__way_in(batch->database));
+	list_texts(batch, true);
+	strbuf__putc(out, ')');
+	if (batch->has_spans)
+		strbuf__printf(out, " AND " PUSH_COLUMN " < %" PRIu64, PUSH_WITHOUT_SPANS);
+	err = database__run(batch->database, &answer);
+	for (places = slice__of(err ? "" : answer); slice__take_decimal(&places, &place);
+	     slice__take(&places, "\n")) {
+		struct batched_capture *one = place - 1 < batch->count ?
+						      &batch->captures[place - 1] :
+						      NULL;
+
+		if (one && one->outcome == PUSH_PENDING)
+			one->outcome = one->was_sent ? PUSH_DONE : PUSH_WAS_THERE;
+	}
+	return err;
+}
+
+static bool has_twin(const struct batch *batch, const struct batched_capture *one)
+{
+	for (const struct batched_capture *other = batch->captures; other < one; other++) {
+		if (other->outcome != PUSH_UNREADABLE && !strcmp(other->id, one->id))
+			return true;
+	}
+	return false;
+}
+
+static int begin_attempt(struct batch *batch, struct batched_capture *one)
+{
+	uint64_t *push = &one->head.push;
+
+	if (has_twin(batch, one)) {
+		one->outcome = PUSH_WAS_THERE;
+	} else if (database__has_expired(batch->database, one->head.time)) {
+		one->outcome = PUSH_EXPIRED;
+	} else if (getrandom(push, sizeof(*push), 0) != sizeof(*push)) {
+		return log_error(-errno, "cannot get a random number: %m");
+	}
+	*push = batch->has_spans ? *push & ~PUSH_WITHOUT_SPANS : *push | PUSH_WITHOUT_SPANS;
+	return 0;
+}
+
+static const struct log_sink *loud;
+
+PRINTF_LIKE(2, 0)
+static void show_only_errors(enum log_level level, const char *format, va_list args)
+{
+	if (level == LOG_LEVEL_ERROR)
+		loud->message(level, format, args);
+}
+
+static void show_no_status(enum status_place place UNUSED, const char *format UNUSED,
+			   va_list args UNUSED)
+{
+}
+
+static void end_no_status(void)
+{
+}
+
+/* What analyses warn of is in the tables too, and would be said once for each. */
+static int fill(const struct batched_capture *one, struct row_writer *writer)
+{
+	static const struct log_sink quiet = { show_only_errors, show_no_status, end_no_status };
+	const struct replay_opts opts = { .readable = writer->table->shows_stacks };
+	struct replay replay;
+	int err;
+
+	writer->head = &one->head;
+	loud = log__use(&quiet);
+	err = replay__begin(&replay, &one->capture, &opts);
+	if (!err) {
+		err = writer->table->fill(&replay, &writer->sink);
+		replay__end(&replay);
+	}
+	log__use(loud);
+	return err;
+}
+
+static int send_table(struct batch *batch, const struct fleet_table *table)
+{
+	struct server *server = batch->database->server;
+	struct row_writer writer;
+	char into[64];
+	int err;
+
+	snprintf(into, sizeof(into), "%s%s", table->name, schema__way_in(batch->database));
+	err = row_writer__init(&writer, server, table, into);
+	for_each_capture(batch, one)
+	{
+		if (err || one->outcome != PUSH_PENDING)
+			continue;
+		one->was_sent |= table == &fleet_tables[FLEET_CAPTURES];
+		err = fill(one, &writer);
+		if (err && err != -ENOMEM && !server__failure(server)->has_failed) {
+			log_info("%s is not pushed", one->path);
+			one->outcome = PUSH_UNREADABLE;
+			err = 0;
+		}
+	}
+	err = err ?: row_writer__finish(&writer);
+	/* A query lists a table's parts first, and the captures a moment later. Let it get that far. */
+	if (!err && writer.rows > ROWS_PER_PART)
+		sleep(1);
+	row_writer__clear(&writer);
+	return err;
+}
+
+int batch__send(struct batch *batch)
+{
+	int err = batch->count ? skip_those_there(batch) : 0;
+
+	for_each_capture(batch, one)
+	{
+		if (!err && one->outcome == PUSH_PENDING)
+			err = begin_attempt(batch, one);
+	}
+	for (enum fleet_table_id id = 0; !err && id < FLEET_TABLES; id++) {
+		if (id != FLEET_THREAD_STATES || batch->has_spans)
+			err = send_table(batch, &fleet_tables[id]);
+	}
+	for_each_capture(batch, one)
+	{
+		if (!err && one->outcome == PUSH_PENDING)
+			one->outcome = PUSH_DONE;
+	}
+	return err;
+}
+
+void batch__close(struct batch *batch, uint64_t counts[static PUSH_OUTCOMES])
+{
+	for_each_capture(batch, one)
+	{
+		counts[one->outcome]++;
+		close_capture(one);
+	}
+	batch->count = 0;
+	batch->bytes = 0;
+}

@@ -1,0 +1,1 @@
+push_LIBS := -lcurl
