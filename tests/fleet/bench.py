@@ -13,18 +13,23 @@ HOSTS, CAPTURES = 1000, 10000
 REAL = 20
 
 # Many sleeping threads, a contended lock, short programs, and a client with its server.
-MACHINE = f"""{WORKLOADS}/crowd 200 600000 &
+SLEEPERS = """
+import threading, time
+for n in range(200):
+    threading.Thread(target=lambda n=n: [time.sleep(0.1 + n / 50) for _ in range(9999)]).start()
+"""
+MACHINE = f"""/usr/bin/python3 -c '{SLEEPERS}' &
 while :; do {WORKLOADS}/demo; {WORKLOADS}/talker short 100; ls -lR /usr/include | sort | gzip; done"""
 
 
-def record_windows(name, *options):
+def record_windows(name, count, *options):
     os.mkdir(name)
     busy = subprocess.Popen(
         ["sh", "-c", MACHINE], stdout=subprocess.DEVNULL, start_new_session=True
     )
     time.sleep(0.5)
     children = subprocess.check_output(["pgrep", "-d,", "-g", str(busy.pid)], text=True).strip()
-    record("host", f"{name}/w", "-g", "-p", children, "--snapshots", str(REAL), *options)
+    record("host", f"{name}/w", "-g", "-p", children, "--snapshots", str(count), *options)
     os.killpg(busy.pid, 9)
     return glob.glob(f"{name}/*")
 
@@ -85,14 +90,26 @@ def time_queries(server):
         print(f"  {1000 * sorted(times)[1]:5.0f} ms  {title}", flush=True)
 
 
+def time_views(server):
+    """Every query first finds the captures that are whole, among all that the shard has."""
+    server.ask(
+        "INSERT INTO weft.captures_rows (push, id, host, time) SELECT cityHash64(number), "
+        "concat('host-1798891197123456789-', toString(number)), 'host', now() FROM numbers(1000000)"
+    )
+    start = time.monotonic()
+    server.ask("SELECT count() FROM weft.findings")
+    print(f"With a million more captures, any query takes {time.monotonic() - start:.2f} s")
+
+
 with tempfile.TemporaryDirectory() as directory:
     os.chdir(directory)
-    light = record_windows("light", "--light", "--every", "10s")
-    full = record_windows("full", "--every", "2s")
+    light = record_windows("light", 10, "--light", "--every", "10s")
+    full = record_windows("full", REAL, "--every", "2s")
     server = servers.ClickHouse().start()
     measure_size(server, "A light window of 10 s", light)
     server.ask("DROP DATABASE weft")
     measure_size(server, "A full window of 2 s", full)
     simulate_fleet(server)
     time_queries(server)
+    time_views(server)
     servers.stop_all()
