@@ -19,7 +19,9 @@ for n in range(200):
     threading.Thread(target=lambda n=n: [time.sleep(0.1 + n / 50) for _ in range(9999)]).start()
 """
 MACHINE = f"""/usr/bin/python3 -c '{SLEEPERS}' &
-while :; do {WORKLOADS}/demo; {WORKLOADS}/talker short 100; ls -lR /usr/include | sort | gzip; done"""
+while :; do
+    {WORKLOADS}/demo; {WORKLOADS}/talker short 100; ls -lR /usr/include | sort | gzip
+done"""
 
 
 def record_windows(name, count, *options):

@@ -1,7 +1,7 @@
 """Two shards, with and without a keeper."""
 
 from common import captures, manual_queries, many_captures, thread_time, weft
-from servers import ClickHouse, ZooKeeper, start_cluster
+from servers import TOP, ClickHouse, ZooKeeper, start_cluster
 from test_tables import add_old_copies, counts, push_two_releases, schema_of
 
 CLUSTER = ("--cluster", "fleet")
@@ -29,6 +29,8 @@ def spread(shards):
 
 
 def test_two_shards_give_the_answers_of_one_server():
+    with open(f"{TOP}/docs/fleet.md") as page:
+        join = page.read().split("```sql\n")[-1].split("```")[0]
     single, shards = ClickHouse().start(), init_each(start_cluster())
     fill(single)
     fill(shards[0], *CLUSTER)
@@ -39,6 +41,7 @@ def test_two_shards_give_the_answers_of_one_server():
         assert counts(shard) == counts(single)
         for title, query in manual_queries():
             assert shard.ask(query) == single.ask(query), title
+        assert shard.ask(join) == single.ask(join) != ""
 
 
 def test_with_a_keeper_one_command_makes_upgrades_and_expires_all_shards():
@@ -74,6 +77,7 @@ def test_what_does_not_fit_a_cluster_is_refused_with_the_cause():
     assert "no cluster 'flee'" in refusal(shards[0], "--cluster", "flee")
     assert "has replicas" in refusal(shards[0], "--cluster", "twins")
     assert "each shard needs its own: weft push --init" in refusal(shards[0], *CLUSTER)
+    assert "another cluster than 'twins'" in refusal(shards[0], "--cluster", "twins")
     assert "Name it with --cluster" in refusal(shards[0])
     weft("push", "--init", shards[1].url)
     assert "tables for one server" in refusal(shards[1], *CLUSTER)

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 
-from common import ODD_HOST, ODD_THREAD, TABLES, WEFT
+from common import ODD_HOST, ODD_THREAD, TABLES, WEFT, WORKLOADS
 from common import captures, manual_queries, thread_time, weft, weft_rows
 from servers import HERE, write
 
@@ -83,6 +83,17 @@ def test_a_capture_has_its_machine_its_time_its_labels_and_its_file():
     assert row == ["web-2", info["kernel"], date, "['a=b','c=']", path, "pusher", "\\N"], row
 
 
+def test_what_a_capture_without_switches_has_not_seen_is_null():
+    server = Engine().start()
+    weft("record", "-e", "syscall,net", "-o", "blind.data", f"{WORKLOADS}/talker", "short", "5")
+    weft("push", server.url, "blind.data")
+    (row,) = server.rows(
+        "SELECT count(total_ns), count(work_ns), count(cpu_wait_ns) FROM weft.requests "
+        "WHERE role = 'server'"
+    )
+    assert int(row[0]) > 0 and row[1:] == ["0", "0"], row
+
+
 def test_a_capture_counts_once_however_it_comes_again():
     server = Engine().start()
     path = captures()[0]
@@ -95,6 +106,8 @@ def test_a_capture_counts_once_however_it_comes_again():
     assert [racer.wait() for racer in racers] == [0] * 4
     before = counts(server)
     assert "2 there already" in weft("push", server.url, path, "copy.data").stderr
+    said = weft("push", "--spans", "--label", "a=b", server.url, path, status=1).stderr
+    assert "with other labels" in said
     assert "pushed 1 capture" in weft("push", "--spans", server.url, path).stderr
     assert counts(server) == before and before[0] == 1
     assert server.number("SELECT sum(total_ns) FROM weft.threads") == thread_time(path)

@@ -40,11 +40,13 @@ static void parse_line(const uint8_t *start, size_t size)
 static void import(const uint8_t *data, size_t size)
 {
 	static const struct fuzz_command import = { cmd_import, { "import", "in" } };
+	static const struct fuzz_command draw = { cmd_draw, { "draw", "-o", "-", "in" } };
 	static const struct fuzz_command info = { cmd_info, { "info" } };
 	static const struct fuzz_command calls = { cmd_calls, { "calls", "--tree" } };
 	static const struct fuzz_command report = { cmd_report, { "report" } };
 
 	fuzz__write_file("in", data, size);
+	fuzz_command__run(&draw);
 	if (fuzz_command__run(&import))
 		return;
 	REQUIRE(!fuzz_command__run(&info));

@@ -6,10 +6,10 @@
 #define WORKLOAD test__built("tests/workloads/sampled")
 
 /* The workload's own functions in each sample, outermost first, in the order of the samples. */
-#define OWN_FRAMES                                                                                              \
-	"select (select group_concat(function, ' ') from (select function from frames "                         \
-	"where stack = samples.stack and binary like '%/sampled' and not inlined order by depth desc)) as own " \
-	"from samples order by time_ns"
+static const char own_frames[] =
+	"select (select group_concat(function, ' ') from (select function from frames "
+	"where stack = samples.stack and binary like '%/sampled' and not inlined order by depth desc)) as own "
+	"from samples order by time_ns";
 
 static void require_perf(void)
 {
@@ -24,7 +24,7 @@ static void require_perf(void)
 
 static size_t samples_in(const char *chain, const char *capture)
 {
-	return rows__count(rows__with_str(WEFT_ROWS("sql", OWN_FRAMES, capture), "own", chain));
+	return rows__count(rows__with_str(WEFT_ROWS("sql", own_frames, capture), "own", chain));
 }
 
 /* A busy machine only adds to the samples: its hypervisor's time is among them. */
@@ -52,8 +52,8 @@ TEST_HOST(copies_of_stacks_unwind_to_what_perf_script_prints)
 		     json__text(WEFT_ROWS("sql", frames, "of-data")));
 	EXPECT_EQ(samples_in("_start main middle compute", "of-text"),
 		  samples_in("_start main middle compute", "of-data"));
-	EXPECT_EQ(rows__count(WEFT_ROWS("sql", OWN_FRAMES, "of-text")),
-		  rows__count(WEFT_ROWS("sql", OWN_FRAMES, "of-data")));
+	EXPECT_EQ(rows__count(WEFT_ROWS("sql", own_frames, "of-text")),
+		  rows__count(WEFT_ROWS("sql", own_frames, "of-data")));
 	EXPECT_EQ(rows__count(WEFT_ROWS("sql", in_syscall, "of-text")),
 		  rows__count(WEFT_ROWS("sql", in_syscall, "of-data")));
 }

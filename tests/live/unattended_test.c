@@ -39,10 +39,10 @@ TEST_HOST(windows_at_intervals_follow_each_other_and_are_named_by_their_times)
 	for (const char *name; (name = strsep(&names, "\n")) && *name;) {
 		const json_t *info = rows__only(WEFT_ROWS("info", name));
 
-		EXPECT_EQ(EVERY_NS, row__int(info, "duration_ns"));
-		/* A machine that is too busy to save leaves whole windows out. */
-		EXPECT_EQ(0, end_ns ? (row__int(info, "start_ns") - end_ns) % EVERY_NS : 0);
-		EXPECT_GE(row__int(info, "start_ns"), end_ns);
+		/* A machine that is too busy to save makes one window of several. */
+		EXPECT_EQ(0, row__int(info, "duration_ns") % EVERY_NS);
+		if (end_ns)
+			EXPECT_EQ(end_ns, row__int(info, "start_ns"));
 		end_ns = row__int(info, "start_ns") + row__int(info, "duration_ns");
 	}
 }
@@ -61,17 +61,22 @@ TEST_HOST(keep_bounds_the_captures_of_earlier_recordings_too_and_touches_nothing
 	EXPECT_EQ(3, count_of("w.1") + count_of("w.notes") + count_of("x.*"));
 }
 
-TEST_HOST(with_keep_a_trigger_saves_and_the_recording_goes_on)
+TEST_HOST(with_keep_each_trigger_saves_a_window_that_no_other_overlaps)
 {
 	struct command *run = command__start(ARGV(
 		test__built("weft"), "record", "-o", "w", "--keep", "9", "--trigger",
 		"signal:WINCH", "sh", "-c",
 		"for i in 1 2; do kill -WINCH $$; until [ -e go$i ]; do sleep 0.02; done; done"));
+	const json_t *first, *second;
 
 	command__await_message(run, "saved the last");
 	shell("touch go1; until [ $(ls w.* | wc -l) = 2 ]; do sleep 0.02; done; touch go2");
 	command__require_success(command__wait(run));
 	EXPECT_EQ(2, count_of("w.*Z"));
+	first = rows__only(WEFT_ROWS("info", shell("printf %s $(ls w.* | head -n 1)")));
+	second = rows__only(WEFT_ROWS("info", shell("printf %s $(ls w.* | tail -n 1)")));
+	EXPECT_GE(row__int(second, "start_ns"),
+		  row__int(first, "start_ns") + row__int(first, "duration_ns"));
 }
 
 TEST_HOST(on_save_gets_each_file_as_one_argument_without_root)
@@ -118,8 +123,6 @@ TEST_HOST(a_file_that_always_fails_holds_up_no_other)
 
 TEST_HOST(intervals_and_bounds_that_make_no_sense_are_refused)
 {
-	EXPECT_CONTAINS("the same time twice",
-			RECORD("--flight", "10s", "--every", "5s", "true")->err);
 	EXPECT_CONTAINS("100ms or more", RECORD("--every", "1ms", "true")->err);
 	EXPECT_CONTAINS("neither a number", RECORD("--keep", "0", "true")->err);
 	EXPECT_CONTAINS("needs a command", RECORD("--on-save", " ", "true")->err);

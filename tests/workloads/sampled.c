@@ -5,7 +5,12 @@
  */
 #include "workload.h"
 
-#define FRAME __attribute__((noinline, noclone))
+/* Is called under its own name. */
+#if __has_attribute(noipa)
+#define FRAME __attribute__((noipa))
+#else
+#define FRAME __attribute__((noinline))
+#endif
 
 static volatile unsigned long work;
 

@@ -35,7 +35,6 @@ int flight_options__parse(int option, const char *value, struct flight_opts *opt
 		if (parse_duration(value, &opts->window_ns) || !opts->window_ns)
 			return log_error(-EINVAL, "--flight: '%s' is not a duration such as 10s",
 					 value);
-		opts->has_own_window = true;
 		return 0;
 	case OPT_EVERY:
 		if (parse_duration(value, &opts->every_ns) || opts->every_ns < EVERY_MIN_NS ||
@@ -78,15 +77,6 @@ int flight_options__check(struct record_opts *opts)
 {
 	struct flight_opts *flight = &opts->flight;
 
-	if (flight->every_ns && flight->every_ns < flight->window_ns) {
-		if (flight->has_own_window)
-			return log_error(
-				-EINVAL,
-				"windows of %s that are saved every %s would hold the same time twice. Give a shorter --flight",
-				format_duration(flight->window_ns).text,
-				format_duration(flight->every_ns).text);
-		flight->window_ns = flight->every_ns;
-	}
 	vec__for_each(&flight->triggers, trigger) {
 		if (flight->window_ns <= flight->after_ns ||
 		    trigger->limit_ns >= flight->window_ns - flight->after_ns)

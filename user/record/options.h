@@ -93,7 +93,6 @@ struct flight_opts {
 	uint64_t every_ns;		 /* or 0 */
 	uint64_t keep_count, keep_bytes; /* 0 for no bound */
 	const char *on_save;		 /* a shell's command; or NULL */
-	bool has_own_window;		 /* the user has given window_ns */
 	VEC(struct trigger) triggers;
 };
 

@@ -119,7 +119,7 @@ static int replace_with_sealed(struct sealer *sealer)
 	if (err && err != -ESTALE)
 		log_info("%s stays as it was%s", path,
 			 sealer->stacks.renamer ? "" : ", and every command reads it unsealed");
-	if (!err)
+	if (!err && !sealer->opts->is_routine)
 		sum_up_stacks(&sealer->result);
 	return err;
 }
@@ -180,7 +180,7 @@ int seal_capture(const struct seal_opts *opts, struct capture_totals *totals)
 	err = sealed_stacks__begin(&sealer.stacks, sealer.reader, opts);
 	if (!err)
 		err = seal_if_needed(&sealer);
-	if (!err)
+	if (!err && !opts->is_routine)
 		sealed_stacks__sum_up(&sealer.stacks, sealer.reader, opts);
 	sealed_stacks__clear(&sealer.stacks);
 	capture_reader__close(sealer.reader);

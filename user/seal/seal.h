@@ -20,6 +20,7 @@ struct seal_opts {
 	void *check_ctx;
 	struct fetcher *fetcher; /* for files that are not at hand; or NULL */
 	bool is_temporary;	 /* the user will not find the capture at that path */
+	bool is_routine;	 /* and has had the advice on stacks and names before */
 };
 
 /*

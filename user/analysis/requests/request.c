@@ -52,8 +52,8 @@ int request__emit(const struct request *request, struct sink *sink)
 		cell__unless(request->parent, 0),
 		cell__if(request->parent, request->parent_inferred),
 		cell__text(request_state__name(request->state)),
-		cell__if(has_parts, request->parts[REQUEST_WORK]),
-		cell__if(has_parts, request->parts[REQUEST_CPU_WAIT]),
+		cell__if(has_parts && !request->lacks_states, request->parts[REQUEST_WORK]),
+		cell__if(has_parts && !request->lacks_states, request->parts[REQUEST_CPU_WAIT]),
 		cell__if(has_parts, request->parts[REQUEST_CHILDREN]),
 		cell__number(request->retransmits),
 	};

@@ -25,6 +25,7 @@ void live__drop(struct tracker *tracker, struct live *live)
 	if (!request__is_known(request))
 		request->parent = 0;
 	settle_parts(request);
+	request->lacks_states = !(tracker->replay->info->families & FAMILY_SCHED);
 	if (request->id && !live->hidden && tracker->observer->request && !tracker->err)
 		tracker__check(tracker, tracker->observer->request(tracker->ctx, request));
 	live__drop(tracker, live->parent);

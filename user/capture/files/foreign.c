@@ -10,7 +10,7 @@
 #define UNPACK(program) "Unpack it first, or run: " program " -dc FILE | weft COMMAND -"
 #define EXTRACT(line)	"Take the capture out of it with: " line
 #define COPY_AS_BINARY	"Its line ends were converted on the way. Copy it again, as binary."
-#define USE_PERF	"Read it with: perf report. For an Intel PT or BTS trace, see 'weft import --help'"
+#define USE_PERF	"Make a capture of it with: weft import FILE"
 
 static const struct foreign_kind kinds[] = {
 	{ MAGIC("\x1f\x8b"), "a gzip file", UNPACK("gzip"), true },

@@ -102,32 +102,59 @@ static void list_texts(struct batch *batch, bool of_hosts)
 	}
 }
 
-/* This only saves work. A capture that is sent again all the same still counts once. */
-static int skip_those_there(struct batch *batch)
+/* To get its spans, a capture is pushed anew, and readers then see only that. */
+static void take_earlier(const struct batch *batch, struct batched_capture *one, bool has_spans,
+			 bool has_same_labels)
+{
+	if (one->outcome != PUSH_PENDING)
+		return;
+	if (has_spans || !batch->has_spans) {
+		one->outcome = one->was_sent ? PUSH_DONE : PUSH_WAS_THERE;
+	} else if (!has_same_labels) {
+		log_error(
+			-EEXIST,
+			"%s is there already, with other labels. To add its spans, give those again",
+			one->path);
+		one->outcome = PUSH_REFUSED;
+	}
+}
+
+static void ask_for_earlier(struct batch *batch)
 {
 	struct strbuf *out = &batch->database->statement;
-	struct slice places;
-	const char *answer;
-	uint64_t place;
-	int err;
 
-	strbuf__puts(out, "SELECT DISTINCT indexOf([");
+	strbuf__puts(out, "SELECT indexOf([");
 	list_texts(batch, false);
-	strbuf__printf(out, "], id) FROM weft.captures%s WHERE host IN (",
+	strbuf__printf(out,
+		       "], id) AS place, max(" PUSH_COLUMN " < %" PRIu64
+		       "), max(length(labels) = %zu",
+		       PUSH_WITHOUT_SPANS, batch->label_count);
+	for (size_t i = 0; i < batch->label_count; i++) {
+		strbuf__puts(out, " AND has(labels, ");
+		escape__clickhouse(out, batch->labels[i]);
+		strbuf__putc(out, ')');
+	}
+	strbuf__printf(out, ") FROM weft.captures%s WHERE host IN (",
 		       schema__way_in(batch->database));
 	list_texts(batch, true);
-	strbuf__putc(out, ')');
-	if (batch->has_spans)
-		strbuf__printf(out, " AND " PUSH_COLUMN " < %" PRIu64, PUSH_WITHOUT_SPANS);
-	err = database__run(batch->database, &answer);
-	for (places = slice__of(err ? "" : answer); slice__take_decimal(&places, &place);
-	     slice__take(&places, "\n")) {
-		struct batched_capture *one = place - 1 < batch->count ?
-						      &batch->captures[place - 1] :
-						      NULL;
+	strbuf__puts(out, ") GROUP BY place");
+}
 
-		if (one && one->outcome == PUSH_PENDING)
-			one->outcome = one->was_sent ? PUSH_DONE : PUSH_WAS_THERE;
+/* Mostly this saves work. A capture that is sent again all the same still counts once. */
+static int skip_those_there(struct batch *batch)
+{
+	const char *answer;
+	int err;
+
+	ask_for_earlier(batch);
+	err = database__run(batch->database, &answer);
+	for (struct slice rows = slice__of(err ? "" : answer); !slice__is_empty(rows);) {
+		struct slice row = slice__take_line(&rows);
+		uint64_t place;
+
+		if (slice__take_decimal(&row, &place) && place - 1 < batch->count)
+			take_earlier(batch, &batch->captures[place - 1],
+				     slice__starts_with(row, "\t1"), slice__ends_with(row, "\t1"));
 	}
 	return err;
 }
@@ -135,7 +162,7 @@ static int skip_those_there(struct batch *batch)
 static bool has_twin(const struct batch *batch, const struct batched_capture *one)
 {
 	for (const struct batched_capture *other = batch->captures; other < one; other++) {
-		if (other->outcome != PUSH_UNREADABLE && !strcmp(other->id, one->id))
+		if (other->outcome != PUSH_REFUSED && !strcmp(other->id, one->id))
 			return true;
 	}
 	return false;
@@ -210,7 +237,7 @@ static int send_table(struct batch *batch, const struct fleet_table *table)
 		err = fill(one, &writer);
 		if (err && err != -ENOMEM && !server__failure(server)->has_failed) {
 			log_info("%s is not pushed", one->path);
-			one->outcome = PUSH_UNREADABLE;
+			one->outcome = PUSH_REFUSED;
 			err = 0;
 		}
 	}

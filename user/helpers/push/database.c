@@ -15,7 +15,7 @@
 struct found {
 	uint64_t major_version;
 	bool has_keeper, has_settings;
-	bool is_single, is_sharded;
+	bool is_single, is_sharded, is_of_other_cluster;
 	uint64_t schema_version, retention_days;
 };
 
@@ -66,19 +66,22 @@ static int ask_numbers(struct database *database, uint64_t *numbers, size_t coun
 
 static int look_around(struct database *database, struct found *found)
 {
-	uint64_t numbers[5];
+	uint64_t numbers[6];
 	int err;
 
-	strbuf__puts(
+	strbuf__printf(
 		&database->statement,
 		"SELECT version(), countIf(database = 'system'), countIf(name = 'settings'), "
-		"countIf(name = 'captures' AND engine = 'View'), countIf(name = 'captures_shard') "
+		"countIf(name = 'captures' AND engine = 'View'), countIf(name = 'captures_shard'), "
+		"countIf(name = 'captures_in' AND position(engine_full, '(\\'%s\\',') = 0) "
 		"FROM system.tables WHERE database IN ('system', 'weft') AND "
-		"(database = 'system') = (name = 'zookeeper')");
+		"(database = 'system') = (name = 'zookeeper')",
+		database->cluster ?: "");
 	err = ask_numbers(database, numbers, ARRAY_SIZE(numbers));
 	if (err)
 		return err;
-	*found = (struct found){ numbers[0], numbers[1], numbers[2], numbers[3], numbers[4] };
+	*found = (struct found){ numbers[0], numbers[1], numbers[2],
+				 numbers[3], numbers[4], numbers[5] };
 	if (!found->has_settings)
 		return 0;
 	strbuf__puts(
@@ -102,6 +105,9 @@ static int check_layout(const struct database *database, const struct found *fou
 	if (!database->cluster && found->is_sharded)
 		return log_error(-EEXIST,
 				 "%s has weft's tables for a cluster. Name it with --cluster", url);
+	if (found->is_of_other_cluster)
+		return log_error(-EEXIST, "%s has weft's tables for another cluster than '%s'", url,
+				 database->cluster);
 	return 0;
 }
 

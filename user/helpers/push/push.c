@@ -89,7 +89,7 @@ static int push_files(struct database *database, const struct push_opts *opts)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < opts->path_count; i++) {
-		counts[PUSH_UNREADABLE] += batch__add(&batch, opts->paths[i]) != 0;
+		counts[PUSH_REFUSED] += batch__add(&batch, opts->paths[i]) != 0;
 		if (!batch__is_full(&batch) && i + 1 < opts->path_count)
 			continue;
 		err = with_retries(database, opts, send_batch, &batch);
@@ -98,7 +98,7 @@ static int push_files(struct database *database, const struct push_opts *opts)
 	}
 	log_status_end();
 	sum_up(database->server, counts, opts->path_count);
-	return err ?: counts[PUSH_UNREADABLE] ? -EBADMSG : 0;
+	return err ?: counts[PUSH_REFUSED] ? -EBADMSG : 0;
 }
 
 int push(struct server *server, const struct push_opts *opts)

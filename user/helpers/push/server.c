@@ -21,7 +21,7 @@
 #define DEFLATE_STEP	(64 * KIB)
 #define SEND_AT		MIB /* A smaller body goes in one piece, with its length. */
 #define ANSWER_MAX	(4 * MIB)
-#define FAILURE_COLUMNS 240
+#define FAILURE_COLUMNS 480
 
 struct server {
 	CURLM *multi;

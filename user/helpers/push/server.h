@@ -47,7 +47,7 @@ struct server_failure {
 	bool has_failed;
 	bool may_pass;	   /* so that it is worth another try */
 	unsigned int code; /* ClickHouse's; or 0 */
-	char text[1024];   /* fit for a terminal */
+	char text[2048];   /* fit for a terminal */
 };
 
 /* Of the last request. */

@@ -224,6 +224,25 @@ static int forget_stale_names(struct flight *flight, enum name_kind kind)
 	return 0;
 }
 
+int flight__let_go(struct flight *flight, uint64_t start_ns)
+{
+	int err;
+
+	if (start_ns <= flight__start(flight))
+		return 0;
+	err = window__read(flight->window, flight->start_ns, start_ns, feed_model, flight->model);
+	window__drop(flight->window, start_ns);
+	flight->shortened = false;
+	flight->start_ns = start_ns;
+	if (!err)
+		err = forget_stale_names(flight, NAME_FILE);
+	if (!err)
+		err = forget_stale_names(flight, NAME_CGROUP);
+	if (err)
+		return err;
+	return forget_stale_names(flight, NAME_CODE);
+}
+
 int flight__trim(struct flight *flight, uint64_t end_ns)
 {
 	const uint64_t last_ns = MIN(end_ns, window__watermark(flight->window));
@@ -242,17 +261,9 @@ int flight__trim(struct flight *flight, uint64_t end_ns)
 	if (start_ns <= flight__start(flight))
 		return 0;
 
-	err = window__read(flight->window, flight->start_ns, start_ns, feed_model, flight->model);
-	window__drop(flight->window, start_ns);
+	err = flight__let_go(flight, start_ns);
 	flight->shortened = start_ns > wanted_ns;
-	flight->start_ns = start_ns;
-	if (!err)
-		err = forget_stale_names(flight, NAME_FILE);
-	if (!err)
-		err = forget_stale_names(flight, NAME_CGROUP);
-	if (err)
-		return err;
-	return forget_stale_names(flight, NAME_CODE);
+	return err;
 }
 
 static int note_holding(void *ctx, const struct event *event)

@@ -23,6 +23,9 @@ struct window *flight__window(const struct flight *flight);
 /* Lets go of what a window that ends at end_ns, or else at the watermark, does not need. */
 int flight__trim(struct flight *flight, uint64_t end_ns);
 
+/* Lets go of all before a time that is not past the watermark, so that no later window has it. */
+int flight__let_go(struct flight *flight, uint64_t start_ns);
+
 /*
  * Keeps the names of files, code and cgroups from piling up. When it has many, tell it the numbers
  * that the kernel still knows at some time: it forgets the others once no capture can need them.

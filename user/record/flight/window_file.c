@@ -22,14 +22,15 @@ static int seal_window(void *ctx)
 
 /* Seal needs the files that the loader holds, and may not share them with it. */
 static int seal_meanwhile(const struct window_source *source, const struct new_file *file,
-			  struct capture_totals *totals)
+			  bool is_routine, struct capture_totals *totals)
 {
 	struct sealing sealing = {
 		.opts = { .path = file->path,
 			  .written = file,
 			  .binaries = source->binaries,
 			  .lines = source->opts->stacks.lines,
-			  .libunwind = source->opts->stacks.libunwind },
+			  .libunwind = source->opts->stacks.libunwind,
+			  .is_routine = is_routine },
 		.totals = totals,
 	};
 
@@ -68,7 +69,7 @@ int save_window(const struct window_source *source, uint64_t end_ns,
 	saved->duration_ns = info.end_ns - info.start_ns;
 	saved->shortened = info.flight_shortened;
 	err = source->opts->raw ? count_totals(where->path, &saved->totals) :
-				  seal_meanwhile(source, &file, &saved->totals);
+				  seal_meanwhile(source, &file, where->is_routine, &saved->totals);
 out:
 	new_file__close(&file);
 	return err;

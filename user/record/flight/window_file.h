@@ -18,6 +18,7 @@ struct window_source {
 struct window_file {
 	const char *path;
 	uid_t owner;
+	bool is_routine; /* as in struct seal_opts */
 };
 
 struct saved_window {
