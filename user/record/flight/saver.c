@@ -84,12 +84,14 @@ bool saver__has_saved_all(const struct saver *saver)
 static int save(struct saver *saver, uint64_t end_ns)
 {
 	const struct record_opts *opts = saver->opts;
-	const struct window_file file = { path_of_next(saver, end_ns),
-					  saver->courier.pid ? saver->courier.uid : OWNER_UNCHANGED,
-					  saver->saved &&
-						  flight_opts__is_unattended(&opts->flight) };
+	const bool is_unattended = flight_opts__is_unattended(&opts->flight);
 	const bool was_due = saver->due_ns && saver->due_ns <= end_ns;
-	char *path = (char *)file.path;
+	char *path = path_of_next(saver, end_ns);
+	const struct window_file file = {
+		.path = path,
+		.owner = saver->courier.pid ? saver->courier.uid : OWNER_UNCHANGED,
+		.is_routine = is_unattended && saver->saved,
+	};
 	struct saved_window saved;
 	int err;
 
@@ -104,8 +106,8 @@ static int save(struct saver *saver, uint64_t end_ns)
 	}
 	if (!err)
 		put_on_shelf(saver, basename(path));
-	/* Such captures get added up. */
-	if (!err && flight_opts__is_unattended(&opts->flight))
+	/* Such captures get added up, so no two may hold the same time. */
+	if (!err && is_unattended)
 		err = flight__let_go(session__flight(saver->session), end_ns);
 	if (!err)
 		log_info("saved the last %s to %s (%s, %s)",
