@@ -52,9 +52,12 @@ TEST(an_imports_memory_does_not_grow_with_the_trace)
 TEST(an_import_shows_its_progress_only_on_a_terminal)
 {
 	const char *line = test__format("'%s' import text", test__built("weft"));
+	const char *shown;
 
 	write_trace(300000);
-	EXPECT_CONTAINS(ERASE_LINE "weft: importing: 250,000 events" ERASE_LINE "weft: weft.data: ",
-			RUN_OK("script", "-qec", line, "/dev/null")->out);
+	/* A slow machine shows the seal's progress between the two. */
+	shown = RUN_OK("script", "-qec", line, "/dev/null")->out;
+	EXPECT_CONTAINS(ERASE_LINE "weft: importing: 250,000 events" ERASE_LINE, shown);
+	EXPECT_CONTAINS(ERASE_LINE "weft: weft.data: ", shown);
 	EXPECT_FALSE(strstr(WEFT_OK("import", "text")->err, "importing"));
 }
