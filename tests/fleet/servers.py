@@ -95,6 +95,15 @@ class ClickHouse(Server):
         super().__init__()
         self.native_port = next(ports)
         self.settings = ""
+        self.later_ports = [self.native_port]
+
+    def is_serving(self, probe):
+        """It opens its ports one after the other."""
+        for port in self.later_ports:
+            with socket.socket() as other:
+                if other.connect_ex(("127.0.0.1", port)):
+                    return False
+        return True
 
     def launch(self):
         write(f"{self.directory}/users.xml", USERS)

@@ -180,6 +180,7 @@ def test_tls_is_verified_and_a_password_is_never_shown():
 <certificateFile>{os.getcwd()}/cert.pem</certificateFile>
 <privateKeyFile>{os.getcwd()}/key.pem</privateKeyFile>
 <verificationMode>none</verificationMode></server></openSSL>"""
+    server.later_ports.append(port)
     server.start()
     url, trusting = f"https://127.0.0.1:{port}", ["--ca-file", "cert.pem", "--user", "pusher"]
     wrong = {**os.environ, "CLICKHOUSE_PASSWORD": PASSWORD + "!"}
