@@ -76,6 +76,22 @@ TEST(waits_on_a_socket_have_its_endpoint_beside_their_subject)
 			      "endpoint"));
 }
 
+TEST(one_long_wait_in_the_queue_is_not_typical)
+{
+	struct story *s = scene__new(ARGV("web", "db"), 0);
+	struct link *link = link__open((struct link){ s, 1, WEB, .server = 2, .client = 1 }, 1);
+
+	for (int i = 0; i < 10; i++) {
+		const double ms = 100 + 70 * i, queue_ms = i == 5 ? 60 : 0.25;
+
+		link__ask_and_queue(link, ms, queue_ms);
+		link__answer(link, ms + queue_ms + 1);
+	}
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("; queued for 250us before",
+			SHELL_LINE("weft requests | grep typical")->out);
+}
+
 static json_t *changes_of(const char *endpoint)
 {
 	return rows__with_str(rows__with_str(WEFT_ROWS("diff", "before.data"), "kind", "endpoint"),

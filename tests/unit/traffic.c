@@ -64,11 +64,16 @@ static void transfer(struct link *link, enum socket_role role, uint16_t type, do
 					   .serial = link->serials[role]++ });
 }
 
-void link__ask(struct link *link, double ms)
+void link__ask_and_queue(struct link *link, double ms, double queue_ms)
 {
 	link->asked += BYTES;
 	transfer(link, SOCKET_CLIENT, EV_SEND, ms, link->asked);
-	transfer(link, SOCKET_SERVER, EV_RECEIVE, ms + HOP_MS, link->asked);
+	transfer(link, SOCKET_SERVER, EV_RECEIVE, ms + queue_ms, link->asked);
+}
+
+void link__ask(struct link *link, double ms)
+{
+	link__ask_and_queue(link, ms, HOP_MS);
 }
 
 void link__answer(struct link *link, double ms)

@@ -21,7 +21,9 @@ void link__accept(struct link *link, double ms, struct ev_accept accept);
 void link__hand_over(struct link *link, double ms, task_id_t heir);
 /* The client writes at that time, and the server reads 10 us later. */
 void link__ask(struct link *link, double ms);
-/* The mirror image. */
+/* The same, but the server reads only after that long. */
+void link__ask_and_queue(struct link *link, double ms, double queue_ms);
+/* The mirror image of link__ask(). */
 void link__answer(struct link *link, double ms);
 /* Requests of 0.1 ms, one each millisecond. */
 void link__chat(struct link *link, double from_ms, int count);

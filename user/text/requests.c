@@ -15,7 +15,7 @@ struct page {
 	uint64_t first_id;
 };
 
-static void add_sum(struct page *page, const char *lead, const struct request_sum *sum)
+static void add_mean(struct page *page, const char *lead, struct request_mean mean)
 {
 	static const char *const parts[REQUEST_PARTS] = {
 		[REQUEST_WORK] = "on a CPU",
@@ -26,28 +26,25 @@ static void add_sum(struct page *page, const char *lead, const struct request_su
 	uint64_t total_ns = 0;
 	const char *joint = "";
 
-	if (!sum->count)
-		return;
 	for (enum request_part part = 0; part < REQUEST_PARTS; part++)
-		total_ns += sum->parts[part];
+		total_ns += mean.parts[part];
 	strbuf__printf(&page->out, "  %-*s", MARGIN - 2, lead);
 	for (enum request_part part = 0; part < REQUEST_PARTS; part++) {
-		if (sum->parts[part] * 50 < total_ns)
+		if (mean.parts[part] * 50 < total_ns)
 			continue;
 		strbuf__printf(&page->text, "%s%s %s", joint,
-			       format_duration(sum->parts[part] / sum->count).text, parts[part]);
+			       format_duration(mean.parts[part]).text, parts[part]);
 		joint = ", ";
 	}
-	if (sum->queue_ns * 50 >= total_ns)
+	if (mean.queue_ns && mean.queue_ns * 50 >= total_ns)
 		strbuf__printf(&page->text, "; queued for %s before",
-			       format_duration(sum->queue_ns / sum->count).text);
+			       format_duration(mean.queue_ns).text);
 	wrap_paragraph(&page->out, &page->text, MARGIN);
 }
 
 static void add_endpoint(struct page *page, struct endpoint *endpoint)
 {
 	const struct request *slowest = &endpoint->slowest;
-	struct request_sum sum;
 
 	strbuf__printf(&page->text, "%s %s %s: %s", task_label__shown(&slowest->thread),
 		       slowest->role == SOCKET_SERVER ? "serves" : "calls",
@@ -68,12 +65,10 @@ static void add_endpoint(struct page *page, struct endpoint *endpoint)
 		strbuf__printf(&page->text, "; %s",
 			       format_counted(endpoint->retransmits, "retransmit").text);
 	wrap_paragraph(&page->out, &page->text, 0);
-	if (slowest->role != SOCKET_SERVER)
+	if (slowest->role != SOCKET_SERVER || !endpoint->times.count)
 		return;
-	sum = endpoint__typical(endpoint);
-	add_sum(page, "typical", &sum);
-	sum = endpoint__slow(endpoint);
-	add_sum(page, "slow", &sum);
+	add_mean(page, "typical", endpoint__typical(endpoint));
+	add_mean(page, "slow", endpoint__slow(endpoint));
 }
 
 static int add_request(void *ctx, const void *record)

@@ -4,6 +4,12 @@
 #include <errno.h>
 #include <string.h>
 
+struct request_sum {
+	uint64_t count;
+	uint64_t parts[REQUEST_PARTS];
+	uint64_t queues, queue_ns; /* the known ones */
+};
+
 static uint64_t class_of(uint64_t ns)
 {
 	const int power = ns < 4 ? 2 : 63 - __builtin_clzll(ns);
@@ -14,6 +20,7 @@ static uint64_t class_of(uint64_t ns)
 static void add_to_sum(struct request_sum *sum, const struct request_sum *more)
 {
 	sum->count += more->count;
+	sum->queues += more->queues;
 	sum->queue_ns += more->queue_ns;
 	for (enum request_part part = 0; part < REQUEST_PARTS; part++)
 		sum->parts[part] += more->parts[part];
@@ -42,7 +49,7 @@ static struct endpoint *endpoint_of(struct endpoints *endpoints, const struct re
 int endpoints__add(struct endpoints *endpoints, const struct request *request)
 {
 	struct endpoint *endpoint = endpoint_of(endpoints, request);
-	struct request_sum one = { 1, request->queue_ns }, *sum;
+	struct request_sum one = { .count = 1 }, *sum;
 	const uint64_t ns = request__ns(request);
 
 	if (!endpoint)
@@ -58,6 +65,12 @@ int endpoints__add(struct endpoints *endpoints, const struct request *request)
 	if (!sum)
 		return -ENOMEM;
 	memcpy(one.parts, request->parts, sizeof(one.parts));
+	if (request->queue_known) {
+		one.queues = 1;
+		one.queue_ns = request->queue_ns;
+		if (histogram__add(&endpoint->queues, request->queue_ns))
+			return -ENOMEM;
+	}
 	add_to_sum(sum, &one);
 	endpoint->total_ns += ns;
 	return histogram__add(&endpoint->times, ns);
@@ -81,35 +94,43 @@ void endpoints__clear(struct endpoints *endpoints)
 {
 	vec__for_each(&endpoints->list, endpoint) {
 		histogram__clear(&endpoint->times);
+		histogram__clear(&endpoint->queues);
 		hashmap__clear(&endpoint->by_time, free);
 	}
 	vec__free(&endpoints->list);
 	interner__clear(&endpoints->places);
 }
 
-static struct request_sum sum_between(const struct endpoint *endpoint, uint64_t least,
-				      uint64_t most)
+static struct request_mean mean_between(const struct endpoint *endpoint, uint64_t least,
+					uint64_t most)
 {
 	struct request_sum sum = { 0 };
+	struct request_mean mean;
 
 	hashmap__for_each(&endpoint->by_time, entry) {
 		if (entry->key >= least && entry->key <= most)
 			add_to_sum(&sum, entry->value);
 	}
-	return sum;
+	for (enum request_part part = 0; part < REQUEST_PARTS; part++)
+		mean.parts[part] = sum.parts[part] / MAX(sum.count, 1U);
+	mean.queue_ns = sum.queue_ns / MAX(sum.queues, 1U);
+	return mean;
 }
 
-struct request_sum endpoint__typical(struct endpoint *endpoint)
+/* A request's time leaves out its queue, so one of a usual length may have lain there for long. */
+struct request_mean endpoint__typical(struct endpoint *endpoint)
 {
 	const uint64_t median = class_of(histogram__percentile(&endpoint->times, 50));
+	struct request_mean mean = mean_between(endpoint, median - 1, median + 1);
 
-	return sum_between(endpoint, median - 1, median + 1);
+	mean.queue_ns = histogram__percentile(&endpoint->queues, 50);
+	return mean;
 }
 
-struct request_sum endpoint__slow(struct endpoint *endpoint)
+struct request_mean endpoint__slow(struct endpoint *endpoint)
 {
-	return sum_between(endpoint, class_of(histogram__percentile(&endpoint->times, 99)),
-			   UINT64_MAX);
+	return mean_between(endpoint, class_of(histogram__percentile(&endpoint->times, 99)),
+			    UINT64_MAX);
 }
 
 static const struct column columns[] = {
