@@ -94,6 +94,16 @@ TEST_HOST(on_save_gets_each_file_as_one_argument_without_root)
 			RECORD("--user=root", "--on-save", "true", "true")->err);
 }
 
+TEST_HOST(a_directory_that_the_user_of_on_save_cannot_enter_is_told_at_the_start)
+{
+	let_others_in();
+	EXPECT_FALSE(strstr(RECORD("--on-save", "true", "true")->err, "cannot reach"));
+	ASSERT_EQ(0, chmod(test__dir(), 0700));
+	EXPECT_CONTAINS(test__format("runs as nobody, who cannot reach the captures in %s:",
+				     test__dir()),
+			command__require_success(RECORD("--on-save", "true", "true"))->err);
+}
+
 TEST_HOST(a_command_that_hangs_or_kills_its_group_holds_up_no_capture)
 {
 	const struct command *run;

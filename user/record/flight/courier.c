@@ -31,6 +31,11 @@ struct round {
 		last_failed; /* a round begins after it, so that no file holds up the rest */
 };
 
+static int become_user(const struct account *account)
+{
+	return account ? account__assume(account) : drop_capabilities();
+}
+
 static _Noreturn void become_command(const struct round *round, const char *path)
 {
 	const int nothing = open("/dev/null", O_RDONLY);
@@ -46,7 +51,7 @@ static _Noreturn void become_command(const struct round *round, const char *path
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	closefrom(STDERR_FILENO + 1);
 	if (asprintf(&script, "%s \"$1\"", round->shelf->opts->on_save) >= 0 &&
-	    !(round->account ? account__assume(round->account) : drop_capabilities()))
+	    !become_user(round->account))
 		execl("/bin/sh", "sh", "-c", script, "on-save", path, NULL);
 	log_error(-errno, "cannot run --on-save: %m");
 	_exit(EXIT_CANNOT_RUN);
@@ -160,6 +165,22 @@ static int find_account(const char *user, struct account **account)
 	return err;
 }
 
+/* Only a warning, since a command need not open the file. */
+static void warn_if_shut_out(const struct shelf *shelf, const struct account *account)
+{
+	const pid_t pid = fork();
+
+	if (!pid) {
+		if (!become_user(account) && access(shelf->directory_path, X_OK))
+			log_warning(
+				"--on-save runs as %s, who cannot reach the captures in %s: %m. Give -o another directory",
+				getenv("USER") ?: "this user", shelf->directory_path);
+		_exit(EXIT_SUCCESS);
+	}
+	if (pid > 0)
+		waitpid(pid, NULL, 0);
+}
+
 static int fork_server(struct courier *courier, struct round round)
 {
 	int sockets[2];
@@ -186,9 +207,12 @@ static int fork_server(struct courier *courier, struct round round)
 int courier__start(struct courier *courier, const struct shelf *shelf, const char *user)
 {
 	struct account *account = NULL;
-	const int err = find_account(user, &account) ?:
-				fork_server(courier, (struct round){ shelf, account });
+	int err = find_account(user, &account);
 
+	if (err)
+		return err;
+	warn_if_shut_out(shelf, account);
+	err = fork_server(courier, (struct round){ shelf, account });
 	account__delete(account);
 	return err;
 }
