@@ -104,3 +104,10 @@ void command__await_message(const struct command *command, const char *text)
 {
 	await_text(command, command->err_fd, text);
 }
+
+const char *fixture__unpack(const char *directory, const char *name)
+{
+	RUN_OK("sh", "-c", "xz -dc \"$0\" >\"$1\"",
+	       test__format(TEST_SOURCE_DIR "/fixtures/%s/%s.xz", directory, name), name);
+	return name;
+}

@@ -38,4 +38,7 @@ char *command__await_output(const struct command *command, const char *text);
 /* The same for its stderr. */
 void command__await_message(const struct command *command, const char *text);
 
+/* Unpacks tests/fixtures/DIRECTORY/NAME.xz into the test's directory, and returns the name. */
+const char *fixture__unpack(const char *directory, const char *name);
+
 #endif

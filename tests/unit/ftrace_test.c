@@ -238,9 +238,7 @@ static void pardon_libtracecmd(void)
 static const char *unpack(const char *name)
 {
 	pardon_libtracecmd();
-	RUN_OK("sh", "-c", "xz -dc $0 >$1",
-	       test__format(TEST_SOURCE_DIR "/fixtures/ftrace/%s.xz", name), name);
-	return name;
+	return fixture__unpack("ftrace", name);
 }
 
 /* The kernel's own text has whole microseconds, so times are left out. */

@@ -139,6 +139,17 @@ TEST(perfs_own_lines_give_processes_programs_and_losses)
 	EXPECT_EQ(500 * US, row__int(rows__only(WEFT_ROWS("info")), "duration_ns"));
 }
 
+TEST(a_wait_whose_waker_is_missing_is_still_told_as_a_wait)
+{
+	command__require_success(
+		import("b 9 [000] 1.000000" SWITCH("b", 9, "R", "a", 8) "a 8 [000] 1.001000" SWITCH(
+			"a", 8, "S", "b",
+			9) "b 9 [000] 1.100000: sched:sched_wakeup: comm=a pid=8 prio=120 target_cpu=000\n"
+			   "b 9 [000] 1.101000" SWITCH("b", 9, "R", "a", 8)));
+	EXPECT_CONTAINS("a (tid 8) waited, and what woke it was not seen",
+			WEFT_OK("why", "--tid", "8")->out);
+}
+
 TEST(in_a_pid_namespace_only_the_kernels_ids_count)
 {
 	const struct command *run = command__require_success(import("a 2 [000] 1.000000" SWITCH(
@@ -149,23 +160,18 @@ TEST(in_a_pid_namespace_only_the_kernels_ids_count)
 	EXPECT_EQ(708 + 709, rows__sum(WEFT_ROWS("report", "--by", "thread"), "tid"));
 }
 
-static const char *unpack(const char *name)
-{
-	RUN_OK("sh", "-c", "xz -dc $0 >$1",
-	       test__format(TEST_SOURCE_DIR "/fixtures/perf/%s.xz", name), name);
-	return name;
-}
-
 static void import_fixtures(void)
 {
-	WEFT_OK("import", unpack("perf.data"), "--kallsyms", unpack("kallsyms"), "-o", "of-data");
-	WEFT_OK("import", unpack("script.txt"), "-o", "of-text");
+	WEFT_OK("import", fixture__unpack("perf", "perf.data"), "--kallsyms",
+		fixture__unpack("perf", "kallsyms"), "-o", "of-data");
+	WEFT_OK("import", fixture__unpack("perf", "script.txt"), "-o", "of-text");
 }
 
 /* Of the tasks that began and ended in it, since perf counts no time before a CPU's first switch. */
 TEST(cpu_times_and_switches_are_those_of_perf_sched_timehist)
 {
-	char *lines = strstr(test__read_file(unpack("timehist.txt"), NULL), "Terminated tasks:");
+	char *lines = strstr(test__read_file(fixture__unpack("perf", "timehist.txt"), NULL),
+			     "Terminated tasks:");
 	size_t tasks = 0;
 
 	import_fixtures();

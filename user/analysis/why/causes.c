@@ -94,6 +94,7 @@ static void make_key(const struct gatherer *gatherer, const struct path_step *at
 	copy_operation(&key->operation, step->syscall, &step->subject);
 	key->user_path = step->stack ? user_path_of(gatherer->stacks, step->stack) : 0;
 	key->device = step->device;
+	key->waits = step->cause == CAUSE_UNKNOWN;
 	if (step->cause == CAUSE_INTERRUPT) {
 		key->context = step->context;
 		key->number = step->number;

@@ -28,6 +28,7 @@ struct cause_key {
 	uint8_t context;
 	uint8_t kind; /* enum cause_kind */
 	bool runs;    /* on a CPU */
+	bool waits;   /* only of an unknown cause: the wait was seen, and not what ended it */
 	bool own;     /* the subject is never pooled with its namesakes */
 };
 
