@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Some editors put this at the start of a file. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct slice {
 	const char *start;
 	const char *end;

@@ -243,8 +243,9 @@ static int run(void *ctx, struct reading *reading)
 	const struct export_args *args = ctx;
 	struct export_job job = { &reading->replay, args->view, args->output };
 
-	if (job.view == VIEW_WALL && args->format->flags & TAKES_VIEW &&
-	    job.replay->info->timed_by_samples)
+	if (args->format->flags & TAKES_VIEW &&
+	    profile_kind__at_hand(export_view__profile(job.view), job.replay->info) ==
+		    PROFILE_ON_CPU)
 		job.view = VIEW_ON_CPU;
 	return cmd_export__write(args->format->name, &job);
 }

@@ -38,6 +38,11 @@ enum import_format import_format__named(const char *name)
 	return format;
 }
 
+bool import_format__is_perfs(enum import_format format)
+{
+	return format == IMPORT_PERF_DATA || format == IMPORT_PERF_SCRIPT;
+}
+
 import_reader_t *import_format__reader(enum import_format format)
 {
 	return formats[format].read;

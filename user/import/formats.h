@@ -17,6 +17,8 @@ const char *import_format__name(enum import_format format);
 /* IMPORT_FORMATS for a name that none has. */
 enum import_format import_format__named(const char *name);
 
+bool import_format__is_perfs(enum import_format format);
+
 /* NULL for a format that is not text, which the helper program reads. */
 import_reader_t *import_format__reader(enum import_format format);
 

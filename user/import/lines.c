@@ -9,8 +9,6 @@
 #include "base/log.h"
 #include "base/util.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct lines {
 	gzFile file;
 	const char *name;

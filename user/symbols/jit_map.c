@@ -6,14 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/slice.h"
 #include "base/util.h"
 #include "symbols/files.h"
 #include "symbols/jits.h"
 #include "symbols/ranges.h"
 
-#define BLANKS		" \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define JIT_MAP_MAX	GIB
+#define BLANKS	    " \t"
+#define JIT_MAP_MAX GIB
 
 /* A file's time is that of the last tick, so it lags the clock. */
 #define MTIME_SLACK_NS (20 * NSEC_PER_MSEC)
@@ -121,8 +121,7 @@ static int add_lines(struct jit_map *map, size_t size)
 	char *line = map->text, *end;
 	int err = 0;
 
-	if (size >= strlen(BYTE_ORDER_MARK) &&
-	    !memcmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+	if (slice__starts_with((struct slice){ line, line + size }, BYTE_ORDER_MARK))
 		line += strlen(BYTE_ORDER_MARK);
 	for (; !err && line < map->text + size; line = end + 1) {
 		end = rawmemchr(line, '\n');

@@ -140,15 +140,15 @@ void explanation__advise(const struct explanation *explanation, struct strbuf *t
 	const uint64_t outside_ns = time_outside(explanation);
 	const uint64_t unknown_ns = explanation->by_kind[CAUSE_UNKNOWN];
 
-	if (unknown_ns && (explanation->path.met_loss || unknown_ns >= explanation->total_ns / 100))
-		strbuf__printf(text, "%s of the path is unknown%s%s. ",
-			       format_share(unknown_ns, explanation->total_ns).text,
-			       explanation->path.met_loss ?
-				       ": it meets lost events. Record with a larger " :
-				       "",
-			       !explanation->path.met_loss ? "" :
-			       info->imported		   ? "buffer" :
-							     "--buffer");
+	if (unknown_ns && explanation->path.met_loss)
+		strbuf__printf(
+			text,
+			"%s of the path is unknown: it meets lost events. Record with a larger %s. ",
+			format_share(unknown_ns, explanation->total_ns).text,
+			info->imported ? "buffer" : "--buffer");
+	else if (unknown_ns && unknown_ns >= explanation->total_ns / 100)
+		strbuf__printf(text, "%s of the path is unknown. ",
+			       format_share(unknown_ns, explanation->total_ns).text);
 	if (!info->whole_machine && outside_ns >= explanation->total_ns / 20 + 1)
 		strbuf__printf(
 			text,

@@ -133,8 +133,7 @@ static int end_run(struct collector *collector, struct run *run)
 {
 	struct tree *tree = &run->tree, *all = &collector->all;
 
-	tree__for_each(tree, place)
-	{
+	tree__for_each(tree, place) {
 		struct node *node = tree__at(tree, place);
 
 		if (tree__child(all, tree__at(tree, node->parent)->twin ?: all->root,
@@ -303,8 +302,7 @@ static int list_paths(struct collector *collector)
 	struct stack_table *table = collector->replay->stacks;
 	struct tree *tree = &collector->all;
 
-	tree__for_each(tree, place)
-	{
+	tree__for_each(tree, place) {
 		struct node *node = tree__at(tree, place);
 		struct short_text spare;
 		const struct frame frame = { function_label(collector->replay->names,

@@ -218,8 +218,7 @@ static bool may_ask(const struct habits *habits)
 /* Whether a read is a request is known only at the end, so it settles nothing. */
 static void note_input(struct habits *habits, enum syscall_role role, bool is_end)
 {
-	for_each_haunt_in(habits, habits->unsettled, haunt)
-	{
+	for_each_haunt_in(habits, habits->unsettled, haunt) {
 		haunt->then_received += role == ROLE_RECEIVE;
 		haunt->then_read += role == ROLE_READ;
 	}
@@ -232,7 +231,8 @@ static void note_input(struct habits *habits, enum syscall_role role, bool is_en
 
 static void note_output(struct habits *habits)
 {
-	for_each_haunt_in(habits, habits->owing, haunt) haunt->then_answered++;
+	for_each_haunt_in(habits, habits->owing, haunt)
+		haunt->then_answered++;
 	habits->unsettled = habits->owing = 0;
 	habits->unanswered &= calls_within_request(habits);
 	habits->owes &= habits->side == SIDE_CLIENT;

@@ -66,10 +66,11 @@ static int take_cpu(struct trace *trace, struct happening *now, struct thread *n
 /* Whether the trace will have the switch that takes it off the CPU again. */
 static bool is_followed(const struct trace *trace, uint32_t tid)
 {
-	const struct thread *thread = hashmap__find(&trace->threads, tid);
+	const struct thread *thread;
 
 	if (!trace->has_targets)
 		return tid != TRACE_ID_UNKNOWN;
+	thread = hashmap__find(&trace->threads, tid);
 	return tid && thread && thread->is_target && !thread->is_exiting;
 }
 

@@ -173,6 +173,7 @@ static int read_input(struct conversion *conversion, const char *name)
 {
 	struct import_job *job = &conversion->job;
 	const struct trace_totals *totals = trace__totals(job->trace);
+	const bool is_perfs = import_format__is_perfs(conversion->args.format);
 	int err;
 
 	if (conversion->args.machine)
@@ -181,13 +182,11 @@ static int read_input(struct conversion *conversion, const char *name)
 	log_status_end();
 	if (err || (totals->branches && !totals->events))
 		return err;
-	if (!totals->events ||
-	    (conversion->args.format >= IMPORT_PERF_DATA && !has_any_kind(totals)))
+	if (!totals->events || (is_perfs && !has_any_kind(totals)))
 		return log_error(
 			-ENODATA, "%s holds no event that weft has a use for. %s", name,
-			conversion->args.format >= IMPORT_PERF_DATA ?
-				"Sample cycles or cpu-clock, or record sched:sched_switch" :
-				"Enable sched_switch and sched_waking, at least");
+			is_perfs ? "Sample cycles or cpu-clock, or record sched:sched_switch" :
+				   "Enable sched_switch and sched_waking, at least");
 	trace__info(job->trace)->imported = import_format__name(conversion->args.format);
 	return 0;
 }

@@ -95,8 +95,7 @@ static void list_texts(struct batch *batch, bool of_hosts)
 {
 	struct strbuf *out = &batch->database->statement;
 
-	for_each_capture(batch, one)
-	{
+	for_each_capture(batch, one) {
 		strbuf__puts(out, one == batch->captures ? "" : ", ");
 		escape__clickhouse(out, of_hosts ? one->head.host : one->id);
 	}
@@ -229,8 +228,7 @@ static int send_table(struct batch *batch, const struct fleet_table *table)
 
 	snprintf(into, sizeof(into), "%s%s", table->name, schema__way_in(batch->database));
 	err = row_writer__init(&writer, server, table, into);
-	for_each_capture(batch, one)
-	{
+	for_each_capture(batch, one) {
 		if (err || one->outcome != PUSH_PENDING)
 			continue;
 		one->was_sent |= table == &fleet_tables[FLEET_CAPTURES];
@@ -253,8 +251,7 @@ int batch__send(struct batch *batch)
 {
 	int err = batch->count ? skip_those_there(batch) : 0;
 
-	for_each_capture(batch, one)
-	{
+	for_each_capture(batch, one) {
 		if (!err && one->outcome == PUSH_PENDING)
 			err = begin_attempt(batch, one);
 	}
@@ -262,8 +259,7 @@ int batch__send(struct batch *batch)
 		if (id != FLEET_THREAD_STATES || batch->has_spans)
 			err = send_table(batch, &fleet_tables[id]);
 	}
-	for_each_capture(batch, one)
-	{
+	for_each_capture(batch, one) {
 		if (!err && one->outcome == PUSH_PENDING)
 			one->outcome = PUSH_DONE;
 	}
@@ -272,8 +268,7 @@ int batch__send(struct batch *batch)
 
 void batch__close(struct batch *batch, uint64_t counts[static PUSH_OUTCOMES])
 {
-	for_each_capture(batch, one)
-	{
+	for_each_capture(batch, one) {
 		counts[one->outcome]++;
 		close_capture(one);
 	}

@@ -72,7 +72,7 @@ static int read_password(struct arguments *args, const char *path)
 		return log_error(-EINVAL,
 				 "--password-file: the first line of %s is longer than %d bytes",
 				 path, PASSWORD_MAX);
-	slice__take(&line, "\xef\xbb\xbf");
+	slice__take(&line, BYTE_ORDER_MARK);
 	args->server.password = line.start;
 	return 0;
 }

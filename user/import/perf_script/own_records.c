@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+/* An unknown one is -1, which older versions of perf print without its sign. */
 static bool take_id(struct slice *text, uint32_t *id)
 {
 	uint64_t number = TRACE_ID_UNKNOWN;
@@ -67,12 +68,12 @@ static int add_switch(struct perf_session *session, const struct trace_stamp *at
 	return perf_session__switch(session, at, &change);
 }
 
-/* " lost COUNT" */
+/* "lost COUNT" */
 static int add_loss(struct perf_session *session, const struct trace_stamp *at, struct slice text)
 {
 	uint64_t count;
 
-	if (!slice__take(&text, " lost ") || !slice__take_decimal(&text, &count))
+	if (!slice__take(&text, "lost ") || !slice__take_decimal(&text, &count))
 		return -EILSEQ;
 	return trace__loss(session->job->trace, at->thread.cpu, 0, at->time_ns, count & UINT32_MAX);
 }
@@ -87,7 +88,7 @@ int own_record__add(struct perf_session *session, struct trace_stamp at, struct 
 		return add_fork_or_exit(session, at, text, false);
 	if (slice__take(&text, "SWITCH"))
 		return add_switch(session, &at, text);
-	if (slice__starts_with(text, "LOST ") && slice__take(&text, "LOST"))
+	if (slice__take(&text, "LOST "))
 		return add_loss(session, &at, text);
 	session->job->totals.other_events++;
 	return 0;
