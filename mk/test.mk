@@ -15,11 +15,11 @@ KERNEL_SUITES := live+core-6.1,fleet
 # Two queues of about equal length. The newest kernel's verifier is slow under emulation.
 FIRST_QUEUE := live,fleet,fleet-current,core-rt,core-6.12,clang-6.1,clang-6.12,core-arm64-16k
 SECOND_QUEUE := core-6.1,core-newest,clang-newest,clang-rt,absent-cpus,both-ways
-# BRIEF=1 leaves out what takes most of an hour: all of arm64 but a part, and Debian 13.
+# BRIEF=1 leaves out what takes most of an hour: all of arm64 but a part, Debian 13, and systemd.
 ifdef BRIEF
 ALL_KERNEL_SUITES := $(FIRST_QUEUE)+$(SECOND_QUEUE),core-arm64-6.1
 else
-ALL_KERNEL_SUITES := $(FIRST_QUEUE)+$(SECOND_QUEUE),debian-13 \
+ALL_KERNEL_SUITES := $(FIRST_QUEUE),service+$(SECOND_QUEUE),debian-13 \
 	vm-arm64-6.1,host-trixie,core-arm64-64k+host-bookworm
 endif
 
@@ -31,8 +31,8 @@ WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/workloads/*.c)) \
 	$(addprefix $(OUT)/tests/workloads/,call_chains_static calls_cxx calls_go escapes poller_static \
 		service_static)
 
-.PHONY: test test-all test-unit test-replay test-live test-sanitize test-fuzz test-fleet test-vm test-programs \
-	sanitized-programs threaded-program clang-program fetch-runtimes fetch-viewers fuzz \
+.PHONY: test test-all test-unit test-replay test-live test-sanitize test-fuzz test-fleet test-service test-vm \
+	test-programs sanitized-programs threaded-program clang-program fetch-runtimes fetch-viewers fuzz \
 	workloads demo trials bench soak
 
 $(OUT)/obj/tests/%.o: USER_FLAGS += $(TEST_FLAGS)
@@ -134,6 +134,9 @@ test-fuzz: sanitized-programs
 
 test-fleet: $(WEFT) $(HELPERS) $(WORKLOADS)
 	$(Q)$(RUN_TESTS) fleet fleet-current
+
+test-service: all
+	$(Q)$(RUN_TESTS) service
 
 fuzz: sanitized-programs
 	$(Q)T='$(T)' tests/fuzz/run $(FUZZ_SECONDS)

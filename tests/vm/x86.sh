@@ -4,6 +4,12 @@
 qemu=qemu-system-x86_64 built=build static=build/static
 machine="-cpu qemu64 -serial file:$work/console -serial stdio"
 arguments="console=ttyS0 tsc=reliable output=ttyS1"
+if [ -n "$system" ]; then
+	modules="$modules crc32c_generic ext4 virtio_blk virtio_pci"
+	machine="$machine -drive id=system,file=$system,format=raw,if=none,snapshot=on
+		-device virtio-blk-pci,drive=system,addr=5"
+	arguments="$arguments system=/dev/vda systemd.mask=getty.target"
+fi
 
 note_libraries() {
 	ldd "$1" 2>/dev/null | grep -o '/[^ ]*' >>"$work/libraries" || true
