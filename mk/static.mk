@@ -22,7 +22,7 @@ $(STATIC_OBJECTS) $(STATIC_OBJECTS:$(OUT)/obj/%.o=$(OUT)/tidy/%.c.ok): private U
 	-DXTERM_TERMINFO='"$(lastword $(shell infocmp -0 -Q2 -q xterm))"'
 
 # It has a hashmap of its own, whose names only a shared library hides.
-$(STATIC)/libbpf.a: $(shell $(CC) -print-file-name=libbpf.a)
+$(STATIC)/libbpf.a: $(shell $(CC) -print-file-name=libbpf.a 2>/dev/null)
 	$(call say,GEN)
 	$(Q)$(BINUTILS)objcopy $$($(BINUTILS)nm $< 2>/dev/null | \
 		awk '/ T hashmap_/ { print "--redefine-sym", $$3 "=bpf_" $$3 }') $< $@

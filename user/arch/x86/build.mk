@@ -11,7 +11,7 @@ ARCH_LIBS += -lZydis
 ARCH_ARCHIVES += libZydis.a
 ZYDIS_PARTS := Decoder DecoderData Register SharedData Utils
 
-%/libZydis.a: $(shell $(CC) -print-file-name=libZydis.so)
+%/libZydis.a: $(shell $(CC) -print-file-name=libZydis.so 2>/dev/null)
 	$(call say,FETCH,Zydis)
 	$(Q)scripts/fetch-source libzydis-dev $(@D)/zydis
 	$(Q)cd $(@D)/zydis && $(CC) -O2 -DNDEBUG -DZYDIS_STATIC_BUILD -Iinclude -Isrc \
