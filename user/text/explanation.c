@@ -107,6 +107,8 @@ static int show_evidence(struct page *page, const struct cause *cause)
 	if (cause->own.path)
 		err = show_stack(page, "at", &cause->own,
 				 cause->key.runs ? "its samples" : "its time");
+	else if (cause->waking.path)
+		err = show_stack(page, "later woke its waiter at", &cause->waking, "its time");
 	if (cause->places > 1) {
 		strbuf__printf(&page->out, "%*s", CAUSE_MARGIN + 2, "");
 		strbuf__puts(&page->text,

@@ -177,6 +177,8 @@ static int add_waiter(struct gatherer *gatherer, struct cause *cause, const stru
 		err = tally__add(&cause->waiters, at->waiter->key, ns);
 	if (!err && at->link.stack)
 		err = tally__add(&cause->waiter_stacks, at->link.stack, ns);
+	if (!err && at->link.waker_stack && step__waits(&at->step) && !at->step.stack)
+		err = tally__add(&cause->waking_stacks, at->link.waker_stack, ns);
 	return err;
 }
 
@@ -256,7 +258,8 @@ static int on_step(void *ctx, const struct path_step *at)
 	{                                                                              \
 		&(cause)->tasks, &(cause)->others, &(cause)->links, &(cause)->waiters, \
 			&(cause)->syscalls, &(cause)->stacks, &(cause)->waiter_stacks, \
-			&(cause)->vias, &(cause)->requests, &(cause)->other_requests   \
+			&(cause)->waking_stacks, &(cause)->vias, &(cause)->requests,   \
+			&(cause)->other_requests                                       \
 	}
 
 static void cause__delete(struct cause *cause)

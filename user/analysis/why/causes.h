@@ -56,12 +56,13 @@ struct cause {
 	struct tally syscalls;		     /* of work in the kernel */
 	struct tally stacks;		     /* on a CPU, each sample counts as one */
 	struct tally waiter_stacks;
+	struct tally waking_stacks; /* where it woke its waiter, after waits without a stack */
 	struct tally requests, other_requests; /* by their ids */
 	uint64_t samples;
 	uint64_t adopted_ns; /* of waits without a stack, which it was the only place for */
 	unsigned int places; /* of one without a stack: the causes that differ only in having one */
 
-	struct evidence own, waiter;
+	struct evidence own, waiter, waking;
 	struct hot_function hot[HOT_FUNCTIONS];
 };
 
@@ -113,7 +114,7 @@ int tally__add(struct tally *tally, uint64_t key, uint64_t ns);
 /* How most of a cause's time was inferred, or INFERRED_NOT. */
 enum inference cause__inference(const struct cause *cause);
 
-/* Finds its own stack, its waiter's and its hot functions. */
+/* Finds its stacks, its waiter's and its hot functions. */
 int cause__find_evidence(struct cause *cause, const struct stack_table *table);
 
 /* Both are null for a task that is NULL. */

@@ -96,6 +96,8 @@ int cause__find_evidence(struct cause *cause, const struct stack_table *table)
 		cause->own.share *= 1 - (double)cause->adopted_ns / (double)cause->total_ns;
 	if (!err)
 		err = choose_path(&cause->waiter, &cause->waiter_stacks, cause->total_ns, table);
+	if (!err && !cause->own.path)
+		err = choose_path(&cause->waking, &cause->waking_stacks, cause->total_ns, table);
 	if (!err && cause->key.runs)
 		err = find_hot_functions(cause, table);
 	return err;

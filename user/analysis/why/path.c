@@ -211,8 +211,16 @@ static bool follow_waker(struct walk *walk, const struct step *wait)
 		return false;
 	if (!inferred && at->link.waiter)
 		inferred = at->link.inferred;
-	onward = (struct link){ at->task,    step__operation(wait), inferred,	start_of(wait),
-				at->time_ns, wait->restraint,	    wait->stack };
+	onward = (struct link){
+		.waiter = at->task,
+		.operation = step__operation(wait),
+		.inferred = inferred,
+		.since = start_of(wait),
+		.until_ns = at->time_ns,
+		.lock = wait->restraint,
+		.stack = wait->stack,
+		.waker_stack = wait->waker_stack,
+	};
 	if (comes_back(walk, wait, waker))
 		at->waiters[at->depth++] = (struct waiter){ at->task, at->link, start_of(wait),
 							    wait->other, onward };
@@ -303,6 +311,7 @@ static void join_pieces(const struct walk *walk, struct step *step)
 	} else if (join->kind != INFERRED_FROM_RETRIES) {
 		step->cause = CAUSE_TASK;
 		step->other = join->ender;
+		step->waker_stack = 0;
 		step->syscall = join->syscall;
 	}
 	step->start_ns = join->start_ns;

@@ -43,6 +43,7 @@ struct link {
 	uint64_t until_ns;
 	struct restraint lock; /* if the wait was for one of the kernel's */
 	uint32_t stack;	       /* the waiter's, or 0 */
+	uint32_t waker_stack;  /* at its end; or 0 */
 };
 
 struct path_step {

@@ -24,6 +24,7 @@ struct step {
 	struct restraint restraint; /* only on a path */
 	uint32_t stack;		    /* of a wait, or a sample taken in the same span; or 0 */
 	task_id_t other;
+	uint32_t waker_stack; /* that of the other, as it ended the wait; or 0 */
 	uint32_t device;
 	uint16_t syscall; /* or SYSCALL_NONE */
 	uint16_t number;  /* of the interrupt that ended a wait; or of the CPU, if queued */

@@ -70,6 +70,7 @@ static void name_cause(const struct timeline *timeline, const struct span *span,
 	if (!waker)
 		return;
 	step->other = waker->task;
+	step->waker_stack = step->cause == CAUSE_TASK ? waker->stack : 0;
 	step->context = waker->context;
 	step->number = (uint16_t)waker->number;
 	if (step->cause == CAUSE_NETWORK && waker->sender) {
