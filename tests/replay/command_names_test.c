@@ -7,11 +7,13 @@
 
 static void add_story(struct command_names *names, struct story *story)
 {
+	struct watcher watcher;
 	struct replay replay;
 
 	story__write(story, "weft.data");
 	ask(&replay, "weft.data");
-	ASSERT_EQ(0, command_names__add_capture(names, &replay));
+	watcher = command_names__watcher(names, &replay);
+	ASSERT_EQ(0, replay__run_part(&replay, replay.from_ns, 0, watcher.observer, watcher.ctx));
 	stop_asking(&replay);
 }
 

@@ -174,14 +174,6 @@ struct watcher command_names__watcher(struct command_names *names, const struct 
 	return (struct watcher){ &observer, names };
 }
 
-int command_names__add_capture(struct command_names *names, struct replay *replay)
-{
-	const struct watcher watcher = command_names__watcher(names, replay);
-
-	return replay__run_part(replay, replay->from_ns, replay->opts->to.text ? replay->to_ns : 0,
-				watcher.observer, watcher.ctx);
-}
-
 static const struct run *run_at(const struct process_runs *process, uint64_t time_ns)
 {
 	size_t low = 0, high = process ? process->runs.count : 0;

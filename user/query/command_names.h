@@ -33,12 +33,9 @@ struct command_names *command_names__new(void);
 void command_names__delete(struct command_names *names);
 
 /*
- * Adds the processes in a replay's range, whatever its filter, which takes a pass. Captures are
- * numbered from 0 in the order in which they are added.
+ * Adds the processes in a replay's range, whatever its filter, during a pass that the caller runs
+ * with this among its watchers. Captures are added one after the other, and numbered from 0.
  */
-int command_names__add_capture(struct command_names *names, struct replay *replay);
-
-/* The same, in a pass that the caller runs, with this among its watchers, before adding another. */
 struct watcher command_names__watcher(struct command_names *names, const struct replay *replay);
 
 /* Gives the names. Call it once, after the last capture and before any look-up. */

@@ -103,7 +103,8 @@ struct window *flight__window(const struct flight *flight)
 	return flight->window;
 }
 
-uint64_t flight__start(const struct flight *flight)
+/* Where the window begins. No event before it can be read any more. */
+static uint64_t flight__start(const struct flight *flight)
 {
 	return MAX(flight->start_ns, flight->info->start_ns);
 }

@@ -41,9 +41,6 @@ int flight__keep_names(struct flight *flight, enum name_kind kind, const struct 
 bool flight__has_passed(const struct flight *flight, enum name_kind kind);
 int flight__take_holdings(struct flight *flight, struct holdings *holdings);
 
-/* Where the window begins. No event before it can be read any more. */
-uint64_t flight__start(const struct flight *flight);
-
 /*
  * Writes the window up to end_ns, which is not past the watermark, as a raw capture that stands by
  * itself. Fills in that capture's info.
