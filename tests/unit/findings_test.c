@@ -1,4 +1,5 @@
 /* What weft report finds wrong, and what it leaves alone. */
+#include <signal.h>
 #include <string.h>
 
 #include "unit/builds.h"
@@ -149,6 +150,29 @@ TEST(a_condition_variable_that_two_threads_share_is_no_lock)
 	}
 	EXPECT_EQ(0, rows__count(scene__findings(s)));
 	EXPECT_CONTAINS("Nothing looks wrong", WEFT_OK("report")->out);
+}
+
+static const char *report_after_deaths(uint8_t signal)
+{
+	struct story *s = scene__new(ARGV("db", "web"), 0);
+
+	scene__event(s, 2, 500, EV_EXIT, .exit = { .signal = signal });
+	scene__event(s, 1, 600, EV_EXIT, .exit = { .signal = signal });
+	scene__write(s, "weft.data");
+	return WEFT_OK("report")->out;
+}
+
+TEST(all_clear_is_not_given_after_a_crash)
+{
+	const char *report = report_after_deaths(SIGSEGV);
+
+	EXPECT_CONTAINS(
+		"Crash     db (pid 101) died of SIGSEGV at 500ms.\nVerdict   No thread lost",
+		report);
+	EXPECT_CONTAINS("Crash     web", WEFT_OK("report", "--comm", "web")->out);
+	EXPECT_FALSE(strstr(WEFT_OK("report", "--to", "400ms")->out, "Crash"));
+	EXPECT_FALSE(strstr(WEFT_OK("report", "--from", "700ms")->out, "Crash"));
+	EXPECT_CONTAINS("Nothing looks wrong", report_after_deaths(SIGTERM));
 }
 
 TEST(all_clear_is_not_given_for_threads_that_never_woke)

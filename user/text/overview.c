@@ -1,6 +1,7 @@
 #include "text/overview.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/escape.h"
 #include "text/tables/printer.h"
@@ -108,6 +109,21 @@ static void describe_trigger(struct page *page)
 	if (fired->trigger.span_ns > within_ns)
 		say(page, "The figures here have only its last %s.",
 		    format_duration(within_ns).text);
+}
+
+static void describe_crashes(struct page *page)
+{
+	const struct crashes *crashes = &page->summary->crashes;
+
+	if (!crashes->count)
+		return;
+	page->label = "Crash";
+	say(page, "%s (pid %u) died of SIG%s at %s.", task_label__shown(&crashes->first),
+	    crashes->first.pid, sigabbrev_np(crashes->signal),
+	    format_duration(crashes->first_ns - page->replay->info->start_ns).text);
+	if (crashes->count > 1)
+		say(page, "%s more crashed later: see weft ps.",
+		    format_count(crashes->count - 1).text);
 }
 
 static void describe_gaps(struct page *page)
@@ -454,6 +470,7 @@ int print_overview(FILE *file, const struct replay *replay, const struct summary
 	describe_capture(&page);
 	describe_containers(&page);
 	describe_trigger(&page);
+	describe_crashes(&page);
 	add_verdict(&page.out, replay, summary);
 	describe_trust(&page);
 	if (summary->all.count) {

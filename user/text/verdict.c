@@ -70,9 +70,8 @@ static void add_all_clear(struct strbuf *out, const struct replay *replay,
 		strbuf__printf(text, "No wait stands out, but brief ones for a CPU add up to %s.",
 			       format_duration(queued_ns).text);
 	else
-		strbuf__puts(
-			text,
-			"Nothing looks wrong: no thread lost much to a CPU, a lock, a disk or a limit.");
+		strbuf__printf(text, "%s thread lost much to a CPU, a lock, a disk or a limit.",
+			       summary->crashes.count ? "No" : "Nothing looks wrong: no");
 	if (summary->sleepers)
 		strbuf__printf(text,
 			       " %s never woke: the capture cannot tell idle from stuck for good.",

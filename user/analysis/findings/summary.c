@@ -228,6 +228,7 @@ int summary__collect(struct summary *summary, struct replay *replay)
 	}
 	list_containers(summary, &threads, replay->names);
 	summary->fired = threads.fired;
+	summary->crashes = threads.crashes;
 	summary->has_steps = formers >= STEPS_MIN;
 	summary->all.count -= MIN(formers, summary->all.count - 1);
 	if (!replay->filtered)

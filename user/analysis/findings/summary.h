@@ -33,6 +33,7 @@ struct summary {
 	struct folded_threads idle;
 	bool waited_for_disk;
 	struct fired fired;
+	struct crashes crashes;
 	struct finding findings[SUMMARY_FINDINGS]; /* the most costly first */
 	size_t finding_count;			   /* with those that found no room */
 	uint64_t sleepers;			   /* as in struct finding_list */

@@ -64,11 +64,20 @@ struct fired {
 	struct ev_trigger trigger;
 };
 
+/* The processes that have died of a fault or an abort() in the range. */
+struct crashes {
+	uint64_t count;
+	struct task_label first;
+	uint64_t first_ns;
+	int signal; /* of that */
+};
+
 struct thread_list {
 	bool by_program; /* set by the caller: a thread gets a row for each program that it runs */
 	VEC(struct thread_row) rows; /* in no order */
 	struct interner programs;
 	struct fired fired;
+	struct crashes crashes;
 };
 
 /* Also after a failure. */
