@@ -362,3 +362,17 @@ TEST(lost_exit_or_entry_leaves_no_mode_stuck)
 		}
 	}
 }
+
+TEST(the_padding_after_a_servers_title_is_no_arguments)
+{
+	static const char titled[] = "a\0/bin/a\0a: worker\0\0\0", plain[] = "a\0/bin/a\0a\0";
+	struct story *s = story__new(1);
+
+	story__waiting(s, TASK(1), SLEEP);
+	story__waiting(s, TASK(2), SLEEP);
+	TELL(s, AT(0), TASK(1), EV_COMMAND, .text = titled, .text_size = sizeof(titled));
+	TELL(s, AT(0), TASK(2), EV_COMMAND, .text = plain, .text_size = sizeof(plain));
+	EXPECT_EQ(sizeof("/bin/a\0a: worker"), story__task(s, TASK(1))->process->command_size);
+	EXPECT_EQ(sizeof("/bin/a\0a\0"), story__task(s, TASK(2))->process->command_size);
+	story__delete(s);
+}

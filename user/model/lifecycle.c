@@ -219,6 +219,17 @@ static const char *command_of(const struct event *event, size_t *size)
 	return *size ? event->text + skip : NULL;
 }
 
+/* A server that writes a title over its arguments fills the rest with NULs. One may be an argument. */
+static size_t without_padding(const char *command, size_t size)
+{
+	const size_t least = strnlen(command, size) + 1;
+	size_t end = size;
+
+	while (end > least && !command[end - 1])
+		end--;
+	return end > least && size - end > 2 ? end + 1 : size;
+}
+
 struct task *lifecycle__command(struct model *model, const struct event *event)
 {
 	struct task *task = tasks__find(model, event->task);
@@ -227,6 +238,7 @@ struct task *lifecycle__command(struct model *model, const struct event *event)
 
 	if (task && task->process && command) {
 		task->process->args_cut = event->command.args_cut;
+		size = without_padding(command, size);
 		model__check(model, process__set_command(task->process, command, size));
 	}
 	return task;

@@ -6,7 +6,7 @@
 #include "model/model.h"
 
 /* Raise it with any change to what the model holds, or to what it makes of an event. */
-#define CHECKPOINT_VERSION 7
+#define CHECKPOINT_VERSION 8
 /* The oldest that can still be restored. A change that cannot read it raises this too. */
 #define CHECKPOINT_VERSION_MIN 3
 
