@@ -54,7 +54,8 @@ TEST(a_text_gives_states_and_wakers_and_says_what_it_lacks)
 	EXPECT_EQ(8, row__int(rows__only(query("select waker_tid from wakeups")), "waker_tid"));
 	EXPECT_STREQ("ftrace", row__str(rows__only(WEFT_ROWS("info")), "imported"));
 	EXPECT_CONTAINS("it tells who ran, how long tasks waited, who woke them\n", run->err);
-	EXPECT_CONTAINS("what syscalls took. For that, enable raw_syscalls", run->err);
+	EXPECT_CONTAINS("what syscalls took. Unless there was none of that, enable raw_syscalls",
+			run->err);
 }
 
 TEST(the_way_that_ftraces_text_was_passed_on_makes_no_difference)

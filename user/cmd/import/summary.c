@@ -97,8 +97,8 @@ static void tell_questions(const struct import_outcome *outcome)
 		const char *remedy = remedy_for(i, outcome->format);
 
 		if (remedy && !answers(&outcome->trace, i))
-			log_info("it does not tell %s. For that, enable %s", questions[i].text,
-				 remedy);
+			log_info("it does not tell %s. Unless there was none of that, enable %s",
+				 questions[i].text, remedy);
 	}
 }
 

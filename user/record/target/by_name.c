@@ -156,7 +156,7 @@ static int refuse_name(const struct named_target *named, const struct hierarchy 
 	else
 		err = log_error(
 			-ENOENT,
-			"there is no running %s '%s'.%s From inside a container, weft needs the host's pid namespace to see others",
+			"there is no running %s '%s'.%s If weft is in a container itself, it needs the host's pid namespace to see others",
 			kind_of(named), named->name, named->is_unit ? "" : " Try its id.");
 	strbuf__free(&running.list);
 	return err;
