@@ -338,6 +338,7 @@ TEST(switches_without_a_cpu_and_throttled_samples_are_warned_of)
 	run = command__require_success(import(AS_FILE));
 	EXPECT_CONTAINS("Record with --sample-cpu", run->err);
 	EXPECT_CONTAINS("throttled perf's sampling 1 time,", run->err);
+	EXPECT_CONTAINS("Trust     The kernel throttled perf's sampling", WEFT_OK("report")->out);
 }
 
 TEST(perfs_losses_count_once)

@@ -38,7 +38,7 @@ struct capture_info {
 	uint64_t end_ns;
 	uint64_t attempted;	  /* events that the kernel side tried to deliver */
 	uint64_t unseen_switches; /* of recorded tasks, that the kernel ran no program for */
-	uint64_t recorder_cpu_ns; /* between start and end */
+	uint64_t recorder_cpu_ns; /* from the start until the last event was written */
 	uint64_t tick_ns;	  /* of the kernel's clock, or 0 */
 	uint64_t steal_ns; /* of all CPUs together, likewise; 0 if the kernel reported none */
 
@@ -53,6 +53,7 @@ struct capture_info {
 #define MISSING_LOSSES	"losses"
 #define MISSING_EXITS	"exits"
 #define MISSING_CPUS	"cpus"
+#define MISSING_SAMPLES "samples" /* some, as the kernel has throttled them */
 
 static inline bool capture_info__import_lacks(const struct capture_info *info, const char *what)
 {

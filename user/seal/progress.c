@@ -40,7 +40,7 @@ void sum_up_stacks(const struct copy_result *result)
 		[END_NO_FILE] =
 			files_over_limit ?
 				"in a file that weft could not open. See 'weft info --maps'" :
-				"in a file that is missing or has changed, if only in its time where it has no build id. See 'weft info --maps'",
+				"in a file that is missing or has changed, if only in its time where it has no build id; or at an address with no known mapping, as during an exec. See 'weft info --maps'",
 		[END_BAD_FRAME] = "at a frame that its unwind table does not describe",
 		[END_BAD_RUNTIME] =
 			"where a runtime was changing its frames, or had them in memory that could not be read",

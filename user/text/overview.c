@@ -167,6 +167,7 @@ static void describe_trust(struct page *page)
 	const struct capture_info *info = replay->info;
 	const struct state_times *times = &page->summary->all.times;
 	const uint64_t unknown = times->ns[STATE_UNKNOWN];
+	const bool is_throttled = capture_info__import_lacks(info, MISSING_SAMPLES);
 
 	page->label = "Trust";
 	if (info->flight_shortened)
@@ -187,8 +188,10 @@ static void describe_trust(struct page *page)
 	else if (capture_info__import_lacks(info, MISSING_LOSSES))
 		say(page,
 		    "The text shows no lost events, but has them only with --show-lost-events.");
-	else if (!replay->lost_ends)
+	else if (!replay->lost_ends && !is_throttled)
 		say(page, "No events were lost%s.", unknown ? "" : ", and no time is unknown");
+	if (is_throttled)
+		say(page, "The kernel throttled perf's sampling, so samples are missing.");
 	if (replay->lost_ends)
 		say(page, "The end of %s was not seen; the length of each is unknown.",
 		    format_counted(replay->lost_ends, "disk request").text);

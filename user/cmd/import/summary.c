@@ -147,7 +147,7 @@ void import_outcome__tell(const struct import_outcome *outcome, const char *path
 	else
 		warn_of_events(trace);
 	add_count(&text, trace->branches, "branch", "branches");
-	add_count(&text, trace->events, "event", "events");
+	add_count(&text, trace->events, "event read", "events read");
 	add_count(&text, trace->threads, "thread", "threads");
 	add_count(&text, input->decoder_errors, "decoder error", "decoder errors");
 	add_count(&text, input->bad_lines, "unreadable line", "unreadable lines");

@@ -364,10 +364,12 @@ static int finish(struct reading *reading)
 		log_info(
 			"perf has kept no build ids, and %s here may not be what it saw. --sysroot / takes them on trust; perf record --buildid-mmap keeps the ids",
 			format_counted(reading->files.unproven, "file").text);
-	if (reading->throttles)
+	if (reading->throttles) {
+		info->missing = MISSING_SAMPLES;
 		log_warning(
 			"the kernel has throttled perf's sampling %s, so samples are missing and times from them are low. Sample less often",
 			format_counted(reading->throttles, "time").text);
+	}
 	/* The kernel tells of a loss only when the buffer has room again. */
 	if (reading->lost_in_sum <= reading->lost)
 		return 0;
