@@ -10,8 +10,19 @@
 #define NATIVES "--allow-natives-syntax"
 #define CHURNED 300
 
-#define for_each_node(node) \
-	for (const char *const *node = runtimes__programs("nodejs", "/usr/bin/node"); *node; node++)
+#define for_each_node(node) for (const char *const *node = known_nodes(); *node; node++)
+
+/* The machine's own comes first, and on Debian 12 that is Node 18. */
+static const char *const *known_nodes(void)
+{
+	const char *const *nodes = runtimes__programs("nodejs", "/usr/bin/node");
+	const long major = strtol(RUN_OK(*nodes, "--version")->out + strlen("v"), NULL, 10);
+
+	nodes += major != 20 && major != 22;
+	if (!*nodes)
+		SKIP("needs Node 20 or 22, which scripts/fetch-runtimes brings");
+	return nodes;
+}
 
 static const char *frame_at(const json_t *row, const char *list, const json_t *place)
 {
@@ -79,7 +90,7 @@ TEST_HOST(a_builtin_in_cxx_that_calls_javascript_is_not_folded)
 		" Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300) } })";
 	const json_t *row;
 
-	RECORD("-g", "--", "/usr/bin/node", "-e", script);
+	RECORD("-g", "--", *known_nodes(), "-e", script);
 	row = runtimes__stack_in("--off-cpu", "v8::internal::Builtin_JsonStringify");
 	EXPECT_CONTAINS("toJSON", runtimes__managed_frames(row));
 	EXPECT_CONTAINS("JsonStringifier", frames_among(row, "folded"));
