@@ -10,9 +10,10 @@
 	"$0 record -- $1 " VM_DISK " 20 >/dev/null; echo >$T/set_event; cat $T/trace >text; " \
 	"echo 1 >$T/buffer_size_kb; $0 import text --arch $(uname -m) -o imported"
 
-static int64_t time_of_first(const char *type)
+static int64_t time_of(const char *type, size_t place)
 {
-	return row__int(rows__at(rows__with_str(WEFT_ROWS("dump"), "type", type), 0), "time_ns");
+	return row__int(rows__at(rows__with_str(WEFT_ROWS("dump"), "type", type), place),
+			"time_ns");
 }
 
 static json_t *rows_of(const char *capture, const char *table, const char *tid, const char *from)
@@ -30,10 +31,9 @@ TEST_VM(an_import_agrees_with_a_recording_of_the_same_run)
 	RUN_OK("sh", "-fc", SCRIPT, test__built("weft"), live__workload("disk_io"));
 	exec = rows__only(rows__with_str(WEFT_ROWS("dump"), "type", "exec"));
 	tid = test__format("%lld", (long long)row__int(exec, "tid"));
-	/* weft's target begins within execve. So this is between that and the next syscall. */
-	from = test__format("@%lld", (long long)(time_of_first("syscall_exit") +
-						 time_of_first("syscall_enter")) /
-					     2);
+	/* weft's target begins by entering execve. This is between its exit and the next syscall. */
+	from = test__format(
+		"@%lld", (long long)(time_of("syscall_exit", 0) + time_of("syscall_enter", 1)) / 2);
 
 	own_calls = rows_of(CAPTURE, "syscall", tid, from);
 	imported_calls = rows_of("imported", "syscall", tid, from);
