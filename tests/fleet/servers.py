@@ -134,9 +134,13 @@ class Chdb(Server):
 
 class ZooKeeper(Server):
     def is_serving(self, probe):
-        """It listens before that, and this ClickHouse crashes if it is turned away."""
+        """It listens before that, and this ClickHouse crashes if it is turned away.
+
+        Asked early enough, ZooKeeper 3.8 says that it is not serving, and then never closes the
+        connection. So only the first line is read.
+        """
         probe.sendall(b"srvr")
-        return b"Mode:" in probe.makefile("rb").read()
+        return probe.makefile("rb").readline().startswith(b"Zookeeper version:")
 
     def launch(self):
         names = ("zookeeper", "zookeeper-jute", "slf4j-api", "metrics-core", "snappy-java")
