@@ -12,7 +12,7 @@ function fail(what) {
 /^# Suite [^ ]+$/ { suite = $3; planned = -1; seen = suite_failed = 0 }
 /^1\.\.[0-9]+$/ { planned = substr($0, 4) + 0 }
 /^(not )?ok / { seen++ }
-/^# [^ ]+\.c:[0-9]+: / { checks = checks "    " substr($0, 3) "\n" }
+/^# [^ ]+\.(c|py):[0-9]+: / { checks = checks "    " substr($0, 3) "\n" }
 /^not ok / { fail($4); printf "%s", checks }
 /^(not )?ok / { checks = "" }
 /^ok / && !/ # SKIP / { passed++ }

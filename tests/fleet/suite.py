@@ -1,6 +1,7 @@
 """Usage: suite.py fleet|fleet-current [WORD...]. Runs the tests of weft push, and prints TAP."""
 
 import os
+import signal
 import sys
 import tempfile
 import traceback
@@ -10,6 +11,31 @@ import test_cluster
 import test_faults
 import test_tables
 import test_unattended
+
+TIMEOUT_SECONDS = 300
+
+
+def time_out(*_):
+    raise AssertionError(f"timed out after {TIMEOUT_SECONDS} s")
+
+
+def passes(test):
+    """Prints a failure's way through the tests' own files, in the form that run-tests repeats."""
+    signal.signal(signal.SIGALRM, time_out)
+    signal.alarm(TIMEOUT_SECONDS)
+    try:
+        test()
+    except Exception as error:
+        for frame in traceback.extract_tb(error.__traceback__):
+            if frame.filename.startswith(servers.HERE):
+                place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+                print(f"# {place}: {frame.line}")
+        print(f"# {place}: {error!a}")
+        return False
+    finally:
+        signal.alarm(0)
+        servers.stop_all()
+    return True
 
 
 def main():
@@ -29,16 +55,8 @@ def main():
         os.chmod(directory, 0o755)
         os.chdir(directory)
         for number, test in enumerate(tests, 1):
-            outcome = "ok"
-            try:
-                test()
-            except Exception:
-                print(
-                    "".join(f"# {line!a}\n" for line in traceback.format_exc().splitlines()), end=""
-                )
-                outcome = "not ok"
-                failures += 1
-            servers.stop_all()
+            outcome = "ok" if passes(test) else "not ok"
+            failures += outcome != "ok"
             print(outcome, number, test.__name__.removeprefix("test_"), flush=True)
     return 1 if failures else 0
 

@@ -26,6 +26,8 @@ TEST(a_failed_test_or_a_suite_that_breaks_off_fails_the_sum)
 		     sum_tap("ci=", "unit",
 			     "1..2\n# a.c:1: note\nok 1 a\n# $ ls\n# b.c:2: wrong\nnot ok 2 b\n",
 			     1));
+	EXPECT_STREQ("FAILED fleet: a\n    a.py:3: timed out\n0 passed, 1 failed, 0 skipped\n",
+		     sum_tap("ci=", "fleet", "1..1\n# a.py:3: timed out\nnot ok 1 a\n", 1));
 	EXPECT_CONTAINS("1 passed, 1 failed", sum_tap("ci=", "vm-6.1", "1..2\nok 1 a\n", 0));
 	EXPECT_CONTAINS("1 passed, 1 failed", sum_tap("ci=", "vm-6.1", "1..1\nok 1 a\n", 1));
 	EXPECT_CONTAINS("0 passed, 1 failed", sum_tap("ci=", "vm-6.1", "", 0));
