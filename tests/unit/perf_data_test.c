@@ -341,6 +341,23 @@ TEST(switches_without_a_cpu_and_throttled_samples_are_warned_of)
 	EXPECT_CONTAINS("Trust     The kernel throttled perf's sampling", WEFT_OK("report")->out);
 }
 
+TEST(an_attr_tells_which_code_was_not_sampled)
+{
+	const size_t bits = offsetof(struct perf_event_attr, read_format) + sizeof(uint64_t);
+	static const char *const missing[] = { "[\"cpus\"]", "[\"user\",\"cpus\"]",
+					       "[\"kernel\",\"cpus\"]" };
+
+	/* exclude_user and exclude_kernel are bits 4 and 5. */
+	for (size_t excluded = 0; excluded < ARRAY_SIZE(missing); excluded++) {
+		begin_program(BASIC, 0);
+		attr.data[bits] = (char)(excluded << 4);
+		sample(PERF_RECORD_MISC_USER, CODE, SECOND);
+		command__require_success(import(AS_FILE));
+		EXPECT_STREQ(missing[excluded],
+			     json__text(row__get(rows__only(WEFT_ROWS("info")), "missing")));
+	}
+}
+
 TEST(perfs_losses_count_once)
 {
 	begin_program(BASIC, 0);

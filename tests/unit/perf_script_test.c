@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "harness/rows.h"
 
 #define US 1000LL
@@ -84,6 +85,65 @@ TEST(cycles_stand_for_the_commonest_time_between_them_and_other_events_for_none)
 	EXPECT_EQ(5000 * US, row__int(rows__only(WEFT_ROWS("stacks")), "total_ns"));
 	EXPECT_CONTAINS("Sample cycles or cpu-clock",
 			import("a 8 1.0: 7 cache-misses: 20 g (/a)\n")->err);
+}
+
+static void import_samples_of(const char *first, const char *second)
+{
+	command__require_success(import(test__format("a 8 1.000: 1000000 %s: 10 f+0x1 (/a)\n"
+						     "a 8 1.001: 1000000 %s: 10 f+0x1 (/a)\n",
+						     first, second)));
+}
+
+TEST(an_events_modifiers_tell_which_code_was_not_sampled)
+{
+	static const struct {
+		const char *first, *second, *unsampled;
+		int samples;
+	} cases[] = {
+		{ "cycles:u", "cycles:u", "the kernel", 2 },
+		{ "cpu-clock:uhpppH", "cpu-clock:uhpppH", "the kernel", 2 },
+		{ "cpu_core/cycles/Pu", "cpu_atom/cycles:u/", "the kernel", 2 },
+		{ "cpu-clock/period=9/k", "cpu-clock:k", "user space", 2 },
+		{ "cycles:u", "cycles", "the kernel", 1 },
+		{ "cycles", "cycles:k", NULL, 1 },
+		{ "cycles:u", "cycles:k", NULL, 2 },
+		{ "cpu-clock", "cpu-clock:uk", NULL, 2 },
+		{ "cpu_core/cycles:P/", "cpu/cpu-cycles/", NULL, 2 },
+		{ "task-clock/call-graph=no/", "task-clock:ppp", NULL, 2 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *said;
+
+		import_samples_of(cases[i].first, cases[i].second);
+		EXPECT_EQ(cases[i].samples, rows__count(WEFT_ROWS("sql", "select * from samples")));
+		said = strstr(WEFT_OK("report")->out, "perf did not sample ");
+		if (cases[i].unsampled)
+			EXPECT_CONTAINS(cases[i].unsampled, said ?: "");
+		else
+			EXPECT_FALSE(said);
+	}
+}
+
+TEST(functions_are_not_compared_with_samples_that_leave_out_the_kernel)
+{
+	const char *cause = "in weft.data, perf did not sample the kernel";
+	const json_t *function;
+
+	import_samples_of("cpu-clock", "cpu-clock");
+	ASSERT_EQ(0, rename("weft.data", "all.data"));
+	import_samples_of("cpu-clock:u", "cpu-clock:u");
+	EXPECT_CONTAINS("perf did not sample the kernel", WEFT_OK("stacks")->err);
+	EXPECT_CONTAINS(cause, WEFT_OK("diff", "all.data", "weft.data")->out);
+	function = rows__find_str(WEFT_ROWS("diff", "all.data", "weft.data"), "kind", "function");
+	EXPECT_EQ(2000 * US, row__int(function, "before_ns"));
+	EXPECT_TRUE(row__is_null(function, "after_ns"));
+	EXPECT_CONTAINS(cause, WEFT("diff", "--svg", "out.svg", "weft.data", "all.data")->err);
+	EXPECT_CONTAINS(cause, WEFT("diff", "--fail-above", "1%", "--measure", "function:f",
+				    "all.data", "weft.data")
+				       ->err);
+	function = rows__find_str(WEFT_ROWS("diff", "weft.data", "weft.data"), "kind", "function");
+	EXPECT_EQ(2000 * US, row__int(function, "after_ns"));
 }
 
 TEST(the_way_that_samples_were_passed_on_makes_no_difference)

@@ -40,7 +40,7 @@ struct capture_info {
 	uint64_t unseen_switches; /* of recorded tasks, that the kernel ran no program for */
 	uint64_t recorder_cpu_ns; /* from the start until the last event was written */
 	uint64_t tick_ns;	  /* of the kernel's clock, or 0 */
-	uint64_t steal_ns; /* of all CPUs together, likewise; 0 if the kernel reported none */
+	uint64_t steal_ns;	  /* of all CPUs, between start and end; 0 if none was reported */
 
 	/* Of the target's first process. Without an affinity, the other two are unknown as well. */
 	const char *affinity; /* the CPUs that it may use: "0-3,8" */
@@ -54,10 +54,20 @@ struct capture_info {
 #define MISSING_EXITS	"exits"
 #define MISSING_CPUS	"cpus"
 #define MISSING_SAMPLES "samples" /* some, as the kernel has throttled them */
+#define MISSING_KERNEL	"kernel"  /* its code was not sampled */
+#define MISSING_USER	"user"	  /* likewise */
 
 static inline bool capture_info__import_lacks(const struct capture_info *info, const char *what)
 {
 	return info->imported && info->missing && strstr(info->missing, what);
+}
+
+/* The code that the samples leave out, in words; or NULL. */
+static inline const char *capture_info__unsampled(const struct capture_info *info)
+{
+	if (capture_info__import_lacks(info, MISSING_KERNEL))
+		return "the kernel";
+	return capture_info__import_lacks(info, MISSING_USER) ? "user space" : NULL;
 }
 
 static inline bool capture_info__is_light(const struct capture_info *info)

@@ -39,6 +39,28 @@ enum perf_clock perf_clock__named(struct slice name)
 	return clock_of_term(first) ?: has_unit ? clock_of_term(take_term(&name)) : PERF_CLOCK_NONE;
 }
 
+static struct slice modifiers_of(struct slice name)
+{
+	const bool ends_in_slash = slice__ends_with(name, "/");
+	const char *end = name.end - ends_in_slash, *start = end;
+
+	while (start != name.start && start[-1] != ':' && start[-1] != '/')
+		start--;
+	if (start == name.start || (ends_in_slash && start[-1] == '/'))
+		start = end;
+	return (struct slice){ start, end };
+}
+
+/* To name a mode, if only the hypervisor's, excludes the others. */
+unsigned int perf_modes__named(struct slice name)
+{
+	const struct slice modifiers = modifiers_of(name);
+	const unsigned int modes = (slice__find(modifiers, "u") ? PERF_MODE_USER : 0) |
+				   (slice__find(modifiers, "k") ? PERF_MODE_KERNEL : 0);
+
+	return modes || slice__find(modifiers, "h") ? modes : PERF_MODE_USER | PERF_MODE_KERNEL;
+}
+
 void perf_session__follow_tasks(struct perf_session *session)
 {
 	session->follows_tasks = true;
@@ -57,14 +79,36 @@ void perf_session__check_tid(struct perf_session *session, uint32_t perf_tid, ui
 			"tracepoints are imported, with the host's ids and no stacks");
 }
 
-bool perf_session__takes_sample(struct perf_session *session, enum perf_clock clock)
+/* "cycles:k" completes "cycles:u", and "cycles" would count some time twice. */
+static bool fits_first_event(const struct perf_session *session, enum perf_clock clock,
+			     unsigned int modes)
 {
-	bool is_of_use;
+	return clock && clock == session->clock &&
+	       (modes == session->first_modes || !(modes & session->first_modes));
+}
 
-	session->clock = session->clock ?: clock;
-	is_of_use = clock && clock == session->clock && perf_session__has_perfs_ids(session);
-	session->job->totals.other_events += !is_of_use;
-	return is_of_use;
+bool perf_session__takes_sample(struct perf_session *session, enum perf_clock clock,
+				unsigned int modes)
+{
+	if (!session->clock && modes) {
+		session->clock = clock;
+		session->first_modes = modes;
+	}
+	if (!modes || !fits_first_event(session, clock, modes) ||
+	    !perf_session__has_perfs_ids(session)) {
+		session->job->totals.other_events++;
+		return false;
+	}
+	session->modes |= modes;
+	return true;
+}
+
+void perf_session__finish(const struct perf_session *session)
+{
+	if (session->modes == PERF_MODE_USER)
+		trace__note_missing(session->job->trace, MISSING_KERNEL);
+	else if (session->modes == PERF_MODE_KERNEL)
+		trace__note_missing(session->job->trace, MISSING_USER);
 }
 
 static bool knows_thread(const struct perf_session *session, const struct trace_stamp *at)

@@ -23,6 +23,15 @@ static inline bool perf_clock__is_time(enum perf_clock clock)
 	return clock == PERF_CLOCK_CPU || clock == PERF_CLOCK_TASK;
 }
 
+/* The code in which an event counts. */
+enum perf_mode {
+	PERF_MODE_USER = 1 << 0,
+	PERF_MODE_KERNEL = 1 << 1,
+};
+
+/* By the modifiers in its name, as in "cycles:Pu", "cpu/cycles/k" or "cpu_core/cycles:u/". */
+unsigned int perf_modes__named(struct slice name);
+
 /* All zeros, but for the job, before the first record. */
 struct perf_session {
 	struct import_job *job;
@@ -31,6 +40,8 @@ struct perf_session {
 	bool is_in_namespace;
 	bool has_told_of_cpus;
 	enum perf_clock clock; /* the first to have had a sample. Another would count time twice. */
+	unsigned int first_modes; /* of that event */
+	unsigned int modes;	  /* of all whose samples were taken */
 };
 
 /*
@@ -48,7 +59,11 @@ void perf_session__follow_tasks(struct perf_session *session);
 void perf_session__check_tid(struct perf_session *session, uint32_t perf_tid, uint32_t kernel_tid);
 
 /* Whether a sample is of use. One that is not has been counted as skipped. */
-bool perf_session__takes_sample(struct perf_session *session, enum perf_clock clock);
+bool perf_session__takes_sample(struct perf_session *session, enum perf_clock clock,
+				unsigned int modes);
+
+/* After the last record. */
+void perf_session__finish(const struct perf_session *session);
 
 /* The records that perf adds of its own accord. The stamp's thread is the one that they are about. */
 int perf_session__name(struct perf_session *session, const struct trace_stamp *at, bool is_exec);

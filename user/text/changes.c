@@ -124,6 +124,9 @@ static void add_lack(struct page *page, enum change_kind kind, const struct run 
 		strbuf__printf(&page->text,
 			       "Some endpoints are unknown in %s: 'weft requests' says why.",
 			       run__path(run));
+	else if (run->unsampled && (kind == CHANGE_FUNCTION || kind == CHANGE_STACK))
+		strbuf__printf(&page->text, "%s cannot be compared: in %s, perf did not sample %s.",
+			       sections[kind].noun, run__path(run), run->unsampled);
 	else if (capture_info__is_light(run->replay->info) && kind != CHANGE_CALL)
 		strbuf__printf(&page->text, "%s are unknown in %s. Record both without --light.",
 			       sections[kind].noun, run__path(run));

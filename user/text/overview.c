@@ -192,6 +192,9 @@ static void describe_trust(struct page *page)
 		say(page, "No events were lost%s.", unknown ? "" : ", and no time is unknown");
 	if (is_throttled)
 		say(page, "The kernel throttled perf's sampling, so samples are missing.");
+	if (capture_info__unsampled(info))
+		say(page, "perf did not sample %s, so the stacks leave out what ran there.",
+		    capture_info__unsampled(info));
 	if (replay->lost_ends)
 		say(page, "The end of %s was not seen; the length of each is unknown.",
 		    format_counted(replay->lost_ends, "disk request").text);

@@ -67,6 +67,19 @@ static int add_commands(struct comparison *comparison)
 	return command_names__finish(comparison->commands);
 }
 
+/* All of its time there would show as gone, or as new. */
+static void find_unsampled(const struct adder *adder)
+{
+	struct run *run = adder->run;
+
+	vec__for_each(&adder->comparison->runs, other) {
+		if (!run->unsampled)
+			run->unsampled = profile_kind__unsampled(adder->comparison->opts.profile,
+								 run->replay->info,
+								 other->replay->info);
+	}
+}
+
 static int add_run(const struct adder *adder)
 {
 	const struct replay *replay = adder->run->replay;
@@ -74,6 +87,7 @@ static int add_run(const struct adder *adder)
 	int err = adder__add(adder, &(struct change){ CHANGE_RANGE, DURATION_NAME },
 			     (struct amount){ .ns = run__ns(adder->run) });
 
+	find_unsampled(adder);
 	if (!err)
 		err = add_times(adder, &saw_transfer);
 	if (!err && saw_transfer)
@@ -140,7 +154,8 @@ bool comparison__knows(const struct comparison *comparison, const struct change 
 		return amount->total_ns || hashmap__find(&run->traced, (uintptr_t)change->name);
 	case CHANGE_FUNCTION:
 	case CHANGE_STACK:
-		return replay__has_profile(run->replay, comparison->opts.profile);
+		return replay__has_profile(run->replay, comparison->opts.profile) &&
+		       !run->unsampled;
 	default:
 		return true;
 	}

@@ -97,9 +97,10 @@ struct run {
 	struct replay *replay;
 	enum side side;
 	struct command_life command;
-	bool lost_events;		      /* in the range, other than stacks */
-	bool lost_stacks;		      /* and nothing else */
-	uint64_t cpu_ns, unknown_ns;	      /* of all threads */
+	const char *unsampled;	     /* code that its profile leaves out, and another run's has */
+	bool lost_events;	     /* in the range, other than stacks */
+	bool lost_stacks;	     /* and nothing else */
+	uint64_t cpu_ns, unknown_ns; /* of all threads */
 	uint64_t requests[SOCKET_CLIENT + 1]; /* answered, by role */
 	uint64_t untimed[SOCKET_CLIENT + 1];
 	double scale;	       /* turns its totals into what is compared */

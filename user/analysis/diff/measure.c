@@ -141,6 +141,9 @@ static int add_run(const struct measure *measure, const struct comparison *compa
 	const struct amount sum = sum_in(comparison, changes, run);
 	const double scale = run__scale(run, measure->kind);
 
+	if (measure->kind == CHANGE_FUNCTION && run->unsampled)
+		return log_error(-ENODATA, "cannot judge %s: in %s, perf did not sample %s",
+				 measure->text, run__path(run), run->unsampled);
 	vec__for_each(changes, change) {
 		if (!comparison__knows(comparison, *change, run))
 			return unknown(measure, run, why_unrecorded(measure));

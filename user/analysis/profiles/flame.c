@@ -107,10 +107,26 @@ int flame__add(struct flame *flame, enum side side, struct replay *replay, enum 
 	return err;
 }
 
+static int require_like_samples(struct replay *const replays[SIDES], enum profile_kind kind)
+{
+	for (enum side side = 0; side < SIDES; side++) {
+		const char *code = profile_kind__unsampled(kind, replays[side]->info,
+							   replays[!side]->info);
+
+		if (code)
+			return log_error(
+				-ENODATA,
+				"the stacks cannot be compared: in %s, perf did not sample %s",
+				replays[side]->capture->path, code);
+	}
+	return 0;
+}
+
 /* Two versions of a program need not have one name, so the threads' names are left out. */
 int flame__compare(struct flame *flame, struct replay *const replays[SIDES], enum profile_kind kind)
 {
-	int err = flame__allow_for_lines(flame, replays, SIDES);
+	int err = require_like_samples(replays, kind) ?:
+							flame__allow_for_lines(flame, replays, SIDES);
 
 	for (enum side side = 0; !err && side < SIDES; side++)
 		err = flame__add(flame, side, replays[side], kind, ROOTS_FRAMES);

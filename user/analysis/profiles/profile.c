@@ -464,3 +464,13 @@ void profile__clear(struct profile *profile)
 	vec__free(&profile->rows);
 	interner__clear(&profile->comms);
 }
+
+const char *profile_kind__unsampled(enum profile_kind kind, const struct capture_info *one,
+				    const struct capture_info *other)
+{
+	const char *code = capture_info__unsampled(one);
+
+	if (!code || (kind != PROFILE_WALL && kind != PROFILE_ON_CPU))
+		return NULL;
+	return strcmp(code, capture_info__unsampled(other) ?: "") != 0 ? code : NULL;
+}

@@ -55,12 +55,18 @@ void trace__delete(struct trace *trace)
 	hashmap__clear(&trace->sample_gaps, free);
 	names__clear(&trace->names);
 	strbuf__free(&trace->text);
+	strbuf__free(&trace->missing);
 	free(trace);
 }
 
 struct capture_info *trace__info(struct trace *trace)
 {
 	return &trace->info;
+}
+
+void trace__note_missing(struct trace *trace, const char *what)
+{
+	strbuf__printf(&trace->missing, "%s%s", trace->missing.size ? "," : "", what);
 }
 
 void trace__limit_to_targets(struct trace *trace)
@@ -190,28 +196,17 @@ static bool misses_arrivals(const struct trace *trace)
 	return trace->totals.broken_switches * 2 > trace->totals.of_kind[TRACE_SWITCHES];
 }
 
-/* A reader may have begun the list. */
 static int list_missing(struct trace *trace)
 {
 	const struct trace_totals *totals = &trace->totals;
-	const bool has_switches = totals->of_kind[TRACE_SWITCHES];
-	struct strbuf list = { 0 };
-	int err;
 
-	if (!totals->events)
-		return 0;
-	if (trace->info.missing)
-		strbuf__printf(&list, ",%s", trace->info.missing);
-	if (has_switches && !totals->wakes)
-		strbuf__puts(&list, "," MISSING_WAKEUPS);
-	if (!trace->has_cpus && trace->info.cpus == 1)
-		strbuf__puts(&list, "," MISSING_CPUS);
-	if (list.size && !list.err)
-		trace->info.missing =
-			trace__keep(trace, (struct slice){ list.data + 1, list.data + list.size });
-	err = list.err ?: list.size && !trace->info.missing ? -ENOMEM : 0;
-	strbuf__free(&list);
-	return err;
+	if (totals->of_kind[TRACE_SWITCHES] && !totals->wakes)
+		trace__note_missing(trace, MISSING_WAKEUPS);
+	if (totals->events && !trace->has_cpus && trace->info.cpus == 1)
+		trace__note_missing(trace, MISSING_CPUS);
+	if (trace->missing.size)
+		trace->info.missing = strbuf__text(&trace->missing);
+	return trace->missing.err;
 }
 
 int trace__finish(struct trace *trace)

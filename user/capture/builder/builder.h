@@ -61,6 +61,8 @@ void trace__delete(struct trace *trace);
 struct capture_info *trace__info(struct trace *trace);
 /* A copy that lasts as long as the trace, for the strings of the info; or NULL. */
 const char *trace__keep(struct trace *trace, struct slice text);
+/* Adds one of the MISSING_ names to the info. */
+void trace__note_missing(struct trace *trace, const char *what);
 struct names *trace__names(struct trace *trace);
 
 /*

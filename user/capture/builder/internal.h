@@ -56,6 +56,7 @@ struct trace {
 	struct names names;
 	struct interner strings;
 	struct strbuf text;
+	struct strbuf missing; /* for the info */
 
 	struct hashmap threads; /* by thread_key(). The dead are gone. */
 	task_id_t last_task;

@@ -8,6 +8,8 @@
 #define WORD sizeof(uint64_t)
 
 /* Among the bit fields of an attr. */
+#define BIT_EXCLUDE_USER   4
+#define BIT_EXCLUDE_KERNEL 5
 #define BIT_FREQ	   10
 #define BIT_ENABLE_ON_EXEC 12
 #define BIT_SAMPLE_ID_ALL  18
@@ -62,6 +64,10 @@ int perf_events__add(struct perf_events *events, struct bytes attr)
 		.stamps_all = bytes__field(&attr, bits, BIT_SAMPLE_ID_ALL, 1),
 	};
 
+	if (!bytes__field(&attr, bits, BIT_EXCLUDE_USER, 1))
+		event.modes |= PERF_MODE_USER;
+	if (!bytes__field(&attr, bits, BIT_EXCLUDE_KERNEL, 1))
+		event.modes |= PERF_MODE_KERNEL;
 	event.type = bytes__u32(&attr);
 	event.clock = clock_of(&event);
 	return events->all.count < PERF_EVENTS_MAX ? vec__push(&events->all, event) : -E2BIG;

@@ -19,6 +19,7 @@ struct perf_event {
 	bool starts_at_exec;
 	bool stamps_all; /* records that are no samples end in ids and a time */
 	enum perf_clock clock;
+	unsigned int modes; /* enum perf_mode */
 };
 
 /* All zeros is none. */

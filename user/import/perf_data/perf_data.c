@@ -112,7 +112,8 @@ static int add_sample(struct reading *reading, struct perf_sample *sample, unsig
 	if (err || tracepoint)
 		return err ?: add_tracepoint(reading, tracepoint, sample);
 	if (!perf_session__takes_sample(&reading->session,
-					is_of_host ? sample->event->clock : PERF_CLOCK_NONE))
+					is_of_host ? sample->event->clock : PERF_CLOCK_NONE,
+					sample->event->modes))
 		return 0;
 	info->sample_ns = info->sample_ns ?: perf_event__sample_ns(sample->event);
 	sample->at.stack = &reading->stack.made;
@@ -364,8 +365,9 @@ static int finish(struct reading *reading)
 		log_info(
 			"perf has kept no build ids, and %s here may not be what it saw. --sysroot / takes them on trust; perf record --buildid-mmap keeps the ids",
 			format_counted(reading->files.unproven, "file").text);
+	perf_session__finish(&reading->session);
 	if (reading->throttles) {
-		info->missing = MISSING_SAMPLES;
+		trace__note_missing(reading->job->trace, MISSING_SAMPLES);
 		log_warning(
 			"the kernel has throttled perf's sampling %s, so samples are missing and times from them are low. Sample less often",
 			format_counted(reading->throttles, "time").text);

@@ -131,7 +131,7 @@ static int add_sample(struct script_events *events, struct event_line *line)
 	bool has_place;
 	int err = 0;
 
-	if (!perf_session__takes_sample(&events->session, clock))
+	if (!perf_session__takes_sample(&events->session, clock, perf_modes__named(line->event)))
 		return 0;
 	has_place = !events->frames.numbers.count &&
 		    perf_place__parse(&place, without_branches(line->rest));
@@ -299,14 +299,13 @@ int script_events__finish(struct script_events *events)
 	struct trace *trace = events->session.job->trace;
 	const struct trace_totals *totals = trace__totals(trace);
 	const int err = close_event(events);
-	const bool lacks_exits = !totals->exits && !totals->of_kind[TRACE_SWITCHES];
 
 	/* perf prints neither unless it is asked to. */
 	if (!totals->lost)
-		trace__info(trace)->missing = lacks_exits ? MISSING_LOSSES "," MISSING_EXITS :
-							    MISSING_LOSSES;
-	else if (lacks_exits)
-		trace__info(trace)->missing = MISSING_EXITS;
+		trace__note_missing(trace, MISSING_LOSSES);
+	if (!totals->exits && !totals->of_kind[TRACE_SWITCHES])
+		trace__note_missing(trace, MISSING_EXITS);
+	perf_session__finish(&events->session);
 	return err;
 }
 
