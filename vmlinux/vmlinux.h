@@ -161,6 +161,8 @@ struct mm_struct {
 	unsigned long start_stack;
 	unsigned long arg_start;
 	unsigned long arg_end;
+	unsigned long env_start;
+	unsigned long env_end;
 	unsigned long saved_auxv[1];
 	mm_context_t context;
 	struct file *exe_file;

@@ -28,12 +28,12 @@ enum args_of {
 	ARGS_OF_OTHER, /* only for a program that may sleep */
 };
 
-/* Puts a task's arguments in the text, and returns their size. */
-static __always_inline __u32 read_args(char *text, struct task_struct *task, enum args_of whose,
-				       __u8 *cut)
+/* Copies from the start of a task's arguments to an address. Returns the size, or 0. */
+static __always_inline __u32 copy_args(char *text, struct task_struct *task, __u64 end,
+				       enum args_of whose, __u8 *cut)
 {
 	const void *args = (const void *)task->mm->arg_start;
-	__u64 size = task->mm->arg_end - (__u64)args;
+	__u64 size = end - (__u64)args;
 
 	*cut = size > ARGS_MAX;
 	size = opaque(size);
@@ -44,7 +44,41 @@ static __always_inline __u32 read_args(char *text, struct task_struct *task, enu
 	if (whose == ARGS_OF_CURRENT ? bpf_probe_read_user(text, size, args) :
 				       bpf_copy_from_user_task(text, size, args, task, 0))
 		return 0;
-	text[(size - 1) & (ARGS_MAX - 1)] = '\0';
+	return size;
+}
+
+static __always_inline char *last_byte(char *text, __u32 size)
+{
+	return &text[(size - 1) & (ARGS_MAX - 1)];
+}
+
+/* Reads a title that goes on in the environment, and keeps nothing that follows it there. */
+static __always_inline __u32 read_long_title(char *text, struct task_struct *task, __u8 *cut)
+{
+	const __u32 copied = copy_args(text, task, task->mm->env_end, ARGS_OF_OTHER, cut);
+	__u32 size;
+
+	if (!copied)
+		return 0;
+	*last_byte(text, copied) = '\0';
+	size = read_string(text, ARGS_MAX, text);
+	*cut &= size == copied;
+	/* The size may have been spilled before its check, and 6.1 then knows no bound for it. */
+	return ((opaque(size) - 1) & (ARGS_MAX - 1)) + 1;
+}
+
+/* Puts a task's arguments in the text, as /proc shows them, and returns their size. */
+static __always_inline __u32 read_args(char *text, struct task_struct *task, enum args_of whose,
+				       __u8 *cut)
+{
+	const __u32 size = copy_args(text, task, task->mm->arg_end, whose, cut);
+
+	if (!size)
+		return 0;
+	if (whose == ARGS_OF_OTHER && !*cut && *last_byte(text, size) &&
+	    task->mm->env_start == task->mm->arg_end)
+		return read_long_title(text, task, cut);
+	*last_byte(text, size) = '\0';
 	return size;
 }
 

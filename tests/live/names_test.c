@@ -259,13 +259,16 @@ TEST(a_title_is_read_whole_at_the_start_and_again_when_it_changes)
 	json_t *titles;
 
 	ASSERT_EQ(0, symlink(live__workload("titled"), "t"));
-	worker = command__start(ARGV("env", "-i", room, "./t"));
+	worker = command__start(ARGV("env", "-i", room, "KEY=secretsecret", "./t"));
 	command__await_output(worker, "ready");
 	recorder = START_RECORD("-p", test__format("%d", worker->pid));
 	command__await_message(recorder, "recording");
 	live__open_gate();
 	command__require_success(command__wait(recorder));
 	titles = rows__with_str(WEFT_ROWS("dump"), "type", "title");
+	EXPECT_STREQ("[\"shop: a worker with a title of some length idle\"]",
+		     json__text(row__get(rows__only(WEFT_ROWS("ps")), "args")));
+	EXPECT_FALSE(events_hold("secretsecret"));
 	EXPECT_STREQ("shop: a worker with a title of some length idle",
 		     row__str(rows__at(titles, 0), "title"));
 	EXPECT_STREQ("shop: a worker with a title of some length",

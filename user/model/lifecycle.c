@@ -219,15 +219,20 @@ static const char *command_of(const struct event *event, size_t *size)
 	return *size ? event->text + skip : NULL;
 }
 
-/* A server that writes a title over its arguments fills the rest with NULs. One may be an argument. */
+/*
+ * A server that writes a title over its arguments leaves one string after the path, and fills the rest
+ * with NULs. A single one may be an empty argument.
+ */
 static size_t without_padding(const char *command, size_t size)
 {
-	const size_t least = strnlen(command, size) + 1;
-	size_t end = size;
+	const size_t path_size = MIN(strnlen(command, size) + 1, size);
+	const size_t end = path_size + strnlen(command + path_size, size - path_size) + 1;
 
-	while (end > least && !command[end - 1])
-		end--;
-	return end > least && size - end > 2 ? end + 1 : size;
+	for (size_t at = end; at < size; at++) {
+		if (command[at])
+			return size;
+	}
+	return end > path_size + 1 && end + 1 < size ? end : size;
 }
 
 struct task *lifecycle__command(struct model *model, const struct event *event)
