@@ -174,6 +174,21 @@ TEST_HOST(single_uprobes_see_the_same)
 			       "available"));
 }
 
+TEST_HOST(the_removal_of_many_single_uprobes_is_announced)
+{
+	const char *source = "int main(void) { return 0; }\n";
+
+	/* Each takes two probes, and so does the function that weft measures their cost on. */
+	for (int i = 0; i < 25; i++)
+		source = test__format("%svoid f%d(void) {}\n", source, i);
+	test__write_file("many.c", source, strlen(source));
+	RUN_OK("gcc", "-o", "many", "many.c");
+	setenv("WEFT_DISABLE", "uprobe_multi", 1);
+	EXPECT_FALSE(strstr(RECORD("--calls", "./many:f1", "--", "./many")->err, "removing"));
+	EXPECT_CONTAINS("removing 52 probes, which this kernel is slow at",
+			RECORD("--calls", "./many:f[0-9]*", "--", "./many")->err);
+}
+
 static struct command *start_gated(void)
 {
 	struct command *program = command__start(ARGV("./copy", "gate"));

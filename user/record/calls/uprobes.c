@@ -9,9 +9,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/log.h"
+#include "base/units.h"
 #include "base/util.h"
 
 #define CLOSERS_MAX 64
+/* Without uprobe_multi, so many take seconds to remove. */
+#define SLOW_LINKS 50
 
 /* libbpf 1.1 and the headers of Linux 6.1 know nothing of uprobe_multi. */
 #define ATTACH_UPROBE_MULTI ((enum bpf_attach_type)48)
@@ -192,6 +196,9 @@ static void close_from(struct uprobes *uprobes, size_t first)
 
 void uprobes__detach(struct uprobes *uprobes)
 {
+	if (!uprobes->multi && uprobes->links.count >= SLOW_LINKS)
+		log_info("removing %s, which this kernel is slow at",
+			 format_counted(uprobes->links.count, "probe").text);
 	close_from(uprobes, 0);
 	vec__free(&uprobes->links);
 }
