@@ -175,6 +175,20 @@ TEST(all_clear_is_not_given_after_a_crash)
 	EXPECT_CONTAINS("Nothing looks wrong", report_after_deaths(SIGTERM));
 }
 
+TEST(a_report_names_the_first_crash_and_counts_the_later_ones)
+{
+	struct story *s = scene__new(ARGV("parent"), 0);
+	static const uint8_t signals[] = { [2] = SIGKILL, SIGABRT, SIGBUS, SIGSEGV };
+
+	for (task_id_t task = 2; task < sizeof(signals); task++) {
+		story__dump(s, scene__time(0), task, story__describe(task, SCHED_ON_CPU, task - 1));
+		scene__event(s, task, 100.0 * task, EV_EXIT, .exit = { .signal = signals[task] });
+	}
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("died of SIGABRT at 300ms.\n          2 more crashed later",
+			WEFT_OK("report")->out);
+}
+
 TEST(all_clear_is_not_given_for_threads_that_never_woke)
 {
 	struct story *s = scene__new(ARGV("db"), 0);

@@ -1,7 +1,6 @@
 #include "analysis/reports/threads.h"
 
 #include <errno.h>
-#include <signal.h>
 
 #include "analysis/reports/reports.h"
 #include "query/command_names.h"
@@ -10,7 +9,7 @@ struct collector {
 	struct replay *replay;
 	struct hashmap live; /* serial to row */
 	struct thread_list *list;
-	struct hashmap crashed; /* a set of processes */
+	struct crash_counter crashes;
 };
 
 static const struct column columns[] = {
@@ -89,41 +88,15 @@ static struct thread_row *row_of(struct collector *collector, const struct task 
 	return hashmap__obtain(&collector->live, task->id, sizeof(struct thread_row));
 }
 
-static bool is_crash(int signal)
-{
-	return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
-	       signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
-}
-
-/* All of a process's threads die of the signal. Its leader names it, if that is among them. */
-static int note_crash(struct collector *collector, const struct event *event,
-		      const struct task *task)
-{
-	struct crashes *crashes = &collector->list->crashes;
-	const task_id_t process = task->process ? task->process->id : task->id;
-
-	if (!crashes->count)
-		*crashes = (struct crashes){ .first = task_label__of(task),
-					     .first_ns = event->time,
-					     .signal = event->exit.signal };
-	else if (!task->thread && task->pid == crashes->first.pid)
-		crashes->first = task_label__of(task);
-	if (hashmap__set(&collector->crashed, process, crashes))
-		return -ENOMEM;
-	crashes->count = collector->crashed.count;
-	return 0;
-}
-
 static int on_event(void *ctx, const struct event *event, const struct task *task)
 {
-	const struct collector *collector = ctx;
+	struct collector *collector = ctx;
 	struct thread_row *row;
 
 	if (event->type == EV_TRIGGER)
 		collector->list->fired = (struct fired){ event->time, event->trigger };
-	if (event->type == EV_EXIT && is_crash(event->exit.signal) && task &&
-	    replay__gives_row(collector->replay, task))
-		return note_crash(ctx, event, task);
+	if (event->type == EV_EXIT && task && replay__gives_row(collector->replay, task))
+		return crash_counter__add_exit(&collector->crashes, event, task);
 	if ((event->type != EV_SWITCH && event->type != EV_FAULT_ENTER) || !task ||
 	    task->scope == SCOPE_NON_TARGET)
 		return 0;
@@ -258,7 +231,7 @@ int thread_list__collect_beside(struct thread_list *list, struct replay *replay,
 	struct collector collector = { .replay = replay, .list = list };
 	const int err = replay__run_both(replay, (struct watcher){ &observer, &collector }, other);
 
-	hashmap__clear(&collector.crashed, NULL);
+	list->crashes = crash_counter__finish(&collector.crashes);
 	hashmap__clear(&collector.live, free);
 	return err;
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_ANALYSIS_REPORTS_THREADS_H
 #define WEFT_ANALYSIS_REPORTS_THREADS_H
 
+#include "analysis/reports/crashes.h"
 #include "base/interner.h"
 #include "query/labels.h"
 #include "query/replay.h"
@@ -62,14 +63,6 @@ struct thread_row {
 struct fired {
 	uint64_t time_ns;
 	struct ev_trigger trigger;
-};
-
-/* The processes that have died of a fault or an abort() in the range. */
-struct crashes {
-	uint64_t count;
-	struct task_label first;
-	uint64_t first_ns;
-	int signal; /* of that */
 };
 
 struct thread_list {
