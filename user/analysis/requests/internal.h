@@ -85,6 +85,17 @@ static inline bool live__is_pending(const struct live *live)
 	return live && !live->has_reply && !live->closed;
 }
 
+/* live_list.c */
+
+/* Holds the new one, which may be NULL, and drops the old. */
+void live__replace(struct tracker *tracker, struct live **slot, struct live *live);
+/* It becomes the last, also if it was there. Past the most, the first is dropped. */
+void live_list__add(struct tracker *tracker, live_list_t *list, struct live *live, size_t most);
+void live_list__remove_at(struct tracker *tracker, live_list_t *list, size_t at);
+/* Returns whether it was there. */
+bool live_list__remove(struct tracker *tracker, live_list_t *list, const struct live *live);
+void live_list__empty(struct tracker *tracker, live_list_t *list);
+
 /* connections.c */
 
 void connections__transfer(struct tracker *tracker, const struct task *task,

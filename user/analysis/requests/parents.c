@@ -62,52 +62,6 @@ static struct process_requests *process_of(struct tracker *tracker, const struct
 	return process;
 }
 
-static void replace(struct tracker *tracker, struct live **slot, struct live *live)
-{
-	struct live *former = *slot;
-
-	*slot = live__hold(live);
-	live__drop(tracker, former);
-}
-
-static void remove_at(struct tracker *tracker, live_list_t *list, size_t at)
-{
-	struct live *live = list->items[at];
-
-	memmove((void *)(list->items + at), (const void *)(list->items + at + 1),
-		(--list->count - at) * sizeof(struct live *));
-	live__drop(tracker, live);
-}
-
-static bool remove_from(struct tracker *tracker, live_list_t *list, const struct live *live)
-{
-	for (size_t at = list->count; at--;) {
-		if (list->items[at] != live)
-			continue;
-		remove_at(tracker, list, at);
-		return true;
-	}
-	return false;
-}
-
-static void add_to(struct tracker *tracker, live_list_t *list, struct live *live, size_t most)
-{
-	live__hold(live);
-	remove_from(tracker, list, live);
-	if (list->count == most)
-		remove_at(tracker, list, 0);
-	if (!vec__push(list, live))
-		return;
-	tracker__check(tracker, -ENOMEM);
-	live__drop(tracker, live);
-}
-
-static void empty(struct tracker *tracker, live_list_t *list)
-{
-	while (list->count)
-		remove_at(tracker, list, list->count - 1);
-}
-
 static void give_stint(struct tracker *tracker, const struct stint *stint)
 {
 	if (stint->to_ns > stint->from_ns)
@@ -150,7 +104,7 @@ static void serve(struct tracker *tracker, struct thread *thread, struct live *l
 		return;
 	}
 	end_stint(tracker, thread, time_ns);
-	replace(tracker, &thread->serving, live);
+	live__replace(tracker, &thread->serving, live);
 	thread->handed_by = TASK_NONE;
 }
 
@@ -173,7 +127,7 @@ static void list_unserved(struct tracker *tracker, struct thread *thread, struct
 {
 	serve(tracker, thread, served, model__now(tracker->replay->model));
 	served->listed_round = thread->round;
-	add_to(tracker, &thread->unserved, served, UNSERVED_MAX);
+	live_list__add(tracker, &thread->unserved, served, UNSERVED_MAX);
 }
 
 static void take_in(struct tracker *tracker, struct thread *thread, struct live *served)
@@ -194,13 +148,13 @@ void parents__read(struct tracker *tracker, const struct task *task, struct live
 	if (!thread->juggles && live__is_pending(thread->last) && thread->last != served) {
 		thread->juggles = true;
 		if (!thread->last->calls)
-			add_to(tracker, &process->uncalled, thread->last, UNSERVED_MAX);
+			live_list__add(tracker, &process->uncalled, thread->last, UNSERVED_MAX);
 	}
 	if (thread->juggles && !served->calls)
-		add_to(tracker, &process->uncalled, served, UNSERVED_MAX);
+		live_list__add(tracker, &process->uncalled, served, UNSERVED_MAX);
 	take_in(tracker, thread, served);
-	replace(tracker, &thread->last, served);
-	replace(tracker, &thread->last_reply, NULL);
+	live__replace(tracker, &thread->last, served);
+	live__replace(tracker, &thread->last_reply, NULL);
 }
 
 static void tidy_unserved(struct tracker *tracker, struct thread *thread)
@@ -209,7 +163,7 @@ static void tidy_unserved(struct tracker *tracker, struct thread *thread)
 		const struct live *live = thread->unserved.items[at];
 
 		if (!live__is_pending(live) || live->listed_round + ROUNDS <= thread->round)
-			remove_at(tracker, &thread->unserved, at);
+			live_list__remove_at(tracker, &thread->unserved, at);
 	}
 	thread->crowded &= thread->unserved.count > 0;
 }
@@ -238,7 +192,7 @@ static struct live *oldest_uncalled(struct tracker *tracker, live_list_t *uncall
 		struct live *live = uncalled->items[at];
 
 		if (!live__is_pending(live))
-			remove_at(tracker, uncalled, at);
+			live_list__remove_at(tracker, uncalled, at);
 		else if (live != but && (!best || live->calls <= best->calls))
 			best = live;
 	}
@@ -278,14 +232,14 @@ void parents__call(struct tracker *tracker, const struct task *task, struct live
 	/* It may as well go on from a reply whose request is not known. */
 	if (thread->last_reply && !thread->last_reply->parent && !call->undecided)
 		parent = NULL;
-	replace(tracker, &call->parent, parent);
+	live__replace(tracker, &call->parent, parent);
 	if (parent) {
 		parent->calls++;
-		remove_from(tracker, &thread->unserved, parent);
+		live_list__remove(tracker, &thread->unserved, parent);
 	}
 	/* After a mere guess, it may be queued still. */
 	if (parent && !call->undecided && !thread->handed_by)
-		remove_from(tracker, &process->uncalled, parent);
+		live_list__remove(tracker, &process->uncalled, parent);
 	if (!thread->handed_by)
 		parents__call_on(tracker, task, call);
 }
@@ -311,7 +265,7 @@ static void adopt(struct tracker *tracker, struct live *call, struct live *paren
 		call->parent->replies--;
 		call->parent->calls--;
 	}
-	replace(tracker, &call->parent, parent);
+	live__replace(tracker, &call->parent, parent);
 	parent->request.parts[REQUEST_CHILDREN] += ns;
 	parent->replies++;
 	parent->calls++;
@@ -329,10 +283,10 @@ void parents__reply(struct tracker *tracker, const struct task *task, struct liv
 		return;
 	if (!call->has_reply && call->parent && !live__is_pending(call->parent)) {
 		call->outlived = call->undecided ? 0 : call->parent->socket;
-		replace(tracker, &call->parent, NULL);
+		live__replace(tracker, &call->parent, NULL);
 	}
 	parent = call->parent;
-	replace(tracker, &thread->last_reply, call);
+	live__replace(tracker, &thread->last_reply, call);
 	call->replied_round = thread->round;
 	if (call->by_task == task->id)
 		call->request.parts[REQUEST_WORK] = thread->work_ns - call->work_before_ns;
@@ -348,7 +302,7 @@ void parents__reply(struct tracker *tracker, const struct task *task, struct liv
 	else if (call->undecided)
 		list_unserved(tracker, thread, parent);
 	if (!call->has_reply && (!parent || call->request.parent_inferred))
-		add_to(tracker, &process->replies, call, REPLIES_MAX);
+		live_list__add(tracker, &process->replies, call, REPLIES_MAX);
 }
 
 /* How well a reply fits an answer: it was the guess, or the request had just been read, or neither. */
@@ -390,7 +344,7 @@ static void claim_undecided(struct tracker *tracker, live_list_t *replies, struc
 					  (best == 2 && !served->calls);
 	if (chosen->parent != served)
 		adopt(tracker, chosen, served);
-	remove_from(tracker, replies, chosen);
+	live_list__remove(tracker, replies, chosen);
 }
 
 /* A reply that another thread has read may as well be for a request that is yet to be answered. */
@@ -423,7 +377,7 @@ static void claim_own(struct tracker *tracker, live_list_t *replies, const struc
 			if (call->parent != served)
 				adopt(tracker, call, served);
 		}
-		remove_at(tracker, replies, at);
+		live_list__remove_at(tracker, replies, at);
 	}
 }
 
@@ -436,8 +390,8 @@ enum lateness parents__answer(struct tracker *tracker, const struct task *task, 
 
 	if (!thread || !process)
 		return IN_TIME;
-	just_read = remove_from(tracker, &thread->unserved, served) && !served->calls;
-	remove_from(tracker, &process->uncalled, served);
+	just_read = live_list__remove(tracker, &thread->unserved, served) && !served->calls;
+	live_list__remove(tracker, &process->uncalled, served);
 	if (!served->has_reply) {
 		jobs__answer(tracker, task, served);
 		claim_undecided(tracker, &process->replies, served);
@@ -447,10 +401,10 @@ enum lateness parents__answer(struct tracker *tracker, const struct task *task, 
 		late = served->replies ? IN_TIME : late;
 	}
 	if (thread->handed_by)
-		replace(tracker, &thread->serving, NULL);
+		live__replace(tracker, &thread->serving, NULL);
 	thread->handed_by = TASK_NONE;
 	thread->answers = true;
-	replace(tracker, &thread->last_reply, NULL);
+	live__replace(tracker, &thread->last_reply, NULL);
 	serve_since_before(tracker, thread, task, served);
 	serve(tracker, thread, NULL, model__now(tracker->replay->model));
 	return late;
@@ -467,7 +421,7 @@ static void expire_replies(struct tracker *tracker, const struct task *task,
 
 		if (call->request.last_task == task->id &&
 		    call->replied_round + REPLY_ROUNDS <= thread->round)
-			remove_at(tracker, replies, at);
+			live_list__remove_at(tracker, replies, at);
 	}
 }
 
@@ -524,7 +478,7 @@ void parents__wake(struct tracker *tracker, const struct task *waker, task_id_t 
 	serve(tracker, thread, NULL, thread->ran_ns);
 	serve(tracker, thread, giver->serving, model__now(tracker->replay->model));
 	thread->handed_by = waker->id;
-	replace(tracker, &thread->last_reply, NULL);
+	live__replace(tracker, &thread->last_reply, NULL);
 }
 
 bool parents__serves(const struct tracker *tracker, const struct task *task)
@@ -583,17 +537,17 @@ void parents__add_span(struct tracker *tracker, const struct task *task, const s
 static void drop_thread(struct tracker *tracker, struct thread *thread)
 {
 	serve(tracker, thread, NULL, thread->handed_by ? thread->ran_ns : tracker->now_ns);
-	replace(tracker, &thread->last, NULL);
-	replace(tracker, &thread->last_reply, NULL);
-	empty(tracker, &thread->unserved);
+	live__replace(tracker, &thread->last, NULL);
+	live__replace(tracker, &thread->last_reply, NULL);
+	live_list__empty(tracker, &thread->unserved);
 	vec__free(&thread->unserved);
 	free(thread);
 }
 
 static void drop_process(struct tracker *tracker, struct process_requests *process)
 {
-	empty(tracker, &process->replies);
-	empty(tracker, &process->uncalled);
+	live_list__empty(tracker, &process->replies);
+	live_list__empty(tracker, &process->uncalled);
 	vec__free(&process->replies);
 	vec__free(&process->uncalled);
 	free(process);
