@@ -125,25 +125,14 @@ TEST(a_wait_without_a_stack_counts_with_its_like_if_those_are_at_one_place)
 	EXPECT_CONTAINS("with no stack", WEFT_OK("why", "--task", "1")->out);
 }
 
-static void add_kernel_stack(struct story *s, double ms, enum stack_reason reason, const char *name)
-{
-	uint64_t *address = test__keep(malloc(sizeof(*address)));
-
-	*address = 0xffffffff81000000 + reason;
-	story__info(s)->stacks = true;
-	story__name(s, NAME_KERNEL, *address, name);
-	scene__event(s, 2, ms, EV_RAW_STACK, .text = (const char *)address,
-		     .text_size = sizeof(*address), .raw_stack = { 0, 0, 1, reason, END_ROOT });
-}
-
 static const char *why_behind_a_nap(bool nap_has_stack)
 {
 	struct story *s = scene__new_light(ARGV("waiter", "holder"));
 
 	if (nap_has_stack)
-		add_kernel_stack(s, 110, STACK_BLOCK, "nap");
+		scene__kernel_stack(s, 2, 110, STACK_BLOCK, "nap");
 	scene__call(s, (struct scene_call){ 2, 110, 390, SCENE_NANOSLEEP, SCENE_TIMER });
-	add_kernel_stack(s, 400, STACK_WAKE, "unlock");
+	scene__kernel_stack(s, 2, 400, STACK_WAKE, "unlock");
 	scene__call(s, (struct scene_call){ 1, 100, 400, SCENE_FUTEX, 2, IDLE_SP, LOCK });
 	scene__write(s, "weft.data");
 	return WEFT_OK("why", "--task", "1", "--from", "100ms", "--to", "400ms")->out;

@@ -75,17 +75,16 @@ struct story *scene__new_light(const char *const names[])
 	return story;
 }
 
-static void add_stack(struct story *story, const struct scene_wait *wait)
+void scene__kernel_stack(struct story *story, task_id_t task, int ms, enum stack_reason reason,
+			 const char *function)
 {
 	uint64_t *address = test__keep(malloc(sizeof(*address)));
 
-	*address = KERNEL + (uint64_t)wait->from * TASKS_MAX + wait->task;
+	*address = KERNEL + (uint64_t)ms * TASKS_MAX + task;
 	story__info(story)->stacks = true;
-	story__info(story)->sample_ns = NSEC_PER_SEC;
-	story__name(story, NAME_KERNEL, *address, wait->function);
-	story__event(story, AT(wait->from), CPU_OF(wait->task), wait->task, EV_RAW_STACK,
-		     .text = (char *)address, .text_size = sizeof(*address),
-		     .raw_stack = { 0, 0, 1, STACK_BLOCK, END_ROOT });
+	story__name(story, NAME_KERNEL, *address, function);
+	story__event(story, AT(ms), CPU_OF(task), task, EV_RAW_STACK, .text = (char *)address,
+		     .text_size = sizeof(*address), .raw_stack = { 0, 0, 1, reason, END_ROOT });
 }
 
 void scene__wait(struct story *story, struct scene_wait wait)
@@ -96,8 +95,10 @@ void scene__wait(struct story *story, struct scene_wait wait)
 	story__enter(story, AT(wait.from), cpu, task, MODE_SYSCALL, syscall);
 	story__event(story, AT(wait.from), cpu, task, EV_SUBJECT,
 		     .subject = { wait.futex, wait.futex ? 0 : JOURNAL });
-	if (wait.function)
-		add_stack(story, &wait);
+	if (wait.function) {
+		story__info(story)->sample_ns = NSEC_PER_SEC;
+		scene__kernel_stack(story, task, wait.from, STACK_BLOCK, wait.function);
+	}
 	if (wait.futex)
 		story__switch(story, AT(wait.from), cpu, task, IDLE, SCHED_SLEEP);
 	else

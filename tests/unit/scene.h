@@ -56,6 +56,9 @@ struct story *scene__new(const char *const names[], uint64_t families_off);
 struct story *scene__new_light(const char *const names[]);
 void scene__wait(struct story *story, struct scene_wait wait);
 void scene__call(struct story *story, struct scene_call call);
+/* A stack of one frame, for the event that the task has next. */
+void scene__kernel_stack(struct story *story, task_id_t task, int ms, enum stack_reason reason,
+			 const char *function);
 /* An event of the task's own, on its CPU. */
 #define scene__event(story, task, ms, type, ...) \
 	story__event(story, scene__time(ms), (task)-1, task, type, __VA_ARGS__)

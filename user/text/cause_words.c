@@ -261,6 +261,12 @@ void cause__describe(const struct cause *cause, const struct explanation *explan
 		describe_restraint(cause, explanation, out);
 		return;
 	}
+	if (key->waits) {
+		strbuf__puts(out, " waited");
+		add_call(out, explanation, &key->operation);
+		strbuf__puts(out, ", and what woke it was not seen");
+		return;
+	}
 	if (key->kind == CAUSE_WORK)
 		describe_work(cause, explanation, out);
 	else if (key->kind == CAUSE_CPU_WAIT)
@@ -268,14 +274,12 @@ void cause__describe(const struct cause *cause, const struct explanation *explan
 	else if (key->kind == CAUSE_INTERRUPT)
 		describe_interrupt(key, names, out);
 	else
-		strbuf__puts(out, key->waits ? " waited" : plain[key->kind]);
+		strbuf__puts(out, plain[key->kind]);
 
 	if ((key->kind == CAUSE_DEVICE || key->kind == CAUSE_IO_QUEUE) && key->device)
 		strbuf__printf(out, " %s", number_label(names, NAME_DEVICE, key->device, &spare));
 	if (key->kind != CAUSE_STOPPED)
 		add_call(out, explanation, &key->operation);
-	if (key->waits)
-		strbuf__puts(out, ", and what woke it was not seen");
 	if (key->kind == CAUSE_STOPPED && cause->others.top) {
 		strbuf__puts(out, ", until ");
 		add_tasks(out, explanation, &cause->others, cause->total_ns);

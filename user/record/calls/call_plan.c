@@ -44,35 +44,44 @@ static int refuse_fast_returns(const struct binary *binary)
 		binary__path(binary), reasons[runtime]);
 }
 
-/* An exception may pass through a library of plain C, on its way out of a callback. */
-static int check_program(const struct planner *planner, const char *name)
+/* NULL if it cannot be found or read. */
+static struct binary *open_program(const struct planner *planner, const char *name)
 {
 	struct named_file file;
 	struct binary *binary;
 	int err;
 
 	if (named_file__find_command(&file, name))
-		return 0;
+		return NULL;
 	err = binaries__open(planner->binaries, file.fd, file.path, 0, &binary);
 	close(file.fd);
-	return err ? 0 : refuse_fast_returns(binary);
+	return err ? NULL : binary;
 }
 
-static int check_running_programs(const struct planner *planner, const id_list_t *ids)
+static int for_each_program(struct planner *planner, const id_list_t *ids,
+			    int (*visit)(struct planner *planner, const char *name))
 {
-	int err = 0;
-
 	vec__for_each(ids, id) {
 		char path[32];
+		int err;
 
 		snprintf(path, sizeof(path), "/proc/%d/exe", *id);
-		if (!err)
-			err = check_program(planner, path);
+		err = visit(planner, path);
+		if (err)
+			return err;
 	}
-	return err;
+	return 0;
 }
 
-static int check_fast_returns(const struct planner *planner)
+/* An exception may pass through a library of plain C, on its way out of a callback. */
+static int check_program(struct planner *planner, const char *name)
+{
+	struct binary *binary = open_program(planner, name);
+
+	return binary ? refuse_fast_returns(binary) : 0;
+}
+
+static int check_fast_returns(struct planner *planner)
 {
 	const struct record_opts *opts = planner->opts;
 	int err = opts->command ? check_program(planner, opts->command[0]) : 0;
@@ -82,10 +91,10 @@ static int check_fast_returns(const struct planner *planner)
 			err = refuse_fast_returns(file->code.binary);
 	}
 	if (!err)
-		err = check_running_programs(planner, &opts->pids);
+		err = for_each_program(planner, &opts->pids, check_program);
 	if (err)
 		return err;
-	return check_running_programs(planner, &opts->tids);
+	return for_each_program(planner, &opts->tids, check_program);
 }
 
 static int open_code(const struct planner *planner, const char *option, const char *name,
@@ -362,29 +371,9 @@ static int follow_named_program(struct planner *planner, const char *name)
 /* A target need not be Go's: the command may be what puts a server under load. */
 static int follow_if_go(struct planner *planner, const char *name)
 {
-	struct named_file file;
-	struct binary *binary;
-	int err;
+	struct binary *binary = open_program(planner, name);
 
-	if (named_file__find_command(&file, name))
-		return 0;
-	err = binaries__open(planner->binaries, file.fd, file.path, 0, &binary);
-	close(file.fd);
-	return err || !binary__is_go(binary) ? 0 : follow_named_program(planner, name);
-}
-
-static int follow_running_programs(struct planner *planner, const id_list_t *ids)
-{
-	int err = 0;
-
-	vec__for_each(ids, id) {
-		char path[32];
-
-		snprintf(path, sizeof(path), "/proc/%d/exe", *id);
-		if (!err)
-			err = follow_if_go(planner, path);
-	}
-	return err;
+	return binary && binary__is_go(binary) ? follow_named_program(planner, name) : 0;
 }
 
 static int follow_wanted_goroutines(struct planner *planner)
@@ -396,7 +385,7 @@ static int follow_wanted_goroutines(struct planner *planner)
 		return follow_named_program(planner, opts->calls.go_program);
 	err = opts->command ? follow_if_go(planner, opts->command[0]) : 0;
 	if (!err)
-		err = follow_running_programs(planner, &opts->pids);
+		err = for_each_program(planner, &opts->pids, follow_if_go);
 	if (!err && !planner->plan->has_scheduler)
 		return log_error(
 			-ENOEXEC,
