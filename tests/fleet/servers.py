@@ -65,8 +65,11 @@ class Server:
                 if not probe.connect_ex(("127.0.0.1", self.port)) and self.is_serving(probe):
                     return self
             time.sleep(0.02)
-        with open(f"{self.directory}/log") as log:
-            raise AssertionError(f"the server has not started: {log.read()[-2000:]}")
+        raise AssertionError(f"the server has not started: {self.log()[-2000:]}")
+
+    def log(self):
+        with open(f"{self.directory}/log", errors="replace") as log:
+            return log.read()
 
     def start(self):
         self.launch()
@@ -96,21 +99,26 @@ class ClickHouse(Server):
         self.native_port = next(ports)
         self.settings = ""
         self.later_ports = [self.native_port]
+        self.has_keeper = False
 
     def is_serving(self, probe):
-        """It opens its ports one after the other."""
+        """It opens its ports one after the other.
+
+        A statement ON CLUSTER crashes it until its DDL worker has reached the keeper, which only
+        the log tells.
+        """
         for port in self.later_ports:
             with socket.socket() as other:
                 if other.connect_ex(("127.0.0.1", port)):
                     return False
-        return True
+        return not self.has_keeper or "DDLWorker: Waiting a watch" in self.log()
 
     def launch(self):
         write(f"{self.directory}/users.xml", USERS)
         config = write(
             f"{self.directory}/config.xml",
             f"""<yandex>
-<logger><level>warning</level><console>1</console></logger>
+<logger><level>{"debug" if self.has_keeper else "warning"}</level><console>1</console></logger>
 <listen_host>127.0.0.1</listen_host>
 <http_port>{self.port}</http_port><tcp_port>{self.native_port}</tcp_port>
 <path>{self.directory}/data/</path><users_config>users.xml</users_config>
@@ -168,6 +176,6 @@ def start_cluster(keeper=None):
         settings += f"""<zookeeper><node><host>127.0.0.1</host><port>{keeper.port}</port></node>
 </zookeeper><distributed_ddl><path>/ddl</path></distributed_ddl>"""
     for shard in shards:
-        shard.settings = settings
+        shard.settings, shard.has_keeper = settings, bool(keeper)
         shard.launch()
     return [shard.wait() for shard in shards]

@@ -31,6 +31,10 @@ def passes(test):
                 place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
                 print(f"# {place}: {frame.line}")
         print(f"# {place}: {error!a}")
+        for server in servers.running:
+            if server.process.poll() is not None:
+                print(f"# {server.url} has ended with {server.process.returncode}:")
+                print("".join(f"# {line!a}\n" for line in server.log().splitlines()[-20:]), end="")
         return False
     finally:
         signal.alarm(0)
