@@ -52,14 +52,26 @@ static __always_inline char *last_byte(char *text, __u32 size)
 	return &text[(size - 1) & (ARGS_MAX - 1)];
 }
 
-/* Reads a title that goes on in the environment, and keeps nothing that follows it there. */
+/* Whether a title has overwritten the NUL that ends the arguments. */
+static __always_inline bool has_long_title(struct task_struct *task)
+{
+	char last = '\0';
+
+	bpf_copy_from_user_task(&last, 1, (const void *)task->mm->arg_end - 1, task, 0);
+	return last;
+}
+
+/* It is one string, which may go on in the environment. Nothing that follows it is kept. */
 static __always_inline __u32 read_long_title(char *text, struct task_struct *task, __u8 *cut)
 {
-	const __u32 copied = copy_args(text, task, task->mm->env_end, ARGS_OF_OTHER, cut);
+	const struct mm_struct *mm = task->mm;
+	const __u64 end = mm->env_start == mm->arg_end ? mm->env_end : mm->arg_end;
+	const __u32 copied = copy_args(text, task, end, ARGS_OF_OTHER, cut);
 	__u32 size;
 
 	if (!copied)
 		return 0;
+	*cut = *last_byte(text, copied) != '\0';
 	*last_byte(text, copied) = '\0';
 	size = read_string(text, ARGS_MAX, text);
 	*cut &= size == copied;
@@ -71,14 +83,13 @@ static __always_inline __u32 read_long_title(char *text, struct task_struct *tas
 static __always_inline __u32 read_args(char *text, struct task_struct *task, enum args_of whose,
 				       __u8 *cut)
 {
-	const __u32 size = copy_args(text, task, task->mm->arg_end, whose, cut);
+	__u32 size;
 
-	if (!size)
-		return 0;
-	if (whose == ARGS_OF_OTHER && !*cut && *last_byte(text, size) &&
-	    task->mm->env_start == task->mm->arg_end)
+	if (whose == ARGS_OF_OTHER && has_long_title(task))
 		return read_long_title(text, task, cut);
-	*last_byte(text, size) = '\0';
+	size = copy_args(text, task, task->mm->arg_end, whose, cut);
+	if (size)
+		*last_byte(text, size) = '\0';
 	return size;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "capture/reader.h"
 #include "live/chains.h"
 
@@ -273,4 +274,30 @@ TEST(a_title_is_read_whole_at_the_start_and_again_when_it_changes)
 		     row__str(rows__at(titles, 0), "title"));
 	EXPECT_STREQ("shop: a worker with a title of some length",
 		     row__str(rows__only(REPORT("thread")), "title"));
+}
+
+static json_t *process_titled_by_perl(const char *title, int argument_size)
+{
+	const char *script = "$0 = shift; $| = 1; print 'ready'; sleep 100";
+	struct command *perl = command__start(
+		ARGV("perl", "-e", script, title, test__format("%0*d", argument_size, 0)));
+
+	command__await_output(perl, "ready");
+	RECORD("-p", test__format("%d", perl->pid), "-d", "10ms");
+	return rows__only(WEFT_ROWS("ps"));
+}
+
+/* Perl ends a title with one NUL, and fills the rest with spaces. */
+TEST_HOST(a_title_over_long_arguments_is_cut_only_if_it_is_too_long_itself)
+{
+	static const int sizes[] = { 5, 4095, 4096 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		const char *title = test__format("%0*d", sizes[i], 0);
+		const json_t *process = process_titled_by_perl(title, 8000);
+
+		EXPECT_STREQ(test__format("[\"%.4095s\"]", title),
+			     json__text(row__get(process, "args")));
+		EXPECT_EQ(sizes[i] > 4095, row__bool(process, "args_cut"));
+	}
 }

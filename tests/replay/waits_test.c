@@ -372,10 +372,12 @@ TEST(the_padding_after_a_servers_title_is_no_arguments)
 	story__waiting(s, TASK(1), SLEEP);
 	story__waiting(s, TASK(2), SLEEP);
 	story__waiting(s, TASK(3), SLEEP);
-	TELL(s, AT(0), TASK(1), EV_COMMAND, .text = titled, .text_size = sizeof(titled));
+	TELL(s, AT(0), TASK(1), EV_COMMAND, .text = titled, .text_size = sizeof(titled),
+	     .command.args_cut = true);
 	TELL(s, AT(0), TASK(2), EV_COMMAND, .text = plain, .text_size = sizeof(plain));
 	TELL(s, AT(0), TASK(3), EV_COMMAND, .text = blanks, .text_size = sizeof(blanks));
 	EXPECT_EQ(sizeof("/bin/a\0a: worker"), story__task(s, TASK(1))->process->command_size);
+	EXPECT_FALSE(story__task(s, TASK(1))->process->args_cut);
 	EXPECT_EQ(sizeof("/bin/a\0a\0"), story__task(s, TASK(2))->process->command_size);
 	EXPECT_EQ(sizeof(blanks) - sizeof("a"), story__task(s, TASK(3))->process->command_size);
 	story__delete(s);

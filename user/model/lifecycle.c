@@ -242,9 +242,10 @@ struct task *lifecycle__command(struct model *model, const struct event *event)
 	const char *command = command_of(event, &size);
 
 	if (task && task->process && command) {
-		task->process->args_cut = event->command.args_cut;
-		size = without_padding(command, size);
-		model__check(model, process__set_command(task->process, command, size));
+		const size_t kept = without_padding(command, size);
+
+		task->process->args_cut = event->command.args_cut && kept == size;
+		model__check(model, process__set_command(task->process, command, kept));
 	}
 	return task;
 }
