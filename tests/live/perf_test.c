@@ -1,5 +1,6 @@
 /* weft import, of what this machine's perf records. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/rows.h"
 
@@ -18,9 +19,10 @@ static void require_perf(void)
 	setenv("HOME", test__dir(), 1);
 }
 
+/* The buffer holds a whole run with its copies of stacks, however late perf gets to read it. */
 #define RECORD(...)      \
 	(require_perf(), \
-	 RUN_OK("perf", "record", "-q", "-e", "cpu-clock", "-F", "999", __VA_ARGS__))
+	 RUN_OK("perf", "record", "-q", "-m", "8M", "-e", "cpu-clock", "-F", "999", __VA_ARGS__))
 
 static size_t samples_in(const char *chain, const char *capture)
 {
@@ -65,7 +67,7 @@ TEST_HOST(a_compressed_file_and_a_stream_have_the_same_stacks)
 	WEFT_OK("import", "perf.data", "-o", "of-file");
 	expect_known_chains("of-file");
 	RUN_OK("sh", "-c",
-	       "perf record -q -e cpu-clock -F 999 --call-graph dwarf -o - -- sh -c 'exec $0 >out' $1 | $0 import perf-data - -o of-stream",
+	       "perf record -q -m 8M -e cpu-clock -F 999 --call-graph dwarf -o - -- sh -c 'exec $0 >out' $1 | $0 import perf-data - -o of-stream",
 	       test__built("weft"), WORKLOAD);
 	expect_known_chains("of-stream");
 }
@@ -98,4 +100,50 @@ TEST_HOST(switches_of_followed_tasks_give_their_cpu_time)
 	/* The kernel does not count what a hypervisor has taken. */
 	EXPECT_GE(rows__sum(threads, "running_ns"), row__int(own, "cpu_ns") * 9 / 10);
 	EXPECT_LE(rows__sum(threads, "running_ns"), rows__sum(threads, "total_ns") - 45 * 1000000);
+}
+
+TEST_HOST(a_tracepoint_that_cannot_fire_does_not_stand_in_for_the_switches)
+{
+	static const char script[] =
+		"mount -t tracefs none /sys/kernel/tracing; perf record -q --all-user -e cpu-clock "
+		"-e sched:sched_switch --switch-events --sample-cpu sh -c 'sleep 0.3; true'";
+	const json_t *shell;
+
+	require_perf();
+	RUN_OK("unshare", "--mount", "sh", "-c", script);
+	WEFT_OK("import", "perf.data");
+	shell = rows__find_str(WEFT_ROWS("report", "--by", "thread"), "comm", "sh");
+	EXPECT_GE(row__int(shell, "unknown_ns"), 250 * 1000000);
+}
+
+TEST_HOST(samples_without_the_kernel_put_no_function_on_the_critical_path)
+{
+	const json_t *function;
+
+	RECORD("--all-user", "--switch-events", "--sample-cpu", WORKLOAD);
+	WEFT_OK("import", "perf.data");
+	function = rows__find_str(rows__with_str(WEFT_ROWS("diff", "weft.data", "weft.data"),
+						 "kind", "function"),
+				  "name", "compute");
+	EXPECT_GE(row__int(function, "after_ns"), 100 * 1000000);
+	EXPECT_TRUE(row__is_null(function, "after_path_ns"));
+}
+
+TEST_HOST(what_only_a_recording_tells_is_no_change_in_an_import)
+{
+	const struct command *diff;
+	const json_t *rows;
+
+	RECORD("-g", "--switch-events", "--sample-cpu", WORKLOAD);
+	WEFT_OK("import", "perf.data", "-o", "imported.data");
+	WEFT_OK("record", "-g", WORKLOAD);
+	diff = WEFT_OK("diff", "--fail-above", "100000%", "weft.data", "imported.data");
+	EXPECT_CONTAINS("only those on a CPU", diff->err);
+	EXPECT_FALSE(strstr(diff->err, "ended differently"));
+	rows = WEFT_ROWS("diff", "--wall", "weft.data", "imported.data");
+	EXPECT_TRUE(row__is_null(rows__at(rows__with_str(rows, "kind", "process"), 0), "after_ns"));
+	EXPECT_TRUE(
+		row__is_null(rows__at(rows__with_str(rows, "kind", "function"), 0), "after_ns"));
+	EXPECT_CONTAINS("the stacks of imported.data leave out waits",
+			WEFT_OK("diff", "--wall", "weft.data", "imported.data")->out);
 }

@@ -106,7 +106,8 @@ TEST(an_events_modifiers_tell_which_code_was_not_sampled)
 		{ "cpu-clock/period=9/k", "cpu-clock:k", "user space", 2 },
 		{ "cycles:u", "cycles", "the kernel", 1 },
 		{ "cycles", "cycles:k", NULL, 1 },
-		{ "cycles:u", "cycles:k", NULL, 2 },
+		{ "cycles:u", "cycles:k", "the kernel", 1 },
+		{ "cpu-clock:u", "cpu-clock:k", NULL, 2 },
 		{ "cpu-clock", "cpu-clock:uk", NULL, 2 },
 		{ "cpu_core/cycles:P/", "cpu/cpu-cycles/", NULL, 2 },
 		{ "task-clock/call-graph=no/", "task-clock:ppp", NULL, 2 },
@@ -117,7 +118,7 @@ TEST(an_events_modifiers_tell_which_code_was_not_sampled)
 
 		import_samples_of(cases[i].first, cases[i].second);
 		EXPECT_EQ(cases[i].samples, rows__count(WEFT_ROWS("sql", "select * from samples")));
-		said = strstr(WEFT_OK("report")->out, "perf did not sample ");
+		said = strstr(WEFT_OK("report")->out, "The samples leave out ");
 		if (cases[i].unsampled)
 			EXPECT_CONTAINS(cases[i].unsampled, said ?: "");
 		else
@@ -125,15 +126,37 @@ TEST(an_events_modifiers_tell_which_code_was_not_sampled)
 	}
 }
 
+TEST(samples_of_the_kernel_with_another_period_are_skipped)
+{
+	EXPECT_CONTAINS("1 other event skipped",
+			import("a 8 1.000: 1000000 cpu-clock:u: 10 f+0x1 (/a)\n"
+			       "a 8 1.001: 250000 cpu-clock:k: 10 g+0x1 (/a)\n")
+				->err);
+	EXPECT_EQ(1000 * US, rows__sum(WEFT_ROWS("stacks"), "total_ns"));
+}
+
+TEST(the_time_that_samples_leave_out_is_not_shared_among_them)
+{
+	command__require_success(import("swapper 0 [000] 1.000" SWITCH(
+		"swapper", 0, "R", "a", 8) "a 8 [000] 1.001: 1000000 cpu-clock:u: 10 f+0x1 (/a)\n"
+					   "a 8 [000] 1.002: 1000000 cpu-clock:u: 10 f+0x1 (/a)\n"
+					   "a 8 [000] 1.050" SWITCH("a", 8, "S", "swapper", 0)));
+	EXPECT_EQ(50000 * US, row__int(rows__only(WEFT_ROWS("ps")), "cpu_ns"));
+	EXPECT_EQ(2000 * US, rows__sum(WEFT_ROWS("stacks", "--on-cpu"), "total_ns"));
+	EXPECT_CONTAINS("The samples leave out the kernel", WEFT_OK("why", "--tid", "8")->out);
+	WEFT_OK("export", "--on-cpu", "-o", "out.speedscope.json");
+	EXPECT_CONTAINS("[1000000,1000000]", test__read_file("out.speedscope.json", NULL));
+}
+
 TEST(functions_are_not_compared_with_samples_that_leave_out_the_kernel)
 {
-	const char *cause = "in weft.data, perf did not sample the kernel";
+	const char *cause = "the stacks of weft.data leave out the kernel";
 	const json_t *function;
 
 	import_samples_of("cpu-clock", "cpu-clock");
 	ASSERT_EQ(0, rename("weft.data", "all.data"));
 	import_samples_of("cpu-clock:u", "cpu-clock:u");
-	EXPECT_CONTAINS("perf did not sample the kernel", WEFT_OK("stacks")->err);
+	EXPECT_CONTAINS("the samples leave out the kernel", WEFT_OK("stacks")->err);
 	EXPECT_CONTAINS(cause, WEFT_OK("diff", "all.data", "weft.data")->out);
 	function = rows__find_str(WEFT_ROWS("diff", "all.data", "weft.data"), "kind", "function");
 	EXPECT_EQ(2000 * US, row__int(function, "before_ns"));

@@ -70,6 +70,17 @@ static inline const char *capture_info__unsampled(const struct capture_info *inf
 	return capture_info__import_lacks(info, MISSING_USER) ? "user space" : NULL;
 }
 
+/* Whether a sample stands for its period, and not for a share of the time that switches measure. */
+static inline bool capture_info__weighs_by_period(const struct capture_info *info)
+{
+	return info->timed_by_samples || (info->sample_ns && capture_info__unsampled(info));
+}
+
+static inline bool capture_info__tells_waits(const struct capture_info *info)
+{
+	return !info->timed_by_samples && !capture_info__import_lacks(info, MISSING_WAKEUPS);
+}
+
 static inline bool capture_info__is_light(const struct capture_info *info)
 {
 	return info->families & FAMILY_LIGHT;

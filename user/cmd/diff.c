@@ -148,6 +148,15 @@ static bool all_have(const struct diff_captures *captures, enum profile_kind pro
 	return true;
 }
 
+static bool only_some_tell_waits(const struct diff_captures *captures)
+{
+	size_t count = 0;
+
+	vec__for_each(&captures->replays, replay)
+		count += capture_info__tells_waits((*replay)->info);
+	return count && count < captures->replays.count;
+}
+
 static enum export_view default_view(const struct diff_args *args)
 {
 	const bool has_samples = all_have(&args->captures, PROFILE_WALL);
@@ -155,6 +164,11 @@ static enum export_view default_view(const struct diff_args *args)
 	/* A server's idle time, divided by its requests, would lead and say nothing of them. */
 	if (has_samples && args->per == PER_REQUEST)
 		return VIEW_ON_CPU;
+	if (has_samples && only_some_tell_waits(&args->captures)) {
+		log_warning(
+			"a capture does not tell waits, so functions and stacks are only those on a CPU");
+		return VIEW_ON_CPU;
+	}
 	if (has_samples || !all_have(&args->captures, PROFILE_OFF_CPU))
 		return VIEW_WALL;
 	log_warning("a capture has no samples, so functions and stacks are only those of waits");

@@ -79,27 +79,25 @@ void perf_session__check_tid(struct perf_session *session, uint32_t perf_tid, ui
 			"tracepoints are imported, with the host's ids and no stacks");
 }
 
-/* "cycles:k" completes "cycles:u", and "cycles" would count some time twice. */
-static bool fits_first_event(const struct perf_session *session, enum perf_clock clock,
-			     unsigned int modes)
+/* "cpu-clock:k" completes "cpu-clock:u", if their samples weigh the same. */
+static bool fits(const struct perf_sampler *first, const struct perf_sampler *other)
 {
-	return clock && clock == session->clock &&
-	       (modes == session->first_modes || !(modes & session->first_modes));
+	if (!other->clock || !other->modes || other->clock != first->clock)
+		return false;
+	return other->modes == first->modes ||
+	       (!(other->modes & first->modes) && perf_clock__is_time(other->clock) &&
+		other->period == first->period);
 }
 
-bool perf_session__takes_sample(struct perf_session *session, enum perf_clock clock,
-				unsigned int modes)
+bool perf_session__takes_sample(struct perf_session *session, struct perf_sampler sampler)
 {
-	if (!session->clock && modes) {
-		session->clock = clock;
-		session->first_modes = modes;
-	}
-	if (!modes || !fits_first_event(session, clock, modes) ||
-	    !perf_session__has_perfs_ids(session)) {
+	if (!session->first.clock && sampler.modes)
+		session->first = sampler;
+	if (!fits(&session->first, &sampler) || !perf_session__has_perfs_ids(session)) {
 		session->job->totals.other_events++;
 		return false;
 	}
-	session->modes |= modes;
+	session->modes |= sampler.modes;
 	return true;
 }
 

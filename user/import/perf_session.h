@@ -32,6 +32,13 @@ enum perf_mode {
 /* By the modifiers in its name, as in "cycles:Pu", "cpu/cycles/k" or "cpu_core/cycles:u/". */
 unsigned int perf_modes__named(struct slice name);
 
+/* The event that a sample is of. */
+struct perf_sampler {
+	enum perf_clock clock;
+	unsigned int modes;
+	uint64_t period; /* in nanoseconds, if the clock is time; 0 if not told */
+};
+
 /* All zeros, but for the job, before the first record. */
 struct perf_session {
 	struct import_job *job;
@@ -39,9 +46,8 @@ struct perf_session {
 	bool has_sched_switch;
 	bool is_in_namespace;
 	bool has_told_of_cpus;
-	enum perf_clock clock; /* the first to have had a sample. Another would count time twice. */
-	unsigned int first_modes; /* of that event */
-	unsigned int modes;	  /* of all whose samples were taken */
+	struct perf_sampler first; /* to have had a sample. Another would count time twice. */
+	unsigned int modes;	   /* of all whose samples were taken */
 };
 
 /*
@@ -59,8 +65,7 @@ void perf_session__follow_tasks(struct perf_session *session);
 void perf_session__check_tid(struct perf_session *session, uint32_t perf_tid, uint32_t kernel_tid);
 
 /* Whether a sample is of use. One that is not has been counted as skipped. */
-bool perf_session__takes_sample(struct perf_session *session, enum perf_clock clock,
-				unsigned int modes);
+bool perf_session__takes_sample(struct perf_session *session, struct perf_sampler sampler);
 
 /* After the last record. */
 void perf_session__finish(const struct perf_session *session);

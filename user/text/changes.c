@@ -124,8 +124,8 @@ static void add_lack(struct page *page, enum change_kind kind, const struct run 
 		strbuf__printf(&page->text,
 			       "Some endpoints are unknown in %s: 'weft requests' says why.",
 			       run__path(run));
-	else if (run->unsampled && (kind == CHANGE_FUNCTION || kind == CHANGE_STACK))
-		strbuf__printf(&page->text, "%s cannot be compared: in %s, perf did not sample %s.",
+	else if (run->unsampled && kind == CHANGE_FUNCTION)
+		strbuf__printf(&page->text, "%s cannot be compared: the stacks of %s leave out %s.",
 			       sections[kind].noun, run__path(run), run->unsampled);
 	else if (capture_info__is_light(run->replay->info) && kind != CHANGE_CALL)
 		strbuf__printf(&page->text, "%s are unknown in %s. Record both without --light.",
@@ -166,7 +166,7 @@ static void list_kind(struct page *page, enum change_kind kind)
 			least = MAX(least, size / SHOWN_ONE_IN);
 		list_change(page, change);
 	}
-	/* A kind without a noun is missing only where another one is. */
+	/* A kind without a noun is missing only where another one is, or beside an import. */
 	for (enum side side = 0; side < SIDES && sections[kind].noun; side++) {
 		const struct run *run = find_lack(comparison, kind, side);
 

@@ -154,6 +154,11 @@ void explanation__advise(const struct explanation *explanation, struct strbuf *t
 			text,
 			"For %s of the time the path leaves the target: record with -a to follow it. ",
 			format_share(outside_ns, explanation->total_ns).text);
+	if (capture_info__unsampled(info))
+		strbuf__printf(
+			text,
+			"The samples leave out %s, which may have taken more of the time on a CPU. ",
+			capture_info__unsampled(info));
 	if (!info->stacks && !info->imported)
 		strbuf__puts(
 			text,

@@ -193,8 +193,7 @@ static void describe_trust(struct page *page)
 	if (is_throttled)
 		say(page, "The kernel throttled perf's sampling, so samples are missing.");
 	if (capture_info__unsampled(info))
-		say(page, "perf did not sample %s, so the stacks leave out what ran there.",
-		    capture_info__unsampled(info));
+		say(page, "The samples leave out %s.", capture_info__unsampled(info));
 	if (replay->lost_ends)
 		say(page, "The end of %s was not seen; the length of each is unknown.",
 		    format_counted(replay->lost_ends, "disk request").text);

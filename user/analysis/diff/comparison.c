@@ -67,15 +67,15 @@ static int add_commands(struct comparison *comparison)
 	return command_names__finish(comparison->commands);
 }
 
-/* All of its time there would show as gone, or as new. */
-static void find_unsampled(const struct adder *adder)
+/* What only some runs could see would show as gone, or as new. */
+static void find_blind_spots(const struct comparison *comparison, struct run *run)
 {
-	struct run *run = adder->run;
+	const struct capture_info *info = run->replay->info;
 
-	vec__for_each(&adder->comparison->runs, other) {
+	vec__for_each(&comparison->runs, other) {
+		run->lacks_arguments |= info->imported && !other->replay->info->imported;
 		if (!run->unsampled)
-			run->unsampled = profile_kind__unsampled(adder->comparison->opts.profile,
-								 run->replay->info,
+			run->unsampled = profile_kind__unsampled(comparison->opts.profile, info,
 								 other->replay->info);
 	}
 }
@@ -87,7 +87,7 @@ static int add_run(const struct adder *adder)
 	int err = adder__add(adder, &(struct change){ CHANGE_RANGE, DURATION_NAME },
 			     (struct amount){ .ns = run__ns(adder->run) });
 
-	find_unsampled(adder);
+	find_blind_spots(adder->comparison, adder->run);
 	if (!err)
 		err = add_times(adder, &saw_transfer);
 	if (!err && saw_transfer)
@@ -148,6 +148,8 @@ bool comparison__knows(const struct comparison *comparison, const struct change 
 	switch (change->kind) {
 	case CHANGE_RANGE:
 		return run->command.whole || strcmp(change->name, WALL_NAME) != 0;
+	case CHANGE_PROCESS:
+		return !run->lacks_arguments;
 	case CHANGE_LATENCY:
 		return amount->count;
 	case CHANGE_CALL:
@@ -265,13 +267,18 @@ double comparison__length_skew(const struct comparison *comparison)
 	return (double)(longest - shortest) / (double)MAX(shortest, 1);
 }
 
-const struct run *comparison__odd_exit(const struct comparison *comparison)
+const struct run *comparison__odd_exit(const struct comparison *comparison,
+				       const struct run **first)
 {
+	*first = NULL;
 	vec__for_each(&comparison->runs, run) {
-		const struct ev_exit *first = &comparison->runs.items->command.exit;
+		const struct ev_exit *exit = &run->command.exit;
 
-		if (comparison->has_commands && (run->command.exit.code != first->code ||
-						 run->command.exit.signal != first->signal))
+		if (!comparison->has_commands || exit->signal == EXIT_UNKNOWN)
+			continue;
+		*first = *first ?: run;
+		if (exit->code != (*first)->command.exit.code ||
+		    exit->signal != (*first)->command.exit.signal)
 			return run;
 	}
 	return NULL;
@@ -279,13 +286,13 @@ const struct run *comparison__odd_exit(const struct comparison *comparison)
 
 void comparison__warn_of_unlike_runs(const struct comparison *comparison)
 {
-	const struct run *odd = comparison__odd_exit(comparison);
+	const struct run *first, *odd = comparison__odd_exit(comparison, &first);
 	const double skew = comparison__length_skew(comparison);
 
 	if (odd)
 		log_warning(
 			"the command ended differently in %s and %s, and may have done other work",
-			run__path(comparison->runs.items), run__path(odd));
+			run__path(first), run__path(odd));
 	if (skew > NOTABLE_SKEW)
 		log_warning(
 			"the captures differ in length by %.0f%%, and times are totals. Unless they hold the same work, give --per second or --per request",

@@ -97,7 +97,8 @@ struct run {
 	struct replay *replay;
 	enum side side;
 	struct command_life command;
-	const char *unsampled;	     /* code that its profile leaves out, and another run's has */
+	const char *unsampled;	     /* what its profile leaves out, and another run's has */
+	bool lacks_arguments;	     /* it is an import, and another run is not */
 	bool lost_events;	     /* in the range, other than stacks */
 	bool lost_stacks;	     /* and nothing else */
 	uint64_t cpu_ns, unknown_ns; /* of all threads */
@@ -146,8 +147,9 @@ bool comparison__knows(const struct comparison *comparison, const struct change 
 /* By which share the longest range exceeds the shortest, if that skews the totals; else 0. */
 double comparison__length_skew(const struct comparison *comparison);
 
-/* A run whose command ended otherwise than that of the first, or NULL. */
-const struct run *comparison__odd_exit(const struct comparison *comparison);
+/* A run whose command ended otherwise than in the first that tells how, or NULL. */
+const struct run *comparison__odd_exit(const struct comparison *comparison,
+				       const struct run **first);
 
 /* Whether the capture recorded what the frames of such a profile come from. */
 bool replay__has_profile(const struct replay *replay, enum profile_kind kind);

@@ -66,14 +66,14 @@ static int judge(const struct gate *gate, const struct comparison *comparison, s
 
 int gate__judge(struct gate *gate, const struct comparison *comparison)
 {
-	const struct run *odd = comparison__odd_exit(comparison);
+	const struct run *first, *odd = comparison__odd_exit(comparison, &first);
 
 	/* A build that breaks early is fast. */
 	if (odd && gate->checks.count)
 		return log_error(
 			-ENODATA,
 			"cannot judge runs that ended differently: see the command's status with 'weft ps' in %s and %s",
-			run__path(comparison->runs.items), run__path(odd));
+			run__path(first), run__path(odd));
 	vec__for_each(&gate->checks, check) {
 		const int err = judge(gate, comparison, check);
 

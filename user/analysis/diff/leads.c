@@ -3,10 +3,21 @@
 /* A change that is less than this share of another does not explain it. */
 #define MINOR 0.1
 
+/* On the path, a function gets the time between its samples, whatever ran there. */
+static bool samples_all_code(const struct comparison *comparison)
+{
+	vec__for_each(&comparison->runs, run) {
+		if (capture_info__unsampled(run->replay->info))
+			return false;
+	}
+	return true;
+}
+
 static bool follows_path(const struct comparison *comparison, enum change_kind kind)
 {
 	if (kind == CHANGE_FUNCTION)
-		return comparison->has_paths && comparison->opts.profile != PROFILE_CALLS;
+		return comparison->has_paths && comparison->opts.profile != PROFILE_CALLS &&
+		       samples_all_code(comparison);
 	return comparison->has_paths &&
 	       (kind == CHANGE_PROCESS || kind == CHANGE_THREAD || kind == CHANGE_SYSCALL);
 }

@@ -107,17 +107,16 @@ int flame__add(struct flame *flame, enum side side, struct replay *replay, enum 
 	return err;
 }
 
-static int require_like_samples(struct replay *const replays[SIDES], enum profile_kind kind)
+static int require_like_stacks(struct replay *const replays[SIDES], enum profile_kind kind)
 {
 	for (enum side side = 0; side < SIDES; side++) {
 		const char *code = profile_kind__unsampled(kind, replays[side]->info,
 							   replays[!side]->info);
 
 		if (code)
-			return log_error(
-				-ENODATA,
-				"the stacks cannot be compared: in %s, perf did not sample %s",
-				replays[side]->capture->path, code);
+			return log_error(-ENODATA,
+					 "the stacks of %s leave out %s, and cannot be compared",
+					 replays[side]->capture->path, code);
 	}
 	return 0;
 }
@@ -125,8 +124,8 @@ static int require_like_samples(struct replay *const replays[SIDES], enum profil
 /* Two versions of a program need not have one name, so the threads' names are left out. */
 int flame__compare(struct flame *flame, struct replay *const replays[SIDES], enum profile_kind kind)
 {
-	int err = require_like_samples(replays, kind) ?:
-							flame__allow_for_lines(flame, replays, SIDES);
+	int err = require_like_stacks(replays, kind) ?:
+						       flame__allow_for_lines(flame, replays, SIDES);
 
 	for (enum side side = 0; !err && side < SIDES; side++)
 		err = flame__add(flame, side, replays[side], kind, ROOTS_FRAMES);

@@ -39,9 +39,10 @@ void warn_of_missing_stacks(const struct replay *replay, enum profile_kind kind,
 	const struct capture_info *info = replay->info;
 
 	if (capture_info__unsampled(info) && (kind == PROFILE_ON_CPU || kind == PROFILE_WALL))
-		log_warning("perf did not sample %s, so these stacks leave out what ran there",
-			    capture_info__unsampled(info));
-	if (info->timed_by_samples && kind == PROFILE_ON_CPU)
+		log_warning(
+			"the samples leave out %s. Each stands for %s; of cycles, that may include some of the time left out",
+			capture_info__unsampled(info), format_duration(info->sample_ns).text);
+	else if (info->timed_by_samples && kind == PROFILE_ON_CPU)
 		log_info("these times are estimates: each sample stands for %s",
 			 format_duration(info->sample_ns).text);
 	else if (info->imported && !has_stacks &&

@@ -220,8 +220,9 @@ static int add_to_name(struct collector *collector, const struct task *task,
 	if (!sum)
 		return -ENOMEM;
 	sum->comm = comm;
-	sum->on_cpu_ns += info->timed_by_samples ? tally->samples_taken * info->sample_ns :
-						   tally->on_cpu_ns;
+	sum->on_cpu_ns += capture_info__weighs_by_period(info) ?
+				  tally->samples_taken * info->sample_ns :
+				  tally->on_cpu_ns;
 	sum->samples_taken += tally->samples_taken;
 	err = add_weights(&sum->timed, &tally->timed);
 	if (err)
@@ -469,8 +470,12 @@ const char *profile_kind__unsampled(enum profile_kind kind, const struct capture
 				    const struct capture_info *other)
 {
 	const char *code = capture_info__unsampled(one);
+	const bool has_samples = kind == PROFILE_WALL || kind == PROFILE_ON_CPU;
+	const bool has_waits = kind == PROFILE_WALL || kind == PROFILE_OFF_CPU;
 
-	if (!code || (kind != PROFILE_WALL && kind != PROFILE_ON_CPU))
-		return NULL;
-	return strcmp(code, capture_info__unsampled(other) ?: "") != 0 ? code : NULL;
+	if (has_samples && code && strcmp(code, capture_info__unsampled(other) ?: "") != 0)
+		return code;
+	if (has_waits && !capture_info__tells_waits(one) && capture_info__tells_waits(other))
+		return "waits";
+	return NULL;
 }

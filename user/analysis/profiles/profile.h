@@ -25,7 +25,7 @@ static inline enum profile_kind profile_kind__at_hand(enum profile_kind kind,
 	return kind == PROFILE_WALL && info->timed_by_samples ? PROFILE_ON_CPU : kind;
 }
 
-/* The code that such a profile of one capture leaves out, and that of the other has; or NULL. */
+/* What such a profile of one capture leaves out, and that of the other has, in words; or NULL. */
 const char *profile_kind__unsampled(enum profile_kind kind, const struct capture_info *one,
 				    const struct capture_info *other);
 

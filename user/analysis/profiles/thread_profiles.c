@@ -149,7 +149,7 @@ static int on_span(void *ctx, const struct task *task, const struct span *span)
 	int err;
 
 	if (!is_shown(profiles, task) || span->start_ns == span->end_ns ||
-	    (on_cpu && profiles->replay->info->timed_by_samples))
+	    (on_cpu && capture_info__weighs_by_period(profiles->replay->info)))
 		return 0;
 	thread = thread_at(profiles, task, span->start_ns, span->end_ns);
 	if (!thread)
@@ -185,7 +185,7 @@ static int on_event(void *ctx, const struct event *event, const struct task *tas
 	if (!thread)
 		return -ENOMEM;
 	profiles->programs.items[thread->program].samples++;
-	if (info->timed_by_samples) {
+	if (capture_info__weighs_by_period(info)) {
 		profiles->programs.items[thread->program].on_cpu_ns += info->sample_ns;
 		thread->shown.on_cpu_ns += info->sample_ns;
 		thread->shown.weight_ns += info->sample_ns;

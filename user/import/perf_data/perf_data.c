@@ -105,17 +105,18 @@ static int add_tracepoint(struct reading *reading, const struct tracepoint *trac
 static int add_sample(struct reading *reading, struct perf_sample *sample, unsigned int mode)
 {
 	const bool is_of_host = mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER;
+	const struct perf_sampler sampler = { is_of_host ? sample->event->clock : PERF_CLOCK_NONE,
+					      sample->event->modes,
+					      perf_event__sample_ns(sample->event) };
 	const struct tracepoint *tracepoint;
 	struct capture_info *info = trace__info(reading->job->trace);
 	const int err = find_tracepoint(reading, sample->event, &tracepoint);
 
 	if (err || tracepoint)
 		return err ?: add_tracepoint(reading, tracepoint, sample);
-	if (!perf_session__takes_sample(&reading->session,
-					is_of_host ? sample->event->clock : PERF_CLOCK_NONE,
-					sample->event->modes))
+	if (!perf_session__takes_sample(&reading->session, sampler))
 		return 0;
-	info->sample_ns = info->sample_ns ?: perf_event__sample_ns(sample->event);
+	info->sample_ns = info->sample_ns ?: sampler.period;
 	sample->at.stack = &reading->stack.made;
 	return perf_stack__make(&reading->stack, sample, mode)		 ?:
 		       perf_stack__add_branches(&reading->stack, sample) ?:
@@ -232,7 +233,9 @@ static int begin(struct reading *reading)
 	vec__for_each(&reading->events.all, event) {
 		const struct tracepoint *tracepoint = NULL;
 
-		err = err ?: find_tracepoint(reading, event, &tracepoint);
+		/* With --all-user a tracepoint is opened, and never fires. */
+		if (event->modes & PERF_MODE_KERNEL)
+			err = err ?: find_tracepoint(reading, event, &tracepoint);
 		reading->session.has_sched_switch |= tracepoint &&
 						     !strcmp(tracepoint->name, "sched_switch");
 	}

@@ -124,14 +124,15 @@ static bool may_be_cut(const struct input_line *input, const struct trace_place 
 
 static int add_sample(struct script_events *events, struct event_line *line)
 {
-	const enum perf_clock clock = perf_clock__named(line->event);
+	const struct perf_sampler sampler = { perf_clock__named(line->event),
+					      perf_modes__named(line->event), line->period };
 	struct trace *trace = events->session.job->trace;
 	struct capture_info *info = trace__info(trace);
 	struct trace_place place = { 0 };
 	bool has_place;
 	int err = 0;
 
-	if (!perf_session__takes_sample(&events->session, clock, perf_modes__named(line->event)))
+	if (!perf_session__takes_sample(&events->session, sampler))
 		return 0;
 	has_place = !events->frames.numbers.count &&
 		    perf_place__parse(&place, without_branches(line->rest));
@@ -139,7 +140,7 @@ static int add_sample(struct script_events *events, struct event_line *line)
 		return refuse(events, &events->input, "it has no end");
 	if (has_place)
 		err = add_frame(events, &place);
-	if (perf_clock__is_time(clock) && !info->sample_ns &&
+	if (perf_clock__is_time(sampler.clock) && !info->sample_ns &&
 	    line->period < INT32_MAX * NSEC_PER_USEC)
 		info->sample_ns = line->period;
 	return err ?: name_stack(events, &line->at) ?: trace__sample(trace, &line->at);
