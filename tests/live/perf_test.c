@@ -140,6 +140,8 @@ TEST_HOST(what_only_a_recording_tells_is_no_change_in_an_import)
 	diff = WEFT_OK("diff", "--fail-above", "100000%", "weft.data", "imported.data");
 	EXPECT_CONTAINS("only those on a CPU", diff->err);
 	EXPECT_FALSE(strstr(diff->err, "ended differently"));
+	EXPECT_CONTAINS("Processes are unknown in imported.data", diff->out);
+	EXPECT_FALSE(strstr(diff->out, "CRITICAL PATH"));
 	rows = WEFT_ROWS("diff", "--wall", "weft.data", "imported.data");
 	EXPECT_TRUE(row__is_null(rows__at(rows__with_str(rows, "kind", "process"), 0), "after_ns"));
 	EXPECT_TRUE(

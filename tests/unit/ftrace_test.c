@@ -84,6 +84,30 @@ TEST(the_way_that_ftraces_text_was_passed_on_makes_no_difference)
 	EXPECT_STREQ(expected, json__text(WEFT_ROWS("dump", "piped")));
 }
 
+TEST(waits_that_one_trace_does_not_tell_are_no_change)
+{
+	const json_t *states, *threads;
+
+	events_of(PLAIN);
+	SHELL_LINE("grep -v sched_waking in | weft import ftrace - -o blind.data");
+	states = rows__with_str(WEFT_ROWS("diff", "weft.data", "blind.data"), "kind", "state");
+	threads = rows__with_str(WEFT_ROWS("diff", "weft.data", "blind.data"), "kind", "thread");
+	EXPECT_EQ(100 * US, row__int(rows__find_str(states, "name", "sleep"), "before_ns"));
+	EXPECT_TRUE(row__is_null(rows__find_str(states, "name", "sleep"), "after_ns"));
+	EXPECT_TRUE(row__is_null(rows__find_str(states, "name", "unknown"), "change_ns"));
+	EXPECT_TRUE(row__is_null(rows__find_str(threads, "name", "runnable"), "after_ns"));
+	EXPECT_EQ(0, row__int(rows__find_str(states, "name", "on_cpu"), "change_ns"));
+	EXPECT_CONTAINS("unknown in blind.data: its trace does not tell waits",
+			WEFT_OK("diff", "weft.data", "blind.data")->out);
+	EXPECT_CONTAINS("does not tell waits", WEFT("diff", "--fail-above", "1%", "--measure",
+						    "state:sleep", "weft.data", "blind.data")
+						       ->err);
+
+	/* Between two of its kind, that is all there is to compare. */
+	states = rows__with_str(WEFT_ROWS("diff", "blind.data", "blind.data"), "kind", "state");
+	EXPECT_EQ(0, row__int(rows__find_str(states, "name", "unknown"), "change_ns"));
+}
+
 TEST(a_name_that_looks_like_fields_stays_a_name)
 {
 	events_of("a-1 [0] 1.0: x:-7 [000] d..2. 1.000000" SWITCH(

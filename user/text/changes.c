@@ -24,9 +24,9 @@ static const struct {
 	const char *remedy; /* for a capture that lacks them */
 } sections[CHANGE_KINDS] = {
 	[CHANGE_PATH] = { "CRITICAL PATH", "the critical path's" },
-	[CHANGE_PROCESS] = { "PROCESS (own time)", "process", "run" },
+	[CHANGE_PROCESS] = { "PROCESS (own time)", "process", "run", "Processes", "-e sched" },
 	[CHANGE_STATE] = { "STATE", NULL, NULL, "Some states", "the same -e" },
-	[CHANGE_THREAD] = { "THREAD", "thread", NULL, "Threads", "-e sched" },
+	[CHANGE_THREAD] = { "THREAD", "thread", NULL, "Threads' states", "-e sched" },
 	[CHANGE_SYSCALL] = { "SYSCALL", "syscall", "call", "Syscalls", "-e syscall" },
 	[CHANGE_ENDPOINT] = { "ENDPOINT (answered requests)", "endpoint", "request", "Endpoints",
 			      "-e net" },
@@ -100,9 +100,15 @@ static void add_title(struct page *page, enum change_kind kind)
 		       format_per(page->comparison, kind).text);
 }
 
-/* The first of the side's runs that does not know some change of that kind; or NULL. */
-static const struct run *find_lack(const struct comparison *comparison, enum change_kind kind,
-				   enum side side)
+/* A change, and a run that does not know it. */
+struct lack {
+	const struct change *change;
+	const struct run *run;
+};
+
+/* The first of that kind on that side. Its run is NULL if there is none. */
+static struct lack find_lack(const struct comparison *comparison, enum change_kind kind,
+			     enum side side)
 {
 	vec__for_each(&comparison->changes, change) {
 		if (change->kind != kind || change->sides[side].known)
@@ -112,27 +118,34 @@ static const struct run *find_lack(const struct comparison *comparison, enum cha
 			continue;
 		vec__for_each(&comparison->runs, run) {
 			if (run->side == side && !comparison__knows(comparison, change, run))
-				return run;
+				return (struct lack){ change, run };
 		}
 	}
-	return NULL;
+	return (struct lack){ 0 };
 }
 
-static void add_lack(struct page *page, enum change_kind kind, const struct run *run)
+static void add_lack(struct page *page, struct lack lack)
 {
-	if (kind == CHANGE_ENDPOINT && run->replay->info->families & FAMILY_NET)
+	const struct capture_info *info = lack.run->replay->info;
+	const enum change_kind kind = lack.change->kind;
+	const char *noun = sections[kind].noun, *path = run__path(lack.run);
+	const char *blind_spot = run__blind_spot(lack.run, lack.change);
+
+	if (kind == CHANGE_ENDPOINT && info->families & FAMILY_NET)
 		strbuf__printf(&page->text,
-			       "Some endpoints are unknown in %s: 'weft requests' says why.",
-			       run__path(run));
-	else if (run->unsampled && kind == CHANGE_FUNCTION)
+			       "Some endpoints are unknown in %s: 'weft requests' says why.", path);
+	else if (lack.run->unsampled && kind == CHANGE_FUNCTION)
 		strbuf__printf(&page->text, "%s cannot be compared: the stacks of %s leave out %s.",
-			       sections[kind].noun, run__path(run), run->unsampled);
-	else if (capture_info__is_light(run->replay->info) && kind != CHANGE_CALL)
+			       noun, path, lack.run->unsampled);
+	else if (info->imported)
+		strbuf__printf(&page->text, "%s are unknown in %s: %s.", noun, path,
+			       blind_spot ?: "its trace lacks their events");
+	else if (capture_info__is_light(info) && kind != CHANGE_CALL)
 		strbuf__printf(&page->text, "%s are unknown in %s. Record both without --light.",
-			       sections[kind].noun, run__path(run));
+			       noun, path);
 	else
-		strbuf__printf(&page->text, "%s are unknown in %s. Record both with %s.",
-			       sections[kind].noun, run__path(run), sections[kind].remedy);
+		strbuf__printf(&page->text, "%s are unknown in %s. Record both with %s.", noun,
+			       path, sections[kind].remedy);
 	end_line(page, SCREEN_COLUMNS);
 }
 
@@ -166,14 +179,14 @@ static void list_kind(struct page *page, enum change_kind kind)
 			least = MAX(least, size / SHOWN_ONE_IN);
 		list_change(page, change);
 	}
-	/* A kind without a noun is missing only where another one is, or beside an import. */
+	/* A kind without a noun is missing only where another one is. */
 	for (enum side side = 0; side < SIDES && sections[kind].noun; side++) {
-		const struct run *run = find_lack(comparison, kind, side);
+		const struct lack lack = find_lack(comparison, kind, side);
 
-		if (!run)
+		if (!lack.run)
 			continue;
 		strbuf__puts(&page->out, rows ? "" : "\n");
-		add_lack(page, kind, run);
+		add_lack(page, lack);
 	}
 }
 

@@ -62,6 +62,7 @@ static int add_commands(struct comparison *comparison)
 	vec__for_each(&comparison->runs, run) {
 		comparison->has_commands &= run->command.whole;
 		comparison->has_paths &= run->command.whole && !run->replay->filtered &&
+					 !run->lacks_waits &&
 					 run->replay->info->families & FAMILY_SCHED;
 	}
 	return command_names__finish(comparison->commands);
@@ -74,10 +75,21 @@ static void find_blind_spots(const struct comparison *comparison, struct run *ru
 
 	vec__for_each(&comparison->runs, other) {
 		run->lacks_arguments |= info->imported && !other->replay->info->imported;
+		run->lacks_waits |= !capture_info__tells_waits(info) &&
+				    capture_info__tells_waits(other->replay->info);
 		if (!run->unsampled)
 			run->unsampled = profile_kind__unsampled(comparison->opts.profile, info,
 								 other->replay->info);
 	}
+}
+
+const char *run__blind_spot(const struct run *run, const struct change *change)
+{
+	if (change->kind == CHANGE_PROCESS && run->lacks_arguments)
+		return "an import lacks the arguments to match by";
+	if (change->has_waits && run->lacks_waits)
+		return "its trace does not tell waits";
+	return NULL;
 }
 
 static int add_run(const struct adder *adder)
@@ -87,7 +99,6 @@ static int add_run(const struct adder *adder)
 	int err = adder__add(adder, &(struct change){ CHANGE_RANGE, DURATION_NAME },
 			     (struct amount){ .ns = run__ns(adder->run) });
 
-	find_blind_spots(adder->comparison, adder->run);
 	if (!err)
 		err = add_times(adder, &saw_transfer);
 	if (!err && saw_transfer)
@@ -143,13 +154,11 @@ bool comparison__knows(const struct comparison *comparison, const struct change 
 	const struct amount *amount = comparison__amount(comparison, change, run);
 
 	if (change->families & ~run->replay->info->families ||
-	    amount->untimed * UNTIMED_ONE_IN > amount->count)
+	    amount->untimed * UNTIMED_ONE_IN > amount->count || run__blind_spot(run, change))
 		return false;
 	switch (change->kind) {
 	case CHANGE_RANGE:
 		return run->command.whole || strcmp(change->name, WALL_NAME) != 0;
-	case CHANGE_PROCESS:
-		return !run->lacks_arguments;
 	case CHANGE_LATENCY:
 		return amount->count;
 	case CHANGE_CALL:
@@ -206,6 +215,8 @@ int comparison__make(struct comparison *comparison, const struct comparison_opts
 				(struct run){ opts->replays[i],
 					      i < opts->counts[BEFORE] ? BEFORE : AFTER,
 					      .scale = 1 });
+	vec__for_each(&comparison->runs, run)
+		find_blind_spots(comparison, run);
 	if (!err)
 		err = flame__allow_for_lines(&comparison->flame, opts->replays,
 					     comparison->runs.count);

@@ -79,6 +79,7 @@ struct change {
 	enum socket_role role;	  /* of an endpoint or a latency */
 	enum statistic statistic; /* of a latency */
 	uint64_t families;	  /* without which a capture does not know it */
+	bool has_waits;		  /* its time is off a CPU, or some of it */
 
 	size_t amounts; /* where its own begin among the comparison's */
 	struct figure sides[SIDES];
@@ -99,6 +100,7 @@ struct run {
 	struct command_life command;
 	const char *unsampled;	     /* what its profile leaves out, and another run's has */
 	bool lacks_arguments;	     /* it is an import, and another run is not */
+	bool lacks_waits;	     /* it does not tell them, and another run does */
 	bool lost_events;	     /* in the range, other than stacks */
 	bool lost_stacks;	     /* and nothing else */
 	uint64_t cpu_ns, unknown_ns; /* of all threads */
@@ -143,6 +145,9 @@ const struct change *comparison__find(const struct comparison *comparison, enum 
 /* Whether that capture recorded such a thing. */
 bool comparison__knows(const struct comparison *comparison, const struct change *change,
 		       const struct run *run);
+
+/* Why that capture, an import, cannot be held against the others in such a thing; or NULL. */
+const char *run__blind_spot(const struct run *run, const struct change *change);
 
 /* By which share the longest range exceeds the shortest, if that skews the totals; else 0. */
 double comparison__length_skew(const struct comparison *comparison);

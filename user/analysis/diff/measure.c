@@ -144,11 +144,10 @@ static int add_run(const struct measure *measure, const struct comparison *compa
 	if (measure->kind == CHANGE_FUNCTION && run->unsampled)
 		return log_error(-ENODATA, "cannot judge %s: the stacks of %s leave out %s",
 				 measure->text, run__path(run), run->unsampled);
-	if (measure->kind == CHANGE_PROCESS && run->lacks_arguments)
-		return unknown(measure, run, "an import lacks the arguments to match it by");
 	vec__for_each(changes, change) {
 		if (!comparison__knows(comparison, *change, run))
-			return unknown(measure, run, why_unrecorded(measure));
+			return unknown(measure, run,
+				       run__blind_spot(run, *change) ?: why_unrecorded(measure));
 	}
 	spread__add(&measured->spread, run, scale, sum.ns, sum.sampled_ns);
 	measured->unknown_ns[run->side] += (double)sum.unknown_ns * scale /

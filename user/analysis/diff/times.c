@@ -44,7 +44,8 @@ static int add_thread(const struct adder *adder, const struct thread_row *row)
 		const uint64_t ns = sum ? on_cpu_ns : row->times.ns[state];
 		const struct amount amount = { ns, .sleep_ns = state == STATE_SLEEP ? ns : 0 };
 		struct change about = { CHANGE_STATE, sum ? ON_CPU_NAME : state__name(state),
-					.families = families_of_state(adder->comparison, state) };
+					.families = families_of_state(adder->comparison, state),
+					.has_waits = state > STATE_RUNNING };
 
 		err = adder__add(adder, &about, amount);
 		if (!err && state >= STATE_RUNNING) {
@@ -155,7 +156,8 @@ static int add_syscalls(const struct pass *pass)
 
 static int add_processes(const struct pass *pass)
 {
-	struct change about = { CHANGE_PROCESS, .families = FAMILY_SCHED };
+	struct change about = { CHANGE_PROCESS, .families = FAMILY_SCHED,
+				.has_waits = pass->adder->comparison->has_commands };
 
 	hashmap__for_each(&pass->processes, entry) {
 		about.name = (const char *)(uintptr_t)entry->key;
