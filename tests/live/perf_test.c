@@ -102,18 +102,27 @@ TEST_HOST(switches_of_followed_tasks_give_their_cpu_time)
 	EXPECT_LE(rows__sum(threads, "running_ns"), rows__sum(threads, "total_ns") - 45 * 1000000);
 }
 
-TEST_HOST(a_tracepoint_that_cannot_fire_does_not_stand_in_for_the_switches)
+/* A shell that waits for a child, recorded with sched_switch and with perf's own records too. */
+static const json_t *waiting_shell(const char *option)
 {
 	static const char script[] =
-		"mount -t tracefs none /sys/kernel/tracing; perf record -q --all-user -e cpu-clock "
-		"-e sched:sched_switch --switch-events --sample-cpu sh -c 'sleep 0.3; true'";
-	const json_t *shell;
+		"mount -t tracefs none /sys/kernel/tracing; perf record -q $0 -e cpu-clock "
+		"-e sched:sched_switch --switch-events --sample-cpu sh -c 'sleep 0.3; sleep 0.3; sleep 0.3; true'";
 
 	require_perf();
-	RUN_OK("unshare", "--mount", "sh", "-c", script);
+	RUN_OK("unshare", "--mount", "sh", "-c", script, option);
 	WEFT_OK("import", "perf.data");
-	shell = rows__find_str(WEFT_ROWS("report", "--by", "thread"), "comm", "sh");
-	EXPECT_GE(row__int(shell, "unknown_ns"), 250 * 1000000);
+	return rows__find_str(WEFT_ROWS("report", "--by", "thread"), "comm", "sh");
+}
+
+TEST_HOST(a_tracepoint_that_cannot_fire_does_not_stand_in_for_the_switches)
+{
+	EXPECT_GE(row__int(waiting_shell("--all-user"), "unknown_ns"), 850 * 1000000);
+}
+
+TEST_HOST(a_tracepoint_that_is_enabled_late_does_not_stand_in_for_the_switches_before)
+{
+	EXPECT_GE(row__int(waiting_shell("--delay=750"), "unknown_ns"), 850 * 1000000);
 }
 
 TEST_HOST(samples_without_the_kernel_put_no_function_on_the_critical_path)

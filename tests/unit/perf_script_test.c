@@ -135,6 +135,33 @@ TEST(samples_of_the_kernel_with_another_period_are_skipped)
 	EXPECT_EQ(1000 * US, rows__sum(WEFT_ROWS("stacks"), "total_ns"));
 }
 
+#define TICK(time)	  "a 8 [000] " time ": 1000000 cpu-clock: 10 f+0x1 (/a)\n"
+#define OWN(time, record) "a 8 [000] " time ": PERF_RECORD_" record "\n"
+
+static long long running_ns_in(const char *text)
+{
+	command__require_success(import(text));
+	return row__int(rows__find_int(WEFT_ROWS("report", "--by", "thread"), "tid", 8),
+			"running_ns");
+}
+
+TEST(a_sample_begins_a_stay_on_a_cpu_whose_start_no_switch_has_told)
+{
+	EXPECT_EQ(2000 * US, running_ns_in(TICK("1.001") TICK("1.002") OWN("1.003", "SWITCH OUT")));
+	EXPECT_EQ(2000 * US, rows__sum(WEFT_ROWS("stacks", "--on-cpu"), "total_ns"));
+	EXPECT_EQ(3000 * US,
+		  running_ns_in(OWN("1.000", "SWITCH IN") TICK("1.001") OWN("1.050", "LOST lost 9")
+					TICK("1.051") OWN("1.053", "SWITCH OUT")));
+}
+
+/* An NMI can come between the record of a switch and the switch itself. */
+TEST(a_sample_just_after_a_switch_does_not_undo_it)
+{
+	EXPECT_EQ(1000 * US,
+		  running_ns_in(OWN("1.000", "SWITCH IN") OWN("1.001", "SWITCH OUT") TICK(
+			  "1.001001") "b 9 [001] 2.000: PERF_RECORD_SWITCH IN\n"));
+}
+
 TEST(the_time_that_samples_leave_out_is_not_shared_among_them)
 {
 	command__require_success(import("swapper 0 [000] 1.000" SWITCH(

@@ -169,7 +169,9 @@ int perf_session__switch(struct perf_session *session, const struct trace_stamp 
 	}
 	if (!change->is_out)
 		return trace__arrive(session->job->trace, at);
-	return session->has_sched_switch && !session->is_in_namespace ?
-		       0 :
-		       trace__switch(session->job->trace, at, &out);
+	/* The tracepoint comes first and tells more, unless it is off, as during a --delay. */
+	if (session->has_sched_switch && !session->is_in_namespace &&
+	    !trace__is_on_cpu(session->job->trace, &at->thread))
+		return 0;
+	return trace__switch(session->job->trace, at, &out);
 }

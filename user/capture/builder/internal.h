@@ -26,6 +26,7 @@ struct thread {
 	bool is_waking; /* and its wakeup is to come */
 	uint16_t queue; /* the CPU that it was last woken on, or moved to */
 	uint16_t switches;
+	uint64_t placed_losses; /* one more than the trace's when it last came or went; or 0 */
 	uint16_t syscall;
 	uint64_t syscall_losses; /* one more than the trace's when that was seen; or 0 */
 };
@@ -106,6 +107,11 @@ int threads__meet_task(struct trace *trace, const struct event *at, struct trace
 		       struct thread **thread);
 /* Has the thread count as one that the tracer follows. */
 int threads__claim(struct trace *trace, const struct event *at, struct thread *thread);
+/*
+ * The event shows the thread on its CPU. That begins a stay there if no switch has told where it is,
+ * since the trace began or last lost events.
+ */
+int threads__place(struct trace *trace, const struct event *at, struct thread *thread);
 void threads__forget(struct trace *trace, uint32_t tid);
 
 /* Fills in what of a waking tells who has done it. Returns false if that is not known. */

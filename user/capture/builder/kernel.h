@@ -78,6 +78,8 @@ int trace__switch(struct trace *trace, const struct trace_stamp *at,
 		  const struct trace_switch *change);
 /* The stamp's thread comes onto its CPU, after one that is not known. A switch may have told that. */
 int trace__arrive(struct trace *trace, const struct trace_stamp *at);
+/* Whether a switch has brought the thread onto a CPU, and none has taken it off. */
+bool trace__is_on_cpu(const struct trace *trace, const struct trace_thread *id);
 /* The state that sched_switch has as a number, as far as that is the same in every kernel. */
 enum sched_state sched_state__from_number(uint64_t state);
 

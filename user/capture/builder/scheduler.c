@@ -32,6 +32,7 @@ static int leave_cpu(struct trace *trace, struct happening *now, const struct tr
 		return err;
 	now->event.task = prev->task;
 	prev->is_on_cpu = prev->is_newborn = false;
+	prev->placed_losses = trace->losses + 1;
 	out->prev_switches = ++prev->switches;
 	out->prev_syscall = syscalls__in_progress(trace, prev);
 	out->state = change->state == SCHED_UNKNOWN && prev->is_exiting ? SCHED_DEAD :
@@ -54,6 +55,7 @@ static int take_cpu(struct trace *trace, struct happening *now, struct thread *n
 	if (next) {
 		next->is_on_cpu = true;
 		next->is_newborn = next->is_waking = false;
+		next->placed_losses = trace->losses + 1;
 		now->event.sched_switch.next = next->task;
 		now->event.sched_switch.next_switches = next->switches;
 		now->event.sched_switch.next_syscall = syscalls__in_progress(trace, next);
@@ -108,6 +110,13 @@ int trace__arrive(struct trace *trace, const struct trace_stamp *at)
 		return err;
 	now.event.task = TASK_NONE;
 	return threads__claim(trace, &now.event, now.thread) ?: take_cpu(trace, &now, now.thread);
+}
+
+bool trace__is_on_cpu(const struct trace *trace, const struct trace_thread *id)
+{
+	const struct thread *thread = hashmap__find(&trace->threads, thread_key(id));
+
+	return thread && thread->is_on_cpu;
 }
 
 /* The waker may have left the rest of a wakeup to the target's CPU, whose idle task or IPI does it. */

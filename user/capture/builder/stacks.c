@@ -142,6 +142,7 @@ int trace__sample(struct trace *trace, const struct trace_stamp *at)
 	err = threads__meet_task(trace, &now.event,
 				 (struct trace_task){ now.thread->tid, at->thread.name },
 				 &now.thread);
+	err = err ?: threads__place(trace, &now.event, now.thread);
 	err = err ?: note_gap(trace, now.thread, now.event.time);
 	return err ?: stacks__add(trace, &now.event, at->stack, STACK_SAMPLE);
 }

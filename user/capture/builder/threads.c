@@ -137,6 +137,14 @@ int threads__claim(struct trace *trace, const struct event *at, struct thread *t
 	return is_news ? dump(trace, at, thread, SCHED_UNKNOWN) : 0;
 }
 
+int threads__place(struct trace *trace, const struct event *at, struct thread *thread)
+{
+	if (thread->placed_losses > trace->losses || thread->is_exiting || at->cpu == CPU_NONE)
+		return 0;
+	thread->placed_losses = trace->losses + 1;
+	return dump(trace, at, thread, SCHED_ON_CPU);
+}
+
 void threads__forget(struct trace *trace, uint32_t tid)
 {
 	struct thread *thread = hashmap__remove(&trace->threads, tid);
