@@ -125,6 +125,13 @@ TEST_HOST(a_tracepoint_that_is_enabled_late_does_not_stand_in_for_the_switches_b
 	EXPECT_GE(row__int(waiting_shell("--delay=750"), "unknown_ns"), 850 * 1000000);
 }
 
+TEST_HOST(perfs_command_line_tells_that_it_could_be_turned_off)
+{
+	RUN_OK("mkfifo", "control");
+	RECORD("--control", "fifo:control", "--switch-events", "--sample-cpu", "sleep", "0.2");
+	EXPECT_CONTAINS("--control may have turned it off", WEFT_OK("import", "perf.data")->err);
+}
+
 TEST_HOST(samples_without_the_kernel_put_no_function_on_the_critical_path)
 {
 	const json_t *function;
@@ -151,6 +158,10 @@ TEST_HOST(what_only_a_recording_tells_is_no_change_in_an_import)
 	EXPECT_FALSE(strstr(diff->err, "ended differently"));
 	EXPECT_CONTAINS("Processes are unknown in imported.data", diff->out);
 	EXPECT_FALSE(strstr(diff->out, "CRITICAL PATH"));
+	EXPECT_CONTAINS("Stacks are unknown in imported.data", diff->out);
+	EXPECT_CONTAINS("may lack callers", WEFT("diff", "--fail-above", "1%", "--measure",
+						 "function:middle", "weft.data", "imported.data")
+						    ->err);
 	rows = WEFT_ROWS("diff", "--wall", "weft.data", "imported.data");
 	EXPECT_TRUE(row__is_null(rows__at(rows__with_str(rows, "kind", "process"), 0), "after_ns"));
 	EXPECT_TRUE(

@@ -158,7 +158,7 @@ TEST(a_report_says_that_a_trace_has_no_wakeups)
 	events_of("a-7 [000] 1.000000" SWITCH("a", 7, "S", "b",
 					      8) "b-8 [000] 1.000100" SWITCH("b", 8, "S", "a", 7));
 	EXPECT_EQ(100 * US, row__int(thread(7), "unknown_ns"));
-	EXPECT_CONTAINS("The trace has no wakeups", WEFT_OK("report")->out);
+	EXPECT_CONTAINS("The trace lacks wakeups", WEFT_OK("report")->out);
 }
 
 TEST(a_wakeup_on_another_cpu_than_its_waking_is_a_migration)

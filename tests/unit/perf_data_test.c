@@ -344,8 +344,9 @@ TEST(switches_without_a_cpu_and_throttled_samples_are_warned_of)
 TEST(an_attr_tells_which_code_was_not_sampled)
 {
 	const size_t bits = offsetof(struct perf_event_attr, read_format) + sizeof(uint64_t);
-	static const char *const missing[] = { "[\"cpus\"]", "[\"user\",\"cpus\"]",
-					       "[\"kernel\",\"cpus\"]" };
+	static const char *const missing[] = { "[\"stack-ends\",\"cpus\"]",
+					       "[\"user\",\"stack-ends\",\"cpus\"]",
+					       "[\"kernel\",\"stack-ends\",\"cpus\"]" };
 
 	/* exclude_user and exclude_kernel are bits 4 and 5. */
 	for (size_t excluded = 0; excluded < ARRAY_SIZE(missing); excluded++) {
@@ -370,6 +371,65 @@ TEST(perfs_losses_count_once)
 	end_at(0);
 	command__require_success(import(AS_FILE));
 	EXPECT_EQ(7, row__int(rows__only(WEFT_ROWS("info")), "lost"));
+}
+
+static void switch_of(uint32_t tid, uint16_t misc, uint64_t cpu, uint64_t time)
+{
+	begin(PERF_RECORD_SWITCH, misc);
+	put_pair(tid, tid);
+	WORDS(&records, time, cpu);
+	end();
+}
+
+static long long time_of_7(const char *state)
+{
+	return row__int(rows__find_int(WEFT_ROWS("report", "--by", "thread"), "tid", 7), state);
+}
+
+TEST(a_loss_that_only_perfs_sum_tells_began_where_a_cpu_fell_silent)
+{
+	begin_file(BASIC | PERF_SAMPLE_CPU, 0);
+	switch_of(8, 0, 1, SECOND - 1);
+	switch_of(7, 0, 0, SECOND);
+	switch_of(8, PERF_RECORD_MISC_SWITCH_OUT, 1, 2 * SECOND);
+	command__require_success(import(AS_FILE));
+	EXPECT_EQ(SECOND, time_of_7("running_ns"));
+
+	begin(PERF_RECORD_LOST_SAMPLES, 0);
+	WORDS(&records, 5, 0, 0, 0);
+	end();
+	command__require_success(import(AS_FILE));
+	EXPECT_EQ(SECOND, time_of_7("unknown_ns"));
+}
+
+/* A task is preempted for a millisecond, and then for a second. */
+static void import_waits_under(const char *option)
+{
+	const uint16_t preempted = PERF_RECORD_MISC_SWITCH_OUT |
+				   PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+
+	begin_file(BASIC | PERF_SAMPLE_CPU, 0);
+	begin(RECORD_FEATURE, 0);
+	WORDS(&records, FEATURE_COMMAND_LINE);
+	put_pair(1, 16);
+	put_text(option);
+	end();
+	switch_of(7, preempted, 0, SECOND - NSEC_PER_MSEC);
+	switch_of(7, 0, 0, SECOND);
+	switch_of(7, preempted, 0, SECOND + 1);
+	switch_of(7, 0, 0, 2 * SECOND + 1);
+	command__require_success(import(AS_STREAM));
+}
+
+TEST(a_silence_in_which_perf_may_have_been_off_is_no_wait)
+{
+	import_waits_under("--call-graph");
+	EXPECT_EQ(SECOND + NSEC_PER_MSEC, time_of_7("runnable_ns"));
+	import_waits_under("--control");
+	EXPECT_EQ(NSEC_PER_MSEC, time_of_7("runnable_ns"));
+	EXPECT_EQ(SECOND, time_of_7("unknown_ns"));
+	EXPECT_EQ(0, row__int(rows__only(WEFT_ROWS("info")), "lost"));
+	EXPECT_CONTAINS("--control may have turned it off", WEFT_OK("report")->out);
 }
 
 static void expect_refusal(const char *words, const struct command *run)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/strbuf.h"
 #include "base/util.h"
 #include "harness/rows.h"
 
@@ -138,28 +139,96 @@ TEST(samples_of_the_kernel_with_another_period_are_skipped)
 #define TICK(time)	  "a 8 [000] " time ": 1000000 cpu-clock: 10 f+0x1 (/a)\n"
 #define OWN(time, record) "a 8 [000] " time ": PERF_RECORD_" record "\n"
 
-static long long running_ns_in(const char *text)
+#define LEAVE(time, state) "a 8 [000] " time SWITCH("a", 8, state, "b", 9)
+
+static void import_lines(const char *const *lines)
 {
-	command__require_success(import(text));
-	return row__int(rows__find_int(WEFT_ROWS("report", "--by", "thread"), "tid", 8),
-			"running_ns");
+	struct strbuf text = { 0 };
+
+	for (; *lines; lines++)
+		strbuf__puts(&text, *lines);
+	command__require_success(import(strbuf__text(&text)));
+	strbuf__free(&text);
+}
+
+#define IMPORT(...) import_lines((const char *const[]){ __VA_ARGS__, NULL })
+
+static long long time_of(int tid, const char *state)
+{
+	return row__int(rows__find_int(WEFT_ROWS("report", "--by", "thread"), "tid", tid), state);
 }
 
 TEST(a_sample_begins_a_stay_on_a_cpu_whose_start_no_switch_has_told)
 {
-	EXPECT_EQ(2000 * US, running_ns_in(TICK("1.001") TICK("1.002") OWN("1.003", "SWITCH OUT")));
+	IMPORT(TICK("1.001"), TICK("1.002"), OWN("1.003", "SWITCH OUT"), OWN("1.009", "SWITCH IN"));
+	EXPECT_EQ(2000 * US, time_of(8, "running_ns"));
 	EXPECT_EQ(2000 * US, rows__sum(WEFT_ROWS("stacks", "--on-cpu"), "total_ns"));
-	EXPECT_EQ(3000 * US,
-		  running_ns_in(OWN("1.000", "SWITCH IN") TICK("1.001") OWN("1.050", "LOST lost 9")
-					TICK("1.051") OWN("1.053", "SWITCH OUT")));
 }
 
 /* An NMI can come between the record of a switch and the switch itself. */
 TEST(a_sample_just_after_a_switch_does_not_undo_it)
 {
-	EXPECT_EQ(1000 * US,
-		  running_ns_in(OWN("1.000", "SWITCH IN") OWN("1.001", "SWITCH OUT") TICK(
-			  "1.001001") "b 9 [001] 2.000: PERF_RECORD_SWITCH IN\n"));
+	IMPORT(OWN("1.000", "SWITCH IN"), OWN("1.001", "SWITCH OUT"), TICK("1.001001"),
+	       "b 9 [001] 2.000: PERF_RECORD_SWITCH IN\n");
+	EXPECT_EQ(1000 * US, time_of(8, "running_ns"));
+}
+
+TEST(the_record_before_perfs_word_of_a_loss_is_the_first_one_after_it)
+{
+	IMPORT(OWN("1.000", "SWITCH IN"), TICK("1.001"), TICK("1.050"),
+	       OWN("1.050001", "LOST lost 9"), TICK("1.051"), OWN("1.053", "SWITCH OUT"));
+	EXPECT_EQ(3000 * US, time_of(8, "running_ns"));
+	EXPECT_EQ(50000 * US, time_of(8, "unknown_ns"));
+}
+
+/* Without -a, sched_switch tells only when a followed task leaves. */
+TEST(nobody_stays_where_a_switch_left_them_if_arrivals_are_missing)
+{
+	static const char *const signs[] = { TICK("2.000"),
+					     "a 8 2.000: PERF_RECORD_EXIT(8:8):(7:7)\n" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		IMPORT(LEAVE("1.000", "R"), signs[i]);
+		EXPECT_EQ(1000000 * US, time_of(8, "unknown_ns"));
+		EXPECT_EQ(1000000 * US, time_of(9, "unknown_ns"));
+		EXPECT_CONTAINS("and not when they came back", WEFT_OK("report")->out);
+	}
+}
+
+static const json_t *diff_row(const char *before, const char *kind, const char *name)
+{
+	return rows__find_str(rows__with_str(WEFT_ROWS("diff", before, "weft.data"), "kind", kind),
+			      "name", name);
+}
+
+TEST(what_one_of_two_ways_to_record_does_not_tell_is_no_change)
+{
+	IMPORT(OWN("1.000", "SWITCH IN"), TICK("1.001"), OWN("1.002", "SWITCH OUT"),
+	       OWN("1.009", "SWITCH IN"));
+	RUN_OK("mv", "weft.data", "switches.data");
+
+	IMPORT(TICK("1.001"), LEAVE("1.002", "S"), TICK("1.009"));
+	EXPECT_EQ(2000 * US, row__int(diff_row("switches.data", "state", "on_cpu"), "before_ns"));
+	EXPECT_TRUE(row__is_null(diff_row("switches.data", "state", "on_cpu"), "after_ns"));
+
+	IMPORT(TICK("1.001"));
+	EXPECT_FALSE(strstr(WEFT_OK("diff", "switches.data", "weft.data")->out, "[unknown state]"));
+	EXPECT_CONTAINS("'weft import' tells which to enable",
+			WEFT("diff", "--fail-above", "1%", "--measure", "cpu", "switches.data",
+			     "weft.data")
+				->err);
+}
+
+TEST(a_trace_of_followed_tasks_tells_waits_only_if_it_has_their_wakeups)
+{
+	static const char wakeup[] =
+		"b 9 [001] 1.005: sched:sched_waking: comm=a pid=8 prio=120 target_cpu=000\n";
+
+	IMPORT(OWN("1.000", "SWITCH IN"), LEAVE("1.001", "S"), wakeup, OWN("1.006", "SWITCH IN"));
+	EXPECT_FALSE(strstr(WEFT_OK("report")->out, "lacks wakeups"));
+	IMPORT(OWN("1.000", "SWITCH IN"), LEAVE("1.001", "S"), wakeup, OWN("1.006", "SWITCH IN"),
+	       LEAVE("1.007", "S"), OWN("1.300", "SWITCH IN"));
+	EXPECT_CONTAINS("lacks wakeups", WEFT_OK("report")->out);
 }
 
 TEST(the_time_that_samples_leave_out_is_not_shared_among_them)

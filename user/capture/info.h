@@ -49,13 +49,16 @@ struct capture_info {
 };
 
 /* What an imported trace may not tell, beyond whole families. None is a part of another's name. */
-#define MISSING_WAKEUPS "wakeups"
-#define MISSING_LOSSES	"losses"
-#define MISSING_EXITS	"exits"
-#define MISSING_CPUS	"cpus"
-#define MISSING_SAMPLES "samples" /* some, as the kernel has throttled them */
-#define MISSING_KERNEL	"kernel"  /* its code was not sampled */
-#define MISSING_USER	"user"	  /* likewise */
+#define MISSING_WAKEUPS	   "wakeups"
+#define MISSING_ARRIVALS   "arrivals"	/* the switches that bring its tasks back onto a CPU */
+#define MISSING_PAUSES	   "pauses"	/* which of its silences were such */
+#define MISSING_STACK_ENDS "stack-ends" /* most samples do not tell if their stack is whole */
+#define MISSING_LOSSES	   "losses"
+#define MISSING_EXITS	   "exits"
+#define MISSING_CPUS	   "cpus"
+#define MISSING_SAMPLES	   "samples" /* some, as the kernel has throttled them */
+#define MISSING_KERNEL	   "kernel"  /* its code was not sampled */
+#define MISSING_USER	   "user"    /* likewise */
 
 static inline bool capture_info__import_lacks(const struct capture_info *info, const char *what)
 {
@@ -79,6 +82,13 @@ static inline bool capture_info__weighs_by_period(const struct capture_info *inf
 static inline bool capture_info__tells_waits(const struct capture_info *info)
 {
 	return !info->timed_by_samples && !capture_info__import_lacks(info, MISSING_WAKEUPS);
+}
+
+static inline bool capture_info__tells_less_of_waits(const struct capture_info *one,
+						     const struct capture_info *other)
+{
+	return (!capture_info__tells_waits(one) && capture_info__tells_waits(other)) ||
+	       (one->timed_by_samples && !other->timed_by_samples);
 }
 
 static inline bool capture_info__is_light(const struct capture_info *info)

@@ -150,11 +150,14 @@ static bool all_have(const struct diff_captures *captures, enum profile_kind pro
 
 static bool only_some_tell_waits(const struct diff_captures *captures)
 {
-	size_t count = 0;
+	const struct capture_info *first = captures->replays.items[0]->info;
 
-	vec__for_each(&captures->replays, replay)
-		count += capture_info__tells_waits((*replay)->info);
-	return count && count < captures->replays.count;
+	vec__for_each(&captures->replays, replay) {
+		if (capture_info__tells_less_of_waits(first, (*replay)->info) ||
+		    capture_info__tells_less_of_waits((*replay)->info, first))
+			return true;
+	}
+	return false;
 }
 
 static enum export_view default_view(const struct diff_args *args)

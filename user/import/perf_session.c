@@ -147,6 +147,12 @@ int perf_session__exit(struct perf_session *session, const struct trace_stamp *a
 	return trace__end(trace, at, at->thread.tid);
 }
 
+/* The kernel tells of it along with the first record that fits again, whose time it took first. */
+int perf_session__loss(struct perf_session *session, const struct trace_stamp *at, uint64_t count)
+{
+	return trace__late_loss(session->job->trace, at->thread.cpu, at->time_ns, count);
+}
+
 /* Such a record does not tell a sleep from a wait for a disk, or from a stop. */
 int perf_session__switch(struct perf_session *session, const struct trace_stamp *at,
 			 const struct perf_switch *change)

@@ -76,6 +76,8 @@ int perf_session__fork(struct perf_session *session, const struct trace_stamp *m
 		       uint32_t tid);
 int perf_session__exit(struct perf_session *session, const struct trace_stamp *at);
 
+int perf_session__loss(struct perf_session *session, const struct trace_stamp *at, uint64_t count);
+
 /* Of perf record --switch-events. */
 struct perf_switch {
 	bool is_out, is_preempted;

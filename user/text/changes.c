@@ -35,7 +35,7 @@ static const struct {
 			  "the same --calls" },
 	[CHANGE_FUNCTION] = { "FUNCTION (self time, with the kernel's for it)", "function", NULL,
 			      "Functions and stacks", "-g" },
-	[CHANGE_STACK] = { "STACK" },
+	[CHANGE_STACK] = { "STACK", .noun = "Stacks" },
 };
 
 static void end_line(struct page *page, size_t room)
@@ -183,7 +183,8 @@ static void list_kind(struct page *page, enum change_kind kind)
 	for (enum side side = 0; side < SIDES && sections[kind].noun; side++) {
 		const struct lack lack = find_lack(comparison, kind, side);
 
-		if (!lack.run)
+		/* Stacks are mostly missing where functions are. */
+		if (!lack.run || (kind == CHANGE_STACK && !run__blind_spot(lack.run, lack.change)))
 			continue;
 		strbuf__puts(&page->out, rows ? "" : "\n");
 		add_lack(page, lack);

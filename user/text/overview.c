@@ -152,9 +152,11 @@ static void describe_gaps(struct page *page)
 		if (info->timed_by_samples)
 			break;
 	}
+	if (capture_info__import_lacks(info, MISSING_ARRIVALS))
+		say(page, "The trace tells when tasks left a CPU, and not when they came back.");
 	if (capture_info__import_lacks(info, MISSING_WAKEUPS)) {
 		say(page,
-		    "The trace has no wakeups: sleeps, and the waits for a CPU after them, are unknown.");
+		    "The trace lacks wakeups: sleeps, and the waits for a CPU after them, are unknown.");
 	} else if (!info->imported && info->missing && *info->missing) {
 		say(page, "The kernel lacked: %s", info->missing);
 		say(page, "'weft check' on that machine says what weft does without them.");
@@ -183,6 +185,8 @@ static void describe_trust(struct page *page)
 		say(page, "LOST %s, so counts may be low. Record with a larger %s.",
 		    format_counted(replay->lost, "event").text,
 		    info->imported ? "buffer" : "--buffer");
+	else if (capture_info__import_lacks(info, MISSING_PAUSES))
+		say(page, "perf's --control may have turned it off wherever it has no records.");
 	else if (replay->has_loss)
 		say(page, "LOST events, how many is unknown, so counts may be low.");
 	else if (capture_info__import_lacks(info, MISSING_LOSSES))

@@ -47,6 +47,16 @@ static int for_each_run(struct comparison *comparison, int (*add)(const struct a
 	return 0;
 }
 
+/* Half of the switches give no sums. */
+static uint64_t families_of(const struct run *run)
+{
+	const struct capture_info *info = run->replay->info;
+
+	return capture_info__import_lacks(info, MISSING_ARRIVALS) ?
+		       info->families & ~(uint64_t)FAMILY_SCHED :
+		       info->families;
+}
+
 /* A process has its name only once all captures have been seen. */
 static int add_commands(struct comparison *comparison)
 {
@@ -62,8 +72,7 @@ static int add_commands(struct comparison *comparison)
 	vec__for_each(&comparison->runs, run) {
 		comparison->has_commands &= run->command.whole;
 		comparison->has_paths &= run->command.whole && !run->replay->filtered &&
-					 !run->lacks_waits &&
-					 run->replay->info->families & FAMILY_SCHED;
+					 !run->lacks_waits && families_of(run) & FAMILY_SCHED;
 	}
 	return command_names__finish(comparison->commands);
 }
@@ -75,8 +84,10 @@ static void find_blind_spots(const struct comparison *comparison, struct run *ru
 
 	vec__for_each(&comparison->runs, other) {
 		run->lacks_arguments |= info->imported && !other->replay->info->imported;
-		run->lacks_waits |= !capture_info__tells_waits(info) &&
-				    capture_info__tells_waits(other->replay->info);
+		run->lacks_waits |= capture_info__tells_less_of_waits(info, other->replay->info);
+		run->lacks_callers |= capture_info__import_lacks(info, MISSING_STACK_ENDS) &&
+				      !capture_info__import_lacks(other->replay->info,
+								  MISSING_STACK_ENDS);
 		if (!run->unsampled)
 			run->unsampled = profile_kind__unsampled(comparison->opts.profile, info,
 								 other->replay->info);
@@ -87,6 +98,8 @@ const char *run__blind_spot(const struct run *run, const struct change *change)
 {
 	if (change->kind == CHANGE_PROCESS && run->lacks_arguments)
 		return "an import lacks the arguments to match by";
+	if (change->kind == CHANGE_STACK && run->lacks_callers)
+		return LACKS_CALLERS;
 	if (change->has_waits && run->lacks_waits)
 		return "its trace does not tell waits";
 	return NULL;
@@ -153,7 +166,7 @@ bool comparison__knows(const struct comparison *comparison, const struct change 
 {
 	const struct amount *amount = comparison__amount(comparison, change, run);
 
-	if (change->families & ~run->replay->info->families ||
+	if (change->families & ~families_of(run) ||
 	    amount->untimed * UNTIMED_ONE_IN > amount->count || run__blind_spot(run, change))
 		return false;
 	switch (change->kind) {

@@ -101,6 +101,7 @@ struct run {
 	const char *unsampled;	     /* what its profile leaves out, and another run's has */
 	bool lacks_arguments;	     /* it is an import, and another run is not */
 	bool lacks_waits;	     /* it does not tell them, and another run does */
+	bool lacks_callers;	     /* its stacks may, and another run's do not */
 	bool lost_events;	     /* in the range, other than stacks */
 	bool lost_stacks;	     /* and nothing else */
 	uint64_t cpu_ns, unknown_ns; /* of all threads */
@@ -145,6 +146,8 @@ const struct change *comparison__find(const struct comparison *comparison, enum 
 /* Whether that capture recorded such a thing. */
 bool comparison__knows(const struct comparison *comparison, const struct change *change,
 		       const struct run *run);
+
+#define LACKS_CALLERS "perf's call chains may lack callers"
 
 /* Why that capture, an import, cannot be held against the others in such a thing; or NULL. */
 const char *run__blind_spot(const struct run *run, const struct change *change);

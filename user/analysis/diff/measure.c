@@ -83,7 +83,7 @@ static int unknown(const struct measure *measure, const struct run *run, const c
 			 run__path(run), why);
 }
 
-static const char *why_unrecorded(const struct measure *measure)
+static const char *why_unrecorded(const struct measure *measure, const struct run *run)
 {
 	static const char *const reasons[CHANGE_KINDS] = {
 		[CHANGE_RANGE] =
@@ -96,6 +96,8 @@ static const char *why_unrecorded(const struct measure *measure)
 		[CHANGE_FUNCTION] = "record with -g",
 	};
 
+	if (run->replay->info->imported && measure->kind != CHANGE_RANGE)
+		return "its trace lacks the events. 'weft import' tells which to enable";
 	return reasons[measure->kind];
 }
 
@@ -144,10 +146,13 @@ static int add_run(const struct measure *measure, const struct comparison *compa
 	if (measure->kind == CHANGE_FUNCTION && run->unsampled)
 		return log_error(-ENODATA, "cannot judge %s: the stacks of %s leave out %s",
 				 measure->text, run__path(run), run->unsampled);
+	if (measure->kind == CHANGE_FUNCTION && run->lacks_callers)
+		return unknown(measure, run, LACKS_CALLERS ". Record with --call-graph dwarf");
 	vec__for_each(changes, change) {
 		if (!comparison__knows(comparison, *change, run))
 			return unknown(measure, run,
-				       run__blind_spot(run, *change) ?: why_unrecorded(measure));
+				       run__blind_spot(run, *change) ?:
+								       why_unrecorded(measure, run));
 	}
 	spread__add(&measured->spread, run, scale, sum.ns, sum.sampled_ns);
 	measured->unknown_ns[run->side] += (double)sum.unknown_ns * scale /
@@ -162,7 +167,10 @@ static int report_missing(const struct measure *measure, const struct comparison
 				  !replay__has_profile(first->replay, comparison->opts.profile);
 
 	if (measure->kind == CHANGE_RANGE || lacks_stacks)
-		return unknown(measure, first, why_unrecorded(measure));
+		return unknown(measure, first, why_unrecorded(measure, first));
+	if (measure->kind == CHANGE_PROCESS && first->replay->info->imported)
+		return unknown(measure, first,
+			       "an import has only the processes whose exec tells a path");
 	return log_error(-ENODATA,
 			 "cannot judge %s: no capture has any. 'weft diff --json' lists the names",
 			 measure->text);

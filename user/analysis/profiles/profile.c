@@ -475,7 +475,7 @@ const char *profile_kind__unsampled(enum profile_kind kind, const struct capture
 
 	if (has_samples && code && strcmp(code, capture_info__unsampled(other) ?: "") != 0)
 		return code;
-	if (has_waits && !capture_info__tells_waits(one) && capture_info__tells_waits(other))
+	if (has_waits && capture_info__tells_less_of_waits(one, other))
 		return "waits";
 	return NULL;
 }

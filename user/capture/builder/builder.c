@@ -8,6 +8,7 @@
 #include "capture/builder/internal.h"
 #include "capture/format/metadata.h"
 
+#define UNWOKEN_ONE_IN	10
 #define PROGRESS_EVENTS 250000
 
 int trace__new(const struct new_file *file, const char *source, struct trace **trace)
@@ -109,8 +110,7 @@ int trace__add_event(struct trace *trace, const struct event *event)
 	return sorter__add(trace->sorter, event);
 }
 
-/* The first stands for CPU_NONE. */
-static struct trace_cpu *cpu_at(struct trace *trace, uint16_t number)
+struct trace_cpu *trace__cpu(struct trace *trace, uint16_t number)
 {
 	const size_t index = number == CPU_NONE ? 0 : (size_t)number + 1;
 
@@ -125,7 +125,7 @@ int trace__begin(struct trace *trace, const struct trace_stamp *at, enum event_t
 		 struct happening *now)
 {
 	struct trace_thread id = at->thread;
-	struct trace_cpu *cpu = cpu_at(trace, id.cpu);
+	struct trace_cpu *cpu = trace__cpu(trace, id.cpu);
 	int err;
 
 	if (!cpu)
@@ -134,7 +134,10 @@ int trace__begin(struct trace *trace, const struct trace_stamp *at, enum event_t
 		log_status(STATUS_IN_LINE, "importing: %s",
 			   format_counted(trace->totals.events, "event").text);
 	trace->totals.raised += at->time_ns < cpu->last_ns;
-	cpu->last_ns = MAX(cpu->last_ns, at->time_ns);
+	if (at->time_ns > cpu->last_ns) {
+		cpu->earlier_ns = cpu->last_ns;
+		cpu->last_ns = at->time_ns;
+	}
 	*now = (struct happening){ { cpu->last_ns, .cpu = id.cpu, .type = type }, cpu };
 	if (id.tid == TRACE_ID_UNKNOWN && !cpu->knows_current)
 		return 0;
@@ -143,39 +146,6 @@ int trace__begin(struct trace *trace, const struct trace_stamp *at, enum event_t
 	err = threads__meet(trace, &now->event, &id, false, &now->thread);
 	if (!err)
 		now->event.task = now->thread->task;
-	return err;
-}
-
-void trace__forget_cpu(struct trace *trace, uint16_t number)
-{
-	const struct trace_cpu *own = cpu_at(trace, number);
-
-	vec__for_each(&trace->cpus, cpu) {
-		if (cpu == own || number == CPU_NONE)
-			*cpu = (struct trace_cpu){ cpu->last_ns };
-	}
-	/* The next request at the same sector must not pass for one whose end is lost. */
-	hashmap__clear(&trace->requests, free);
-	trace->losses++;
-}
-
-int trace__loss(struct trace *trace, uint16_t number, uint64_t from_ns, uint64_t to_ns,
-		uint64_t count)
-{
-	static const enum loss_class classes[] = { LOSS_SCHED, LOSS_MODE, LOSS_BLOCK };
-	const struct trace_cpu *own = cpu_at(trace, number);
-	struct event event = { .cpu = number, .type = EV_LOSS };
-	int err = 0;
-
-	if (!own)
-		return -ENOMEM;
-	event.time = MIN(MAX(from_ns ?: own->last_ns, MIN(trace->info.start_ns, to_ns)), to_ns);
-	trace__forget_cpu(trace, number);
-	trace->totals.lost += count ?: 1;
-	for (size_t i = 0; !err && i < ARRAY_SIZE(classes); i++) {
-		event.loss = (struct ev_loss){ to_ns - event.time, i ? 0 : count ?: 1, classes[i] };
-		err = trace__add_event(trace, &event);
-	}
 	return err;
 }
 
@@ -193,15 +163,29 @@ static bool misses_arrivals(const struct trace *trace)
 	if (trace->has_targets)
 		return !trace->has_arrivals;
 	/* A text of perf's does not say that it has followed tasks. */
-	return trace->totals.broken_switches * 2 > trace->totals.of_kind[TRACE_SWITCHES];
+	return MAX(trace->totals.broken_switches, trace->missed_arrivals) * 2 >
+	       trace->totals.of_kind[TRACE_SWITCHES];
+}
+
+/* A tracer that follows tasks may not see what others do to them. */
+static bool misses_wakeups(const struct trace *trace)
+{
+	return !trace->totals.wakes ||
+	       (trace->has_targets && trace->unwoken_ns > trace->waited_ns / UNWOKEN_ONE_IN);
 }
 
 static int list_missing(struct trace *trace)
 {
 	const struct trace_totals *totals = &trace->totals;
 
-	if (totals->of_kind[TRACE_SWITCHES] && !totals->wakes)
+	if (totals->of_kind[TRACE_SWITCHES] && totals->misses_wakeups)
 		trace__note_missing(trace, MISSING_WAKEUPS);
+	if (totals->of_kind[TRACE_SWITCHES] && totals->misses_arrivals)
+		trace__note_missing(trace, MISSING_ARRIVALS);
+	if (totals->pauses)
+		trace__note_missing(trace, MISSING_PAUSES);
+	if (trace->untold_samples * 2 > totals->of_kind[TRACE_SAMPLES])
+		trace__note_missing(trace, MISSING_STACK_ENDS);
 	if (totals->events && !trace->has_cpus && trace->info.cpus == 1)
 		trace__note_missing(trace, MISSING_CPUS);
 	if (trace->missing.size)
@@ -214,10 +198,11 @@ int trace__finish(struct trace *trace)
 	int err = sorter__flush(trace->sorter);
 
 	trace->info.start_ns = MIN(trace->info.start_ns, trace->info.end_ns);
+	trace->totals.misses_arrivals = misses_arrivals(trace);
+	trace->totals.misses_wakeups = misses_wakeups(trace);
 	err = err ?: list_missing(trace);
 	trace->info.families = families_of(&trace->totals);
 	trace->info.whole_machine = trace->info.families && !trace->has_targets;
-	trace->totals.misses_arrivals = misses_arrivals(trace);
 	err = err ?: stacks__finish(trace);
 	if (!err && trace->totals.events)
 		err = interrupts__add_names(trace);

@@ -45,8 +45,10 @@ struct trace_totals {
 	uint64_t timeless;
 	uint64_t raised; /* were earlier than their thread's or CPU's last, and took its time */
 	uint64_t lost;
+	uint64_t pauses;
 	uint64_t broken_switches; /* from another task than the last went to, without a loss */
 	bool misses_arrivals; /* its switches tell when tasks leave a CPU, and seldom when they come */
+	bool misses_wakeups; /* all, or those of much of the time waited */
 	uint64_t exits;
 	uint64_t wakes;
 	uint64_t unknown_wakers;   /* of those, for want of other events */

@@ -23,8 +23,10 @@ struct thread {
 	bool lacks_path;	/* of its last exec */
 	uint64_t sampled_ns;	/* when it last was; or 0 */
 	bool is_on_cpu;
-	bool is_waking; /* and its wakeup is to come */
-	uint16_t queue; /* the CPU that it was last woken on, or moved to */
+	uint64_t left_ns;		 /* when it left its CPU, until it is seen again; or 0 */
+	bool has_left_to_wait, is_woken; /* since it last came */
+	bool is_waking;			 /* and its wakeup is to come */
+	uint16_t queue;			 /* the CPU that it was last woken on, or moved to */
 	uint16_t switches;
 	uint64_t placed_losses; /* one more than the trace's when it last came or went; or 0 */
 	uint16_t syscall;
@@ -40,12 +42,17 @@ struct open_interrupt {
 };
 
 struct trace_cpu {
-	uint64_t last_ns;
+	uint64_t last_ns, earlier_ns; /* of its last event, and of the last one before that time */
 	bool knows_current;
 	uint32_t current; /* a tid */
 	struct open_interrupt hard, soft;
 	bool in_timer;
 };
+
+static inline void trace_cpu__forget(struct trace_cpu *cpu)
+{
+	*cpu = (struct trace_cpu){ cpu->last_ns, cpu->earlier_ns };
+}
 
 #define ENDED_KEPT 1024
 
@@ -64,8 +71,11 @@ struct trace {
 	bool has_targets, has_arrivals, has_early_forks, has_cpus;
 	uint32_t ended[ENDED_KEPT]; /* the tids of the last that have ended without a switch */
 	size_t ended_count;
-	VEC(struct trace_cpu) cpus;
+	VEC(struct trace_cpu) cpus; /* the first stands for CPU_NONE */
 	uint64_t losses;
+	uint64_t missed_arrivals; /* that a sample or an exit has shown */
+	uint64_t waited_ns,
+		unwoken_ns; /* in all waits that have ended, and in those without a wakeup */
 
 	VEC(struct thread *) unbroken; /* have branched since the last gap of unknown thread */
 	struct interner functions;     /* a name, a NUL and a binary */
@@ -79,6 +89,7 @@ struct trace {
 
 	struct stack_table *stacks; /* those that come with names; or NULL */
 	struct interner binaries;   /* of their frames */
+	uint64_t untold_samples;    /* do not say whether their stack is whole */
 	struct hashmap sample_gaps; /* how often a thread's samples were about so far apart */
 };
 
@@ -91,6 +102,8 @@ struct happening {
 
 int trace__begin(struct trace *trace, const struct trace_stamp *at, enum event_type type,
 		 struct happening *now);
+/* NULL for want of memory. */
+struct trace_cpu *trace__cpu(struct trace *trace, uint16_t number);
 void trace__pass_time(struct trace *trace, uint64_t time_ns, uint16_t cpu);
 
 /* Each CPU has an idle task, and its own stand-in for the threads that a tracer could not tell. */
@@ -108,11 +121,14 @@ int threads__meet_task(struct trace *trace, const struct event *at, struct trace
 /* Has the thread count as one that the tracer follows. */
 int threads__claim(struct trace *trace, const struct event *at, struct thread *thread);
 /*
- * The event shows the thread on its CPU. That begins a stay there if no switch has told where it is,
+ * A sample shows the thread on its CPU. That begins a stay there if no switch has told where it is,
  * since the trace began or last lost events.
  */
 int threads__place(struct trace *trace, const struct event *at, struct thread *thread);
 void threads__forget(struct trace *trace, uint32_t tid);
+
+/* The thread runs at that time. Notes if its last switch has taken it off its CPU. */
+void scheduler__see(struct trace *trace, struct thread *thread, uint64_t time_ns);
 
 /* Fills in what of a waking tells who has done it. Returns false if that is not known. */
 bool interrupts__find_waker(const struct trace *trace, const struct trace_stamp *at,

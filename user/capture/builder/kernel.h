@@ -128,6 +128,12 @@ int trace__disk(struct trace *trace, const struct trace_stamp *at, enum disk_ste
  */
 int trace__loss(struct trace *trace, uint16_t number, uint64_t from_ns, uint64_t to_ns,
 		uint64_t count);
+/* The same, if the CPU's last event may be the first one after the loss. */
+int trace__late_loss(struct trace *trace, uint16_t number, uint64_t to_ns, uint64_t count);
+/* At the end: some CPU has lost all that followed its last event. */
+int trace__last_loss(struct trace *trace, uint64_t count);
+/* The tracer may have been turned off for that time. */
+int trace__pause(struct trace *trace, uint64_t from_ns, uint64_t to_ns);
 /*
  * What ran on that CPU, and what was under way, is no longer known. A loss does this where it begins.
  * A reader that gives events from within the loss does it again after those.

@@ -9,6 +9,9 @@
 #define STATE_NO_LOAD	      0x400
 #define STATE_PREEMPTED_MIN   0x100 /* a bit of its own, above those of the kernel's states */
 
+/* A switch is traced before it is done, and a task may be sampled in between. */
+#define SWITCH_MAX_NS NSEC_PER_MSEC
+
 enum sched_state sched_state__from_number(uint64_t state)
 {
 	if (!state || (state >= STATE_PREEMPTED_MIN && !(state & (state - 1))))
@@ -37,7 +40,9 @@ static int leave_cpu(struct trace *trace, struct happening *now, const struct tr
 	out->prev_syscall = syscalls__in_progress(trace, prev);
 	out->state = change->state == SCHED_UNKNOWN && prev->is_exiting ? SCHED_DEAD :
 									  change->state;
-	if (out->state != SCHED_RUNNABLE)
+	prev->left_ns = now->event.time;
+	prev->has_left_to_wait = out->state != SCHED_RUNNABLE;
+	if (prev->has_left_to_wait)
 		out->flags = SWITCH_VOLUNTARY;
 	if (out->state == SCHED_DEAD && change->prev.tid)
 		threads__forget(trace, change->prev.tid);
@@ -47,15 +52,43 @@ static int leave_cpu(struct trace *trace, struct happening *now, const struct tr
 			   out->state == SCHED_RUNNABLE ? STACK_PREEMPT : STACK_BLOCK);
 }
 
+/* Ends the thread's time off a CPU, and returns that. It is 0 if the trace does not tell. */
+static uint64_t end_absence(const struct trace *trace, struct thread *thread, uint64_t time_ns)
+{
+	const uint64_t left_ns = thread->left_ns;
+
+	thread->left_ns = 0;
+	return left_ns && left_ns < time_ns && thread->placed_losses > trace->losses ?
+		       time_ns - left_ns :
+		       0;
+}
+
+void scheduler__see(struct trace *trace, struct thread *thread, uint64_t time_ns)
+{
+	if (time_ns - thread->left_ns > SWITCH_MAX_NS && !thread->is_exiting)
+		trace->missed_arrivals += end_absence(trace, thread, time_ns) != 0;
+}
+
+static void come_back(struct trace *trace, struct thread *thread, uint64_t time_ns)
+{
+	const uint64_t absence_ns = end_absence(trace, thread, time_ns);
+
+	if (thread->has_left_to_wait) {
+		trace->waited_ns += absence_ns;
+		trace->unwoken_ns += thread->is_woken ? 0 : absence_ns;
+	}
+	thread->is_on_cpu = true;
+	thread->is_newborn = thread->is_waking = thread->is_woken = false;
+	thread->placed_losses = trace->losses + 1;
+}
+
 /* With NULL, the trace tells no more of the CPU for now. */
 static int take_cpu(struct trace *trace, struct happening *now, struct thread *next)
 {
 	trace->totals.of_kind[TRACE_SWITCHES]++;
-	*now->cpu = (struct trace_cpu){ now->cpu->last_ns };
+	trace_cpu__forget(now->cpu);
 	if (next) {
-		next->is_on_cpu = true;
-		next->is_newborn = next->is_waking = false;
-		next->placed_losses = trace->losses + 1;
+		come_back(trace, next, now->event.time);
 		now->event.sched_switch.next = next->task;
 		now->event.sched_switch.next_switches = next->switches;
 		now->event.sched_switch.next_syscall = syscalls__in_progress(trace, next);
@@ -174,6 +207,7 @@ int trace__wake(struct trace *trace, const struct trace_stamp *at, enum wake_kin
 	trace__pass_time(trace, now.event.time, target_cpu);
 	was_waking = target->is_waking;
 	target->is_waking = kind == WAKE_WAKING;
+	target->is_woken = true;
 	/* One that is woken on its CPU will not go to sleep after all. */
 	if (kind == WAKE_NEW || (kind == WAKE_WAKEUP && target->is_on_cpu)) {
 		now.event.wakeup = (struct ev_wakeup){ target->task, target_cpu };

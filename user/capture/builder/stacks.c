@@ -142,7 +142,12 @@ int trace__sample(struct trace *trace, const struct trace_stamp *at)
 	err = threads__meet_task(trace, &now.event,
 				 (struct trace_task){ now.thread->tid, at->thread.name },
 				 &now.thread);
-	err = err ?: threads__place(trace, &now.event, now.thread);
+	if (err)
+		return err;
+	scheduler__see(trace, now.thread, now.event.time);
+	trace->untold_samples += at->stack && at->stack->ended == END_UNTOLD &&
+				 slice__is_empty(at->stack->regs);
+	err = threads__place(trace, &now.event, now.thread);
 	err = err ?: note_gap(trace, now.thread, now.event.time);
 	return err ?: stacks__add(trace, &now.event, at->stack, STACK_SAMPLE);
 }

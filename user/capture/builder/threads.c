@@ -328,6 +328,7 @@ int trace__exit(struct trace *trace, const struct trace_stamp *at, uint32_t tid)
 	err = threads__meet_task(trace, &now.event, (struct trace_task){ tid }, &thread);
 	if (err || thread->is_exiting)
 		return err;
+	scheduler__see(trace, thread, now.event.time);
 	thread->is_exiting = true;
 	thread->is_only_described = false;
 	trace->totals.exits++;

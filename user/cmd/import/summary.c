@@ -28,7 +28,7 @@ static const struct {
 	[QUESTION_RUNNING] = { "who ran", "sched_switch", "sched_switch",
 			       "sched:sched_switch, with -a or with --switch-events --sample-cpu" },
 	[QUESTION_WAITS] = { "how long tasks waited", "sched_waking too", "sched_waking too",
-			     "sched:sched_waking too" },
+			     "sched:sched_waking too, with -a" },
 	[QUESTION_WAKERS] = { "who woke them",
 			      "sched_waking; a text needs its flags too (trace-cmd report -l)",
 			      "sched_waking, irq_* and timer_hrtimer_expire_*",
@@ -63,7 +63,7 @@ static bool answers(const struct trace_totals *trace, enum question question)
 	case QUESTION_RUNNING:
 		return has[TRACE_SWITCHES] && !trace->misses_arrivals;
 	case QUESTION_WAITS:
-		return has[TRACE_SWITCHES] && trace->wakes;
+		return has[TRACE_SWITCHES] && !trace->misses_wakeups;
 	case QUESTION_WAKERS:
 		return has[TRACE_SWITCHES] &&
 		       trace->unknown_wakers * UNKNOWN_WAKERS_ONE_IN < trace->wakes;
@@ -120,6 +120,10 @@ static void warn_of_events(const struct trace_totals *trace)
 	if (trace->lost)
 		log_warning("the trace has lost events, at least %s. What they hid is unknown",
 			    format_count(trace->lost).text);
+	if (trace->pauses)
+		log_warning(
+			"perf's --control may have turned it off in %s without any record. That time is unknown",
+			format_counted(trace->pauses, "gap").text);
 	if (trace->broken_switches)
 		log_warning(
 			"%s of %s switches do not follow from the one before. If the trace was filtered by task, trust only those tasks' times",

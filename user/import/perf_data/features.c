@@ -96,6 +96,19 @@ static void name_events(struct perf_events *events, struct bytes section)
 	}
 }
 
+static bool has_control_option(struct bytes words)
+{
+	for (uint32_t left = bytes__u32(&words); left && !words.is_short; left--) {
+		const struct slice word = take_string(&words);
+
+		if (slice__equals(word, "--"))
+			break;
+		if (slice__equals(word, "--control") || slice__starts_with(word, "--control="))
+			return true;
+	}
+	return false;
+}
+
 static void take_clock(struct perf_features *features, struct bytes section)
 {
 	if (bytes__u32(&section) != CLOCK_VERSION)
@@ -139,6 +152,9 @@ int perf_features__add(struct perf_features *features, uint64_t feature, struct 
 		break;
 	case FEATURE_CPUS:
 		take_cpus(trace__info(trace), section);
+		break;
+	case FEATURE_COMMAND_LINE:
+		features->is_controlled = has_control_option(section);
 		break;
 	case FEATURE_EVENT_NAMES:
 		name_events(features->events, section);

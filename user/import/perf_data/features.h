@@ -12,6 +12,7 @@ struct perf_features {
 	const struct perf_formats *formats;
 
 	bool has_formats;
+	bool is_controlled;	    /* perf ran with --control */
 	uint64_t wall_ns, clock_ns; /* of one moment; or 0 */
 };
 

@@ -24,7 +24,7 @@
 #define FEATURES_OF_USE                                                                            \
 	(FEATURE_BIT(TRACING_DATA) | FEATURE_BIT(BUILD_IDS) | FEATURE_BIT(HOST) |                  \
 	 FEATURE_BIT(RELEASE) | FEATURE_BIT(ARCH) | FEATURE_BIT(CPUS) | FEATURE_BIT(EVENT_NAMES) | \
-	 FEATURE_BIT(DIRECTORY) | FEATURE_BIT(CLOCK))
+	 FEATURE_BIT(COMMAND_LINE) | FEATURE_BIT(DIRECTORY) | FEATURE_BIT(CLOCK))
 
 struct section {
 	uint64_t offset, size;

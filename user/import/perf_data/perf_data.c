@@ -14,6 +14,10 @@
 
 #define KTHREADD_PID 2
 
+/* A silence that is longer than both may be a pause. */
+#define PAUSE_MIN_NS	  (10 * NSEC_PER_MSEC)
+#define PAUSE_MIN_PERIODS 3
+
 struct reading {
 	struct import_job *job;
 	const struct perf_formats *formats;
@@ -28,6 +32,7 @@ struct reading {
 	bool has_begun;
 	bool has_checked_ids;
 	bool has_kthreadd;
+	uint64_t last_ns; /* of the last record that the kernel wrote; or 0 */
 	uint64_t throttles;
 	uint64_t lost,
 		lost_in_sum; /* as the kernel told it on the way, and as perf did at the end */
@@ -222,7 +227,7 @@ static int add_loss(struct reading *reading, struct perf_record record,
 		return 0;
 	}
 	reading->lost += count;
-	return trace__loss(reading->job->trace, at->thread.cpu, 0, at->time_ns, count);
+	return perf_session__loss(&reading->session, at, count);
 }
 
 static int begin(struct reading *reading)
@@ -244,10 +249,24 @@ static int begin(struct reading *reading)
 	return err;
 }
 
+/* perf writes nothing when --control turns its events off, or on again. */
+static int allow_for_pause(struct reading *reading, uint64_t time_ns)
+{
+	struct trace *trace = reading->job->trace;
+	const uint64_t last_ns = reading->last_ns;
+
+	reading->last_ns = MAX(last_ns, time_ns);
+	if (!reading->features.is_controlled || !last_ns ||
+	    reading->last_ns - last_ns <=
+		    MAX(PAUSE_MIN_NS, PAUSE_MIN_PERIODS * trace__info(trace)->sample_ns))
+		return 0;
+	return trace__pause(trace, last_ns, time_ns);
+}
+
 static int deliver(void *ctx, struct perf_record record, uint64_t time_ns)
 {
 	struct reading *reading = ctx;
-	const int err = reading->has_begun ? 0 : begin(reading);
+	int err = reading->has_begun ? 0 : begin(reading);
 	struct perf_sample sample;
 	bool is_made_up;
 
@@ -255,6 +274,8 @@ static int deliver(void *ctx, struct perf_record record, uint64_t time_ns)
 		return err ?: refuse_short(reading);
 	is_made_up = !sample.at.time_ns;
 	sample.at.time_ns = time_ns;
+	if (!is_made_up && (err = allow_for_pause(reading, time_ns)))
+		return err;
 	switch (record.type) {
 	case PERF_RECORD_SAMPLE:
 		return add_sample(reading, &sample, mode_of(&record));
@@ -378,8 +399,7 @@ static int finish(struct reading *reading)
 	/* The kernel tells of a loss only when the buffer has room again. */
 	if (reading->lost_in_sum <= reading->lost)
 		return 0;
-	return trace__loss(reading->job->trace, CPU_NONE, info->end_ns, info->end_ns,
-			   reading->lost_in_sum - reading->lost);
+	return trace__last_loss(reading->job->trace, reading->lost_in_sum - reading->lost);
 }
 
 int perf_data__read(struct import_job *job, const struct perf_formats *formats)

@@ -75,7 +75,7 @@ static int add_loss(struct perf_session *session, const struct trace_stamp *at, 
 
 	if (!slice__take(&text, "lost ") || !slice__take_decimal(&text, &count))
 		return -EILSEQ;
-	return trace__loss(session->job->trace, at->thread.cpu, 0, at->time_ns, count & UINT32_MAX);
+	return perf_session__loss(session, at, count & UINT32_MAX);
 }
 
 int own_record__add(struct perf_session *session, struct trace_stamp at, struct slice text)
