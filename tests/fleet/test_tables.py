@@ -154,6 +154,22 @@ def test_the_manuals_ten_queries_answer():
     assert f"\n0 1 {on_cpu} 0 1\n" in weft("draw", "-o", "-", "-", input=folded).stdout
 
 
+def test_a_release_whose_sleeps_are_unknown_is_no_regression():
+    server = Engine().start()
+    (query,) = [query for title, query in manual_queries() if "two labels" in title]
+    switches = [("1.000", "IN"), ("1.001", "OUT preempt"), ("1.002", "IN"), ("1.003", "OUT")]
+    for name, wakes in (("whole", []), ("sleepless", [("2.000", "IN")])):
+        lines = [
+            f"job 8 [000] {time}: PERF_RECORD_SWITCH {way}\n" for time, way in switches + wakes
+        ]
+        write(name, "".join(lines))
+        weft("import", "-o", f"{name}.data", name)
+    weft("push", "--label", "release=1.4", server.url, "whole.data")
+    weft("push", "--label", "release=1.5", server.url, "sleepless.data")
+    assert server.rows(query) == []
+    assert server.rows(query.replace("release=1.5", "release=1.4")) == [["job", "33.33", "33.33"]]
+
+
 def schema_of(server):
     return server.ask(
         "SELECT table, name FROM system.columns WHERE database = 'weft' "
