@@ -169,3 +169,17 @@ TEST_HOST(what_only_a_recording_tells_is_no_change_in_an_import)
 	EXPECT_CONTAINS("the stacks of imported.data leave out waits",
 			WEFT_OK("diff", "--wall", "weft.data", "imported.data")->out);
 }
+
+TEST_HOST(a_python_function_is_not_gone_in_an_import)
+{
+	static const char script[] = "def spin():\n  for i in range(5000000): pass\nspin()";
+	const struct command *diff;
+
+	RECORD("-g", "/usr/bin/python3", "-c", script);
+	WEFT_OK("import", "perf.data", "-o", "imported.data");
+	WEFT_OK("record", "-g", "-F", "999", "/usr/bin/python3", "-c", script);
+	EXPECT_CONTAINS("spin", WEFT_OK("stacks")->out);
+	diff = WEFT_OK("diff", "weft.data", "imported.data");
+	EXPECT_CONTAINS("imported.data leave out a runtime's frames", diff->out);
+	EXPECT_FALSE(strstr(diff->out, "spin"));
+}

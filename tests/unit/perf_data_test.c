@@ -430,6 +430,12 @@ TEST(a_silence_in_which_perf_may_have_been_off_is_no_wait)
 	EXPECT_EQ(SECOND, time_of_7("unknown_ns"));
 	EXPECT_EQ(0, row__int(rows__only(WEFT_ROWS("info")), "lost"));
 	EXPECT_CONTAINS("--control may have turned it off", WEFT_OK("report")->out);
+	EXPECT_CONTAINS("may have run or waited for longer", WEFT_OK("report")->out);
+	EXPECT_CONTAINS("--control may have", WEFT_OK("report", "--by", "thread")->err);
+	EXPECT_CONTAINS("unknown in weft.data: perf's --control",
+			WEFT("diff", "--fail-above", "1%", "--measure", "cpu", "weft.data",
+			     "weft.data")
+				->err);
 }
 
 static void expect_refusal(const char *words, const struct command *run)

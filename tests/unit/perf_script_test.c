@@ -231,6 +231,93 @@ TEST(a_trace_of_followed_tasks_tells_waits_only_if_it_has_their_wakeups)
 	EXPECT_CONTAINS("lacks wakeups", WEFT_OK("report")->out);
 }
 
+TEST(idle_threads_do_not_make_up_for_a_missing_wakeup)
+{
+	static const char *const steps[] = {
+		"i %1$d [001] 1.000: PERF_RECORD_SWITCH IN\ni %1$d [001] 1.000: PERF_RECORD_SWITCH OUT\n",
+		"b 9 [001] 2.000: sched:sched_waking: comm=i pid=%1$d prio=120 target_cpu=001\n",
+		"i %1$d [001] 2.000: PERF_RECORD_SWITCH IN\ni %1$d [001] 2.000: PERF_RECORD_SWITCH OUT\n",
+	};
+	struct strbuf idle = { 0 };
+
+	for (size_t step = 0; step < ARRAY_SIZE(steps); step++) {
+		for (int tid = 100; tid < 120; tid++)
+			strbuf__printf(&idle, steps[step], tid);
+	}
+	IMPORT(strbuf__text(&idle));
+	EXPECT_FALSE(strstr(WEFT_OK("report")->out, "lacks wakeups"));
+	IMPORT(OWN("0.999", "SWITCH IN"), LEAVE("1.000", "S"), strbuf__text(&idle),
+	       OWN("2.000", "SWITCH IN"));
+	EXPECT_CONTAINS("lacks wakeups", WEFT_OK("report")->out);
+	strbuf__free(&idle);
+}
+
+TEST(a_wait_with_a_loss_in_it_is_not_told)
+{
+	IMPORT(OWN("1.000", "SWITCH IN"), LEAVE("1.001", "S"), OWN("1.500", "LOST lost 9"),
+	       "b 9 [001] 1.505: sched:sched_waking: comm=a pid=8 prio=120 target_cpu=000\n",
+	       OWN("1.506", "SWITCH IN"));
+	EXPECT_CONTAINS("lacks wakeups", WEFT_OK("report")->out);
+}
+
+TEST(a_loss_does_not_prove_a_wait_if_arrivals_are_missing)
+{
+	IMPORT(LEAVE("1.000", "R"), LEAVE("1.001", "R"), LEAVE("1.002", "S"),
+	       "c 7 [001] 1.500" SWITCH("c", 7, "S", "b", 9),
+	       "c 7 [001] 1.600" SWITCH("c", 7, "S", "b", 9),
+	       "c 7 [001] 1.601" SWITCH("c", 7, "S", "b", 9),
+	       "c 7 [001] 1.700: PERF_RECORD_LOST lost 9\n",
+	       "c 7 [001] 1.800: sched:sched_waking: comm=c pid=6 prio=120 target_cpu=000\n");
+	EXPECT_EQ(0, time_of(8, "sleep_ns"));
+	EXPECT_CONTAINS("does not tell how long tasks waited",
+			WEFT_OK("import", "-o", "again.data", "in")->err);
+}
+
+TEST(a_process_has_no_life_if_its_fork_or_exit_may_be_lost)
+{
+	static const struct {
+		int pid;
+		bool has_life;
+		const char *status;
+	} expected[] = { { 7, false, NULL }, { 8, true, "alive" }, { 6, false, "ended" } };
+
+	IMPORT("a 8/8 [000] 1.000: PERF_RECORD_SWITCH IN\n",
+	       "a 8/8 [000] 1.001: PERF_RECORD_FORK(7:7):(8:8)\n",
+	       "a 8/8 [000] 1.500: PERF_RECORD_LOST lost 9\n",
+	       "c 6/6 [001] 1.600: PERF_RECORD_SWITCH IN\n",
+	       "c 6/6 [001] 1.700: PERF_RECORD_EXIT(6:6):(8:8)\n",
+	       "a 8/8 [000] 1.800: PERF_RECORD_SWITCH OUT\n");
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		const json_t *row = rows__find_int(WEFT_ROWS("ps", "--flat"), "pid",
+						   expected[i].pid);
+
+		EXPECT_EQ(!expected[i].has_life, row__is_null(row, "life_ns"));
+		if (expected[i].status)
+			EXPECT_STREQ(expected[i].status, row__str(row, "status"));
+		else
+			EXPECT_TRUE(row__is_null(row, "status"));
+	}
+	EXPECT_CONTAINS("1.00ms       -       0       0  -", WEFT_OK("ps")->out);
+}
+
+TEST(the_time_before_sampling_began_is_not_shared_among_the_samples)
+{
+	IMPORT(OWN("1.000", "SWITCH IN"), TICK("1.010"), TICK("1.011"), OWN("1.012", "SWITCH OUT"));
+	EXPECT_EQ(12000 * US, rows__sum(WEFT_ROWS("stacks", "--on-cpu"), "total_ns"));
+
+	IMPORT(OWN("1.000", "SWITCH IN"), TICK("1.500"), TICK("1.501"), OWN("1.502", "SWITCH OUT"));
+	EXPECT_EQ(502000 * US, time_of(8, "running_ns"));
+	EXPECT_EQ(2000 * US, rows__sum(WEFT_ROWS("stacks", "--on-cpu"), "total_ns"));
+	EXPECT_CONTAINS("leave out a part of the run", WEFT_OK("report")->out);
+}
+
+TEST(the_time_after_sampling_ended_is_not_shared_among_the_samples)
+{
+	IMPORT(OWN("1.000", "SWITCH IN"), TICK("1.001"), TICK("1.002"), OWN("1.050", "SWITCH OUT"),
+	       OWN("1.051", "SWITCH IN"), OWN("1.100", "SWITCH OUT"));
+	EXPECT_EQ(2000 * US, rows__sum(WEFT_ROWS("stacks", "--on-cpu"), "total_ns"));
+}
+
 TEST(the_time_that_samples_leave_out_is_not_shared_among_them)
 {
 	command__require_success(import("swapper 0 [000] 1.000" SWITCH(

@@ -56,21 +56,24 @@ struct capture_info {
 #define MISSING_LOSSES	   "losses"
 #define MISSING_EXITS	   "exits"
 #define MISSING_CPUS	   "cpus"
-#define MISSING_SAMPLES	   "samples" /* some, as the kernel has throttled them */
-#define MISSING_KERNEL	   "kernel"  /* its code was not sampled */
-#define MISSING_USER	   "user"    /* likewise */
+#define MISSING_SAMPLES	   "samples"  /* some, as the kernel has throttled them */
+#define MISSING_SAMPLING   "sampling" /* was off for some of the time on a CPU */
+#define MISSING_KERNEL	   "kernel"   /* its code was not sampled */
+#define MISSING_USER	   "user"     /* likewise */
 
 static inline bool capture_info__import_lacks(const struct capture_info *info, const char *what)
 {
 	return info->imported && info->missing && strstr(info->missing, what);
 }
 
-/* The code that the samples leave out, in words; or NULL. */
+/* What the samples leave out, in words; or NULL. */
 static inline const char *capture_info__unsampled(const struct capture_info *info)
 {
 	if (capture_info__import_lacks(info, MISSING_KERNEL))
 		return "the kernel";
-	return capture_info__import_lacks(info, MISSING_USER) ? "user space" : NULL;
+	if (capture_info__import_lacks(info, MISSING_USER))
+		return "user space";
+	return capture_info__import_lacks(info, MISSING_SAMPLING) ? "a part of the run" : NULL;
 }
 
 /* Whether a sample stands for its period, and not for a share of the time that switches measure. */
@@ -81,7 +84,8 @@ static inline bool capture_info__weighs_by_period(const struct capture_info *inf
 
 static inline bool capture_info__tells_waits(const struct capture_info *info)
 {
-	return !info->timed_by_samples && !capture_info__import_lacks(info, MISSING_WAKEUPS);
+	return !info->timed_by_samples && !capture_info__import_lacks(info, MISSING_WAKEUPS) &&
+	       !capture_info__import_lacks(info, MISSING_ARRIVALS);
 }
 
 static inline bool capture_info__tells_less_of_waits(const struct capture_info *one,
@@ -90,6 +94,9 @@ static inline bool capture_info__tells_less_of_waits(const struct capture_info *
 	return (!capture_info__tells_waits(one) && capture_info__tells_waits(other)) ||
 	       (one->timed_by_samples && !other->timed_by_samples);
 }
+
+/* An import may be unknown in places without having lost anything. */
+#define MAY_HAVE_PAUSED "perf's --control may have turned it off wherever it has no records"
 
 static inline bool capture_info__is_light(const struct capture_info *info)
 {

@@ -221,6 +221,8 @@ void spans__discover(struct model *model, struct task *task);
 void spans__correct(struct model *model, struct task *task);
 /* An event contradicts the open spans of the task and its CPU: they become unknown. */
 void spans__doubt(struct model *model, struct task *task);
+/* The task's next event will not come. In a trace without arrivals, only that proves its span. */
+void spans__doubt_unproven(struct model *model, struct task *task);
 /* Both report the open span, and leave it open. */
 void spans__preview_task(struct model *model, struct task *task);
 void spans__preview_cpu(struct model *model, const struct cpu *cpu);

@@ -402,9 +402,7 @@ void lifecycle__finish(struct model *model, struct task *task)
 	if (task->freed && !task__is_dead(task) && task->sched != SCHED_ON_CPU)
 		presume_dead(model, task, task->free_ns);
 	sched__drop_waking(model, task);
-	/* In such a trace a span is proven wrong only by the task's next event. */
-	if (!task__is_dead(task) && capture_info__import_lacks(model->info, MISSING_ARRIVALS))
-		spans__doubt(model, task);
+	spans__doubt_unproven(model, task);
 	spans__close_task(model, task);
 	modes__close(model, task, 0);
 	calls__flush(model, task,

@@ -18,8 +18,10 @@ static void forget_hidden(struct model *model, struct task *task)
 	/* The wakeup that takes back an early waking can come on any CPU. */
 	if (model->now_ns < model->loss.sched_ns)
 		sched__drop_waking(model, task);
-	if (model->now_ns < loss->sched_ns)
+	if (model->now_ns < loss->sched_ns) {
+		spans__doubt_unproven(model, task);
 		sched__forget(model, task);
+	}
 	if (loss__hides_modes(model, task))
 		modes__forget(model, task);
 	spans__cut(model, task);
@@ -76,4 +78,18 @@ struct task *loss__apply(struct model *model, const struct event *event)
 	if (event->loss.class == LOSS_MAPPING || event->loss.class == LOSS_LIFECYCLE)
 		process__forget_mappings(model, event->task);
 	return NULL;
+}
+
+/* A recording has a state dump after each loss. An import has none, and may lack all exits. */
+struct life_doubts model__life_doubts(const struct model *model, const struct task *task)
+{
+	const struct capture_info *info = model->info;
+	const uint64_t lost_until_ns = info->imported ? model->loss.sched_ns : 0;
+	const bool is_gone_since = task->sched == SCHED_UNKNOWN && task->seen_ns < lost_until_ns;
+
+	return (struct life_doubts){
+		.start = lost_until_ns && !task->start_ns && task->first_ns > info->start_ns,
+		.end = capture_info__import_lacks(info, MISSING_EXITS) ||
+		       (is_gone_since && !task->exit_ns),
+	};
 }

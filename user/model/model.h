@@ -177,6 +177,19 @@ uint64_t model__now(const struct model *model);
 /* Returns NULL for a task that is not alive. The task stays valid until the next event. */
 const struct task *model__task(const struct model *model, task_id_t id);
 
+/* Whether a task's fork, or its exit, may be among the events that are missing so far. */
+struct life_doubts {
+	bool start, end;
+};
+
+struct life_doubts model__life_doubts(const struct model *model, const struct task *task);
+
+static inline void life_doubts__add(struct life_doubts *sum, struct life_doubts more)
+{
+	sum->start |= more.start;
+	sum->end |= more.end;
+}
+
 /* How many tasks the model holds, idle ones aside. */
 size_t model__task_count(const struct model *model);
 

@@ -219,6 +219,12 @@ void spans__doubt(struct model *model, struct task *task)
 	}
 }
 
+void spans__doubt_unproven(struct model *model, struct task *task)
+{
+	if (!task__is_dead(task) && capture_info__import_lacks(model->info, MISSING_ARRIVALS))
+		spans__doubt(model, task);
+}
+
 void spans__vacate(struct model *model, struct cpu *cpu)
 {
 	const struct ending ending = { .cut_by_loss = model->now_ns < cpu->loss.sched_ns };

@@ -184,7 +184,8 @@ static void list_kind(struct page *page, enum change_kind kind)
 		const struct lack lack = find_lack(comparison, kind, side);
 
 		/* Stacks are mostly missing where functions are. */
-		if (!lack.run || (kind == CHANGE_STACK && !run__blind_spot(lack.run, lack.change)))
+		if (!lack.run || (kind == CHANGE_STACK &&
+				  (lack.run->unsampled || !run__blind_spot(lack.run, lack.change))))
 			continue;
 		strbuf__puts(&page->out, rows ? "" : "\n");
 		add_lack(page, lack);

@@ -186,7 +186,7 @@ static void describe_trust(struct page *page)
 		    format_counted(replay->lost, "event").text,
 		    info->imported ? "buffer" : "--buffer");
 	else if (capture_info__import_lacks(info, MISSING_PAUSES))
-		say(page, "perf's --control may have turned it off wherever it has no records.");
+		say(page, MAY_HAVE_PAUSED ".");
 	else if (replay->has_loss)
 		say(page, "LOST events, how many is unknown, so counts may be low.");
 	else if (capture_info__import_lacks(info, MISSING_LOSSES))
@@ -258,6 +258,12 @@ static void add_shares(struct page *page, const struct thread_group *group,
 	}
 }
 
+static bool may_lack_switches(const struct replay *replay)
+{
+	return capture_info__import_lacks(replay->info, MISSING_ARRIVALS) ||
+	       (replay->has_loss && !replay->lost_only_stacks);
+}
+
 static void describe_totals(struct page *page)
 {
 	const struct thread_group *all = &page->summary->all;
@@ -279,6 +285,8 @@ static void describe_totals(struct page *page)
 	    format_counted(all->count, "thread").text, format_duration(on_cpu).text,
 	    percent_of(on_cpu, page->replay->to_ns - page->replay->from_ns) / 100,
 	    format_duration(all->times.ns[STATE_RUNNABLE]).text);
+	if (all->times.ns[STATE_UNKNOWN] && may_lack_switches(page->replay))
+		say(page, "They may have run or waited for longer, in the time that is unknown.");
 	if (on_cpu == all->times.ns[STATE_RUNNING])
 		return;
 	for (enum state state = STATE_RUNNABLE; state < STATES; state++)

@@ -166,6 +166,32 @@ static int add_frames_of_run(const struct adder *adder, const struct frame_list 
 	return err;
 }
 
+static bool has_managed_frames(const struct run *run)
+{
+	const struct stack_table *table = run->replay->stacks;
+	const struct frame *frame;
+
+	for (uint32_t number = 1; table && (frame = stack_table__frame(table, number)); number++) {
+		if (frame->flags & FRAME_MANAGED)
+			return true;
+	}
+	return false;
+}
+
+/* Where weft has recorded a function of Python's, perf has the interpreter. */
+static void find_missing_runtimes(struct comparison *comparison)
+{
+	bool is_recorded = false;
+
+	vec__for_each(&comparison->runs, run)
+		is_recorded |= !run->replay->info->imported && has_managed_frames(run);
+	vec__for_each(&comparison->runs, run) {
+		if (is_recorded && run->replay->info->imported && !run->unsampled &&
+		    !has_managed_frames(run))
+			run->unsampled = "a runtime's frames";
+	}
+}
+
 int add_frames(struct comparison *comparison)
 {
 	struct frame_list matches = { 0 };
@@ -173,6 +199,7 @@ int add_frames(struct comparison *comparison)
 
 	if (!comparison->flame.nodes.count)
 		return 0;
+	find_missing_runtimes(comparison);
 	err = match_waits(comparison, &matches);
 	vec__for_each(&comparison->runs, run) {
 		if (!err)

@@ -101,6 +101,15 @@ static const char *why_unrecorded(const struct measure *measure, const struct ru
 	return reasons[measure->kind];
 }
 
+static const char *why_incomplete(const struct replay *replay)
+{
+	if (!replay->info->imported)
+		return "events were lost. Record with a larger --buffer, or fewer families";
+	if (!replay->lost && capture_info__import_lacks(replay->info, MISSING_PAUSES))
+		return MAY_HAVE_PAUSED;
+	return "events were lost. Record with a larger buffer";
+}
+
 /* The wall time takes two events, and is known if those came. Any other is a sum of many. */
 static int require_all_events(const struct measure *measure, const struct comparison *comparison,
 			      const struct run *run)
@@ -113,9 +122,7 @@ static int require_all_events(const struct measure *measure, const struct compar
 	if (run->replay->totals->truncated)
 		return unknown(measure, run, "the file is cut short");
 	if (run->lost_events || (run->lost_stacks && needs_stacks))
-		return unknown(
-			measure, run,
-			"events were lost. Record with a larger --buffer, or fewer families");
+		return unknown(measure, run, why_incomplete(run->replay));
 	return 0;
 }
 

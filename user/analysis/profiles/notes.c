@@ -39,9 +39,11 @@ void warn_of_missing_stacks(const struct replay *replay, enum profile_kind kind,
 	const struct capture_info *info = replay->info;
 
 	if (capture_info__unsampled(info) && (kind == PROFILE_ON_CPU || kind == PROFILE_WALL))
-		log_warning(
-			"the samples leave out %s. Each stands for %s; of cycles, that may include some of the time left out",
-			capture_info__unsampled(info), format_duration(info->sample_ns).text);
+		log_warning("the samples leave out %s. Each stands for %s%s",
+			    capture_info__unsampled(info), format_duration(info->sample_ns).text,
+			    capture_info__import_lacks(info, MISSING_SAMPLING) ?
+				    "" :
+				    "; of cycles, that may include some of the time left out");
 	else if (info->timed_by_samples && kind == PROFILE_ON_CPU)
 		log_info("these times are estimates: each sample stands for %s",
 			 format_duration(info->sample_ns).text);

@@ -16,6 +16,7 @@
 struct life {
 	uint64_t start_ns; /* 0 if it began before the capture */
 	uint64_t end_ns;
+	struct life_doubts doubts;
 	const struct task_row *last; /* the task that ended last, or one that has not */
 };
 
@@ -59,6 +60,7 @@ static void life__add(struct life *life, const struct task_row *row)
 	const uint64_t end_ns = row->dead_ns ?: row->exit_ns ?: UINT64_MAX;
 
 	life->start_ns = life->last ? MIN(life->start_ns, row->start_ns) : row->start_ns;
+	life_doubts__add(&life->doubts, row->doubts);
 	if (end_ns >= life->end_ns) {
 		life->end_ns = end_ns;
 		life->last = row;
@@ -195,7 +197,6 @@ static int emit(const struct tree *tree, const struct node *node, const char *co
 	const struct process_row *process = process_list__find(&tree->list->processes,
 							       node->row->label.id);
 	const bool timed = tree->replay->info->families & FAMILY_SCHED;
-	const bool has_ends = !capture_info__import_lacks(tree->replay->info, MISSING_EXITS);
 	const struct short_text status = format_status(last->exit_ns ? &last->exit : NULL,
 						       last->dead_ns);
 	char spaced[sizeof(status.text) + 1] = " "; /* which parts it from the number before it */
@@ -207,12 +208,12 @@ static int emit(const struct tree *tree, const struct node *node, const char *co
 		cell__if(node->threads <= 1 && has_own_ids(node->row),
 			 node->threads ? node->row->ns_tid : node->row->ns_pid),
 		cell__if(life->start_ns, life->start_ns - origin),
-		cell__if(has_ends,
+		cell__if(!life->doubts.start && !life->doubts.end,
 			 MIN(life->end_ns, tree->replay->to_ns) - MAX(life->start_ns, origin)),
 		cell__if(timed,
 			 node->threads ? node->cpu_ns : state_times__on_cpu(&process->times)),
 		cell__if(timed && !node->threads, process->tree_cpu_ns),
-		cell__text(has_ends ? spaced : " -"),
+		cell__text(life->doubts.end ? " -" : spaced),
 		cell__text(command),
 	};
 

@@ -56,6 +56,7 @@ static void add_life(struct process_row *row, const struct replay *replay, const
 	row->from_ns = first ? from_ns : MIN(row->from_ns, from_ns);
 	row->start_ns = first ? task->start_ns : MIN(row->start_ns, task->start_ns);
 	row->ended = ended && (first || row->ended);
+	life_doubts__add(&row->doubts, model__life_doubts(replay->model, task));
 	if (to_ns < row->to_ns)
 		return;
 	row->to_ns = to_ns;
@@ -245,13 +246,13 @@ static int emit(const struct replay *replay, const struct process_row *row, stru
 		row->parent ? cell__number(row->parent->label.id) : CELL_NULL,
 		cell__text(task_label__comm(&row->label)),
 		cell__unless(row->start_ns, 0),
-		cell__number(row->to_ns - row->from_ns),
+		cell__if(!row->doubts.start && !row->doubts.end, row->to_ns - row->from_ns),
 		cell__if(timed, state_times__on_cpu(&row->times)),
 		cell__if(timed, row->tree_cpu_ns),
 		cell__if(timed, row->times.ns[STATE_RUNNABLE]),
 		cell__number(row->times.ns[STATE_UNKNOWN]),
 		cell__number(row->threads),
-		cell__text(status.text),
+		cell__text(row->doubts.end ? NULL : status.text),
 		cell__text(process_row__name(row, replay)),
 	};
 

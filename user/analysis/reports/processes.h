@@ -11,14 +11,15 @@ struct process_row {
 	struct task_label label;    /* of its latest leader, or else of some thread */
 	struct process_row *parent; /* or NULL. Following these always comes to an end. */
 	uint32_t ppid, threads;
-	bool is_target;		  /* and no kernel thread */
-	bool chosen;		  /* one of its threads passes the filter */
-	uint64_t start_ns;	  /* 0 if it began before the capture */
-	uint64_t from_ns, to_ns;  /* its life within the range */
-	bool ended, exited;	  /* all its threads are gone; the last was seen to exit */
-	struct ev_exit exit;	  /* if so */
-	struct state_times times; /* of all its threads, within the range */
-	uint64_t tree_cpu_ns;	  /* with that of its descendants, whether or not it reaped them */
+	bool is_target;		   /* and no kernel thread */
+	bool chosen;		   /* one of its threads passes the filter */
+	uint64_t start_ns;	   /* 0 if it began before the capture */
+	uint64_t from_ns, to_ns;   /* its life within the range */
+	bool ended, exited;	   /* all its threads are gone; the last was seen to exit */
+	struct ev_exit exit;	   /* if so */
+	struct life_doubts doubts; /* of any of its threads */
+	struct state_times times;  /* of all its threads, within the range */
+	uint64_t tree_cpu_ns;	   /* with that of its descendants, whether or not it reaped them */
 
 	/* Only while the list is made. */
 	task_id_t maker;

@@ -85,6 +85,7 @@ int task_list__add(struct task_list *list, struct replay *replay, const struct t
 		.exit_ns = task->exit_ns,
 		.dead_ns = task->dead_ns,
 		.free_ns = task->free_ns,
+		.doubts = model__life_doubts(replay->model, task),
 		.cpu_ns = state_times__on_cpu(&times),
 		.unknown_ns = times.ns[STATE_UNKNOWN],
 		.names = copy_of(task->names.items, task->names.count * sizeof(*row->names)),

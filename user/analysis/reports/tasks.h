@@ -15,6 +15,7 @@ struct task_row {
 	bool described, kthread, thread, args_cut;
 	struct ev_exit exit;
 	uint64_t start_ns, exit_ns, dead_ns, free_ns;
+	struct life_doubts doubts;
 	uint64_t cpu_ns, unknown_ns; /* within the range */
 	struct task_name *names;
 	size_t name_count;

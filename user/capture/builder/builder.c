@@ -8,7 +8,7 @@
 #include "capture/builder/internal.h"
 #include "capture/format/metadata.h"
 
-#define UNWOKEN_ONE_IN	10
+#define UNTOLD_ONE_IN	10
 #define PROGRESS_EVENTS 250000
 
 int trace__new(const struct new_file *file, const char *source, struct trace **trace)
@@ -68,6 +68,12 @@ struct capture_info *trace__info(struct trace *trace)
 void trace__note_missing(struct trace *trace, const char *what)
 {
 	strbuf__printf(&trace->missing, "%s%s", trace->missing.size ? "," : "", what);
+}
+
+void trace__note_unsampled(struct trace *trace, const char *code)
+{
+	trace->leaves_code_out = true;
+	trace__note_missing(trace, code);
 }
 
 void trace__limit_to_targets(struct trace *trace)
@@ -167,11 +173,25 @@ static bool misses_arrivals(const struct trace *trace)
 	       trace->totals.of_kind[TRACE_SWITCHES];
 }
 
-/* A tracer that follows tasks may not see what others do to them. */
+/*
+ * A tracer that follows tasks may not see what others do to them. Idle threads must not make that
+ * look small, so it is held against the trace's length too.
+ */
 static bool misses_wakeups(const struct trace *trace)
 {
+	const uint64_t whole_ns = MIN(trace->waited_ns, trace->info.end_ns - trace->info.start_ns);
+
 	return !trace->totals.wakes ||
-	       (trace->has_targets && trace->unwoken_ns > trace->waited_ns / UNWOKEN_ONE_IN);
+	       (trace->has_targets && trace->untold_ns > whole_ns / UNTOLD_ONE_IN);
+}
+
+/* Samples that leave out some code have holes for that reason. */
+static bool misses_sampling(const struct trace *trace)
+{
+	const struct capture_info *info = &trace->info;
+
+	return info->sample_ns && !info->timed_by_samples && !trace->leaves_code_out &&
+	       coverage__has_holes(&trace->coverage, info->sample_ns);
 }
 
 static int list_missing(struct trace *trace)
@@ -182,6 +202,8 @@ static int list_missing(struct trace *trace)
 		trace__note_missing(trace, MISSING_WAKEUPS);
 	if (totals->of_kind[TRACE_SWITCHES] && totals->misses_arrivals)
 		trace__note_missing(trace, MISSING_ARRIVALS);
+	if (misses_sampling(trace))
+		trace__note_missing(trace, MISSING_SAMPLING);
 	if (totals->pauses)
 		trace__note_missing(trace, MISSING_PAUSES);
 	if (trace->untold_samples * 2 > totals->of_kind[TRACE_SAMPLES])
@@ -200,10 +222,10 @@ int trace__finish(struct trace *trace)
 	trace->info.start_ns = MIN(trace->info.start_ns, trace->info.end_ns);
 	trace->totals.misses_arrivals = misses_arrivals(trace);
 	trace->totals.misses_wakeups = misses_wakeups(trace);
-	err = err ?: list_missing(trace);
 	trace->info.families = families_of(&trace->totals);
 	trace->info.whole_machine = trace->info.families && !trace->has_targets;
 	err = err ?: stacks__finish(trace);
+	err = err ?: list_missing(trace);
 	if (!err && trace->totals.events)
 		err = interrupts__add_names(trace);
 	if (!err)

@@ -22,6 +22,8 @@ struct thread {
 	bool is_only_described; /* came by a description, and has not exited */
 	bool lacks_path;	/* of its last exec */
 	uint64_t sampled_ns;	/* when it last was; or 0 */
+	uint64_t unsampled_ns;	/* its time on a CPU since then */
+	uint64_t ran_until_ns;	/* as far as that counts its present stay; or 0 */
 	bool is_on_cpu;
 	uint64_t left_ns;		 /* when it left its CPU, until it is seen again; or 0 */
 	bool has_left_to_wait, is_woken; /* since it last came */
@@ -54,6 +56,11 @@ static inline void trace_cpu__forget(struct trace_cpu *cpu)
 	*cpu = (struct trace_cpu){ cpu->last_ns, cpu->earlier_ns };
 }
 
+struct coverage {
+	uint64_t leading_ns; /* all time on a CPU before the first sample, which is one stretch */
+	uint64_t by_bit_ns[64];
+};
+
 #define ENDED_KEPT 1024
 
 struct trace {
@@ -68,14 +75,14 @@ struct trace {
 
 	struct hashmap threads; /* by thread_key(). The dead are gone. */
 	task_id_t last_task;
-	bool has_targets, has_arrivals, has_early_forks, has_cpus;
+	bool has_targets, has_arrivals, has_early_forks, has_cpus, leaves_code_out;
 	uint32_t ended[ENDED_KEPT]; /* the tids of the last that have ended without a switch */
 	size_t ended_count;
 	VEC(struct trace_cpu) cpus; /* the first stands for CPU_NONE */
 	uint64_t losses;
 	uint64_t missed_arrivals; /* that a sample or an exit has shown */
-	uint64_t waited_ns,
-		unwoken_ns; /* in all waits that have ended, and in those without a wakeup */
+	uint64_t waited_ns;	  /* in all waits that have ended */
+	uint64_t untold_ns;	  /* in those without a wakeup, or with a loss */
 
 	VEC(struct thread *) unbroken; /* have branched since the last gap of unknown thread */
 	struct interner functions;     /* a name, a NUL and a binary */
@@ -91,7 +98,14 @@ struct trace {
 	struct interner binaries;   /* of their frames */
 	uint64_t untold_samples;    /* do not say whether their stack is whole */
 	struct hashmap sample_gaps; /* how often a thread's samples were about so far apart */
+	struct coverage coverage;
 };
+
+/* Whether the trace has told where the thread is, and lost no events since. */
+static inline bool is_placed(const struct trace *trace, const struct thread *thread)
+{
+	return thread->placed_losses > trace->losses;
+}
 
 /* A kernel's event, as its handler begins with it. */
 struct happening {
@@ -139,6 +153,10 @@ int interrupts__add_names(struct trace *trace);
 int stacks__add(struct trace *trace, const struct event *at, const struct trace_stack *stack,
 		enum stack_reason reason);
 int stacks__finish(struct trace *trace);
+
+/* The thread is on its CPU at that time. */
+void coverage__run_until(struct trace *trace, struct thread *thread, uint64_t time_ns);
+bool coverage__has_holes(const struct coverage *coverage, uint64_t sample_ns);
 
 /* For a switch. */
 uint16_t syscalls__in_progress(const struct trace *trace, const struct thread *thread);

@@ -34,6 +34,8 @@ static int leave_cpu(struct trace *trace, struct happening *now, const struct tr
 	if (err)
 		return err;
 	now->event.task = prev->task;
+	coverage__run_until(trace, prev, now->event.time);
+	prev->ran_until_ns = 0;
 	prev->is_on_cpu = prev->is_newborn = false;
 	prev->placed_losses = trace->losses + 1;
 	out->prev_switches = ++prev->switches;
@@ -52,31 +54,31 @@ static int leave_cpu(struct trace *trace, struct happening *now, const struct tr
 			   out->state == SCHED_RUNNABLE ? STACK_PREEMPT : STACK_BLOCK);
 }
 
-/* Ends the thread's time off a CPU, and returns that. It is 0 if the trace does not tell. */
-static uint64_t end_absence(const struct trace *trace, struct thread *thread, uint64_t time_ns)
+/* Ends the thread's time off a CPU, and returns that. It is 0 if no switch has begun it. */
+static uint64_t end_absence(struct thread *thread, uint64_t time_ns)
 {
 	const uint64_t left_ns = thread->left_ns;
 
 	thread->left_ns = 0;
-	return left_ns && left_ns < time_ns && thread->placed_losses > trace->losses ?
-		       time_ns - left_ns :
-		       0;
+	return left_ns && left_ns < time_ns ? time_ns - left_ns : 0;
 }
 
 void scheduler__see(struct trace *trace, struct thread *thread, uint64_t time_ns)
 {
 	if (time_ns - thread->left_ns > SWITCH_MAX_NS && !thread->is_exiting)
-		trace->missed_arrivals += end_absence(trace, thread, time_ns) != 0;
+		trace->missed_arrivals += end_absence(thread, time_ns) && is_placed(trace, thread);
+	coverage__run_until(trace, thread, time_ns);
 }
 
 static void come_back(struct trace *trace, struct thread *thread, uint64_t time_ns)
 {
-	const uint64_t absence_ns = end_absence(trace, thread, time_ns);
+	const uint64_t absence_ns = end_absence(thread, time_ns);
 
 	if (thread->has_left_to_wait) {
 		trace->waited_ns += absence_ns;
-		trace->unwoken_ns += thread->is_woken ? 0 : absence_ns;
+		trace->untold_ns += thread->is_woken && is_placed(trace, thread) ? 0 : absence_ns;
 	}
+	thread->ran_until_ns = time_ns;
 	thread->is_on_cpu = true;
 	thread->is_newborn = thread->is_waking = thread->is_woken = false;
 	thread->placed_losses = trace->losses + 1;

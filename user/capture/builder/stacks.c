@@ -145,6 +145,7 @@ int trace__sample(struct trace *trace, const struct trace_stamp *at)
 	if (err)
 		return err;
 	scheduler__see(trace, now.thread, now.event.time);
+	now.thread->unsampled_ns = 0;
 	trace->untold_samples += at->stack && at->stack->ended == END_UNTOLD &&
 				 slice__is_empty(at->stack->regs);
 	err = threads__place(trace, &now.event, now.thread);

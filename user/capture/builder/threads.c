@@ -139,7 +139,7 @@ int threads__claim(struct trace *trace, const struct event *at, struct thread *t
 
 int threads__place(struct trace *trace, const struct event *at, struct thread *thread)
 {
-	if (thread->placed_losses > trace->losses || thread->is_exiting || at->cpu == CPU_NONE)
+	if (is_placed(trace, thread) || thread->is_exiting || at->cpu == CPU_NONE)
 		return 0;
 	thread->placed_losses = trace->losses + 1;
 	return dump(trace, at, thread, SCHED_ON_CPU);

@@ -63,7 +63,7 @@ static bool answers(const struct trace_totals *trace, enum question question)
 	case QUESTION_RUNNING:
 		return has[TRACE_SWITCHES] && !trace->misses_arrivals;
 	case QUESTION_WAITS:
-		return has[TRACE_SWITCHES] && !trace->misses_wakeups;
+		return has[TRACE_SWITCHES] && !trace->misses_arrivals && !trace->misses_wakeups;
 	case QUESTION_WAKERS:
 		return has[TRACE_SWITCHES] &&
 		       trace->unknown_wakers * UNKNOWN_WAKERS_ONE_IN < trace->wakes;
