@@ -19,13 +19,14 @@
 		 vec__grow(&(vec)->items, &(vec)->capacity, (vec)->count, (more), \
 			   sizeof(__typeof__(*(vec)->items))))
 
-/* Appends an item. Returns 0 or -ENOMEM. */
-#define vec__push(vec, ...)                                           \
-	({                                                            \
-		const int push_err = vec__reserve(vec, 1);            \
-		if (!push_err)                                        \
-			(vec)->items[(vec)->count++] = (__VA_ARGS__); \
-		push_err;                                             \
+/* Appends an item, which may be made from the others. Returns 0 or -ENOMEM. */
+#define vec__push(vec, ...)                                             \
+	({                                                              \
+		const __typeof__(*(vec)->items) pushed = (__VA_ARGS__); \
+		const int push_err = vec__reserve(vec, 1);              \
+		if (!push_err)                                          \
+			(vec)->items[(vec)->count++] = pushed;          \
+		push_err;                                               \
 	})
 
 #define vec__free(vec)                              \
