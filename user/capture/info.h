@@ -95,9 +95,6 @@ static inline bool capture_info__tells_less_of_waits(const struct capture_info *
 	       (one->timed_by_samples && !other->timed_by_samples);
 }
 
-/* An import may be unknown in places without having lost anything. */
-#define MAY_HAVE_PAUSED "perf's --control may have turned it off wherever it has no records"
-
 static inline bool capture_info__is_light(const struct capture_info *info)
 {
 	return info->families & FAMILY_LIGHT;

@@ -104,9 +104,9 @@ bool perf_session__takes_sample(struct perf_session *session, struct perf_sample
 void perf_session__finish(const struct perf_session *session)
 {
 	if (session->modes == PERF_MODE_USER)
-		trace__note_unsampled(session->job->trace, MISSING_KERNEL);
+		trace__note_missing(session->job->trace, MISSING_KERNEL);
 	else if (session->modes == PERF_MODE_KERNEL)
-		trace__note_unsampled(session->job->trace, MISSING_USER);
+		trace__note_missing(session->job->trace, MISSING_USER);
 }
 
 static bool knows_thread(const struct perf_session *session, const struct trace_stamp *at)

@@ -325,8 +325,7 @@ static void warn_of_pass(const struct replay *replay)
 			"lost %s stack%s or mapping%s in this range: some stacks are missing, but all times are exact",
 			replay->lost ? format_count(replay->lost).text : "some",
 			plural(replay->lost), plural(replay->lost));
-	else if (replay->has_loss && !replay->lost &&
-		 capture_info__import_lacks(replay->info, MISSING_PAUSES))
+	else if (replay->has_loss && replay__may_have_paused(replay))
 		log_warning(MAY_HAVE_PAUSED ": that time is unknown");
 	else if (replay->has_loss)
 		log_warning("lost %s event%s in this range: counts may be low, and the time that "

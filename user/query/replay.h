@@ -147,6 +147,20 @@ void replay__add_time(const struct replay *replay, uint64_t time_ns, struct strb
  */
 bool replay__gives_row(struct replay *replay, const struct task *task);
 
+/* After a run: whether the range lacks events that times depend on. */
+static inline bool replay__lost_times(const struct replay *replay)
+{
+	return replay->has_loss && !replay->lost_only_stacks;
+}
+
+/* After a run: whether what an import lacks may be only pauses, as nothing is counted as lost. */
+static inline bool replay__may_have_paused(const struct replay *replay)
+{
+	return !replay->lost && capture_info__import_lacks(replay->info, MISSING_PAUSES);
+}
+
+#define MAY_HAVE_PAUSED "perf's --control may have turned it off wherever it has no records"
+
 /* Any other has the tasks chosen before its run, which takes a pass if there is a filter... */
 int replay__select(struct replay *replay);
 

@@ -185,7 +185,7 @@ static void describe_trust(struct page *page)
 		say(page, "LOST %s, so counts may be low. Record with a larger %s.",
 		    format_counted(replay->lost, "event").text,
 		    info->imported ? "buffer" : "--buffer");
-	else if (capture_info__import_lacks(info, MISSING_PAUSES))
+	else if (replay__may_have_paused(replay))
 		say(page, MAY_HAVE_PAUSED ".");
 	else if (replay->has_loss)
 		say(page, "LOST events, how many is unknown, so counts may be low.");
@@ -261,7 +261,7 @@ static void add_shares(struct page *page, const struct thread_group *group,
 static bool may_lack_switches(const struct replay *replay)
 {
 	return capture_info__import_lacks(replay->info, MISSING_ARRIVALS) ||
-	       (replay->has_loss && !replay->lost_only_stacks);
+	       replay__lost_times(replay);
 }
 
 static void describe_totals(struct page *page)

@@ -42,7 +42,7 @@ int add_command(const struct adder *adder)
 	if (!err)
 		err = replay__run_both(replay, (struct watcher){ &observer, &watch }, &namer);
 	adder->run->lost_stacks = replay->lost_only_stacks;
-	adder->run->lost_events = replay->has_loss && !replay->lost_only_stacks;
+	adder->run->lost_events = replay__lost_times(replay);
 	if (err || watch.goes_on || watch.end_ns <= watch.start_ns ||
 	    watch.start_ns < replay->from_ns || watch.end_ns > replay->to_ns)
 		return err;

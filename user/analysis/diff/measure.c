@@ -105,7 +105,7 @@ static const char *why_incomplete(const struct replay *replay)
 {
 	if (!replay->info->imported)
 		return "events were lost. Record with a larger --buffer, or fewer families";
-	if (!replay->lost && capture_info__import_lacks(replay->info, MISSING_PAUSES))
+	if (replay__may_have_paused(replay))
 		return MAY_HAVE_PAUSED;
 	return "events were lost. Record with a larger buffer";
 }

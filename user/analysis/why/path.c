@@ -271,8 +271,7 @@ static int take_step(struct walk *walk, struct step *step)
 		return -ENOMEM;
 	if (query->rule == PATH_CRITICAL)
 		out.cpu_ns = timeline__cpu_use(&walk->timeline, step->start_ns, step->end_ns);
-	if (step->cause == CAUSE_UNKNOWN && walk->path->replay->has_loss &&
-	    !walk->path->replay->lost_only_stacks)
+	if (step->cause == CAUSE_UNKNOWN && replay__lost_times(walk->path->replay))
 		walk->path->met_loss = true;
 	return walk->visit ? walk->visit(walk->ctx, &out) : 0;
 }

@@ -70,12 +70,6 @@ void trace__note_missing(struct trace *trace, const char *what)
 	strbuf__printf(&trace->missing, "%s%s", trace->missing.size ? "," : "", what);
 }
 
-void trace__note_unsampled(struct trace *trace, const char *code)
-{
-	trace->leaves_code_out = true;
-	trace__note_missing(trace, code);
-}
-
 void trace__limit_to_targets(struct trace *trace)
 {
 	trace->has_targets = true;
@@ -186,11 +180,13 @@ static bool misses_wakeups(const struct trace *trace)
 }
 
 /* Samples that leave out some code have holes for that reason. */
-static bool misses_sampling(const struct trace *trace)
+static bool misses_sampling(struct trace *trace)
 {
 	const struct capture_info *info = &trace->info;
+	const char *noted = strbuf__text(&trace->missing);
 
-	return info->sample_ns && !info->timed_by_samples && !trace->leaves_code_out &&
+	return info->sample_ns && !info->timed_by_samples && !strstr(noted, MISSING_KERNEL) &&
+	       !strstr(noted, MISSING_USER) &&
 	       coverage__has_holes(&trace->coverage, info->sample_ns);
 }
 

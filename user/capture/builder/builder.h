@@ -65,8 +65,6 @@ struct capture_info *trace__info(struct trace *trace);
 const char *trace__keep(struct trace *trace, struct slice text);
 /* Adds one of the MISSING_ names to the info. */
 void trace__note_missing(struct trace *trace, const char *what);
-/* The same for MISSING_KERNEL or MISSING_USER. */
-void trace__note_unsampled(struct trace *trace, const char *code);
 struct names *trace__names(struct trace *trace);
 
 /*

@@ -75,7 +75,7 @@ struct trace {
 
 	struct hashmap threads; /* by thread_key(). The dead are gone. */
 	task_id_t last_task;
-	bool has_targets, has_arrivals, has_early_forks, has_cpus, leaves_code_out;
+	bool has_targets, has_arrivals, has_early_forks, has_cpus;
 	uint32_t ended[ENDED_KEPT]; /* the tids of the last that have ended without a switch */
 	size_t ended_count;
 	VEC(struct trace_cpu) cpus; /* the first stands for CPU_NONE */
