@@ -3,7 +3,12 @@
 
 qemu=qemu-system-x86_64 built=build static=build/static
 machine="-cpu qemu64 -serial file:$work/console -serial stdio"
-arguments="console=ttyS0 tsc=reliable output=ttyS1"
+
+# On a busy host the guest can measure its TSC wrongly, and then its clock runs many times too fast.
+# So it is told the rate: that of the host's TSC, which is half the BogoMIPS, or 1 GHz with -i.
+tsc_khz=$(awk '$1 == "bogomips" { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
+[ -z "$icount" ] || tsc_khz=1000000
+arguments="console=ttyS0 tsc=reliable tsc_early_khz=$tsc_khz output=ttyS1"
 if [ -n "$system" ]; then
 	modules="$modules crc32c_generic ext4 virtio_blk virtio_pci"
 	machine="$machine -drive id=system,file=$system,format=raw,if=none,snapshot=on
