@@ -64,6 +64,12 @@ int snapshot_task(struct bpf_iter__task *ctx)
 
 	if (!info || info->scope != SCOPE_TARGET)
 		return 0;
+	/*
+	 * Another CPU may have given the task its serial and not yet sent its dump. All that the first
+	 * snapshot tells has one time, and counts only if it follows a dump in the ring.
+	 */
+	if (!control.snapshot_done && !info->dumped && !info->fresh)
+		task__dump_again(task, info, snapshot__time());
 	dump_subject(task, info);
 	if (records(FAMILY_SCHED) && !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) &&
 	    snapshot__covers(info))

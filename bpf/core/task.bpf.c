@@ -94,7 +94,7 @@ __hidden void task__describe(const struct task_struct *task, const struct task_i
 	BPF_CORE_READ_STR_INTO(&record->text, task, comm);
 }
 
-__hidden void task__dump(const struct task_struct *task, const struct task_info *info, __u64 now)
+__hidden void task__dump(const struct task_struct *task, struct task_info *info, __u64 now)
 {
 	task_record_t record;
 
@@ -103,6 +103,7 @@ __hidden void task__dump(const struct task_struct *task, const struct task_info 
 	record.header.task = info->id;
 	record.header.type = EV_TASK;
 	ring__send_lifecycle(&record.origin, sizeof(record));
+	info->dumped = 1;
 }
 
 __hidden struct task_info *task__add(const struct task_struct *task, enum scope scope,
@@ -143,7 +144,7 @@ __noinline int task__announce(__u64 address, enum scope scope, __u32 syscall)
 {
 	const struct task_struct *task = (const struct task_struct *)address;
 	const bool since_start = !control.snapshot_done && scope != SCOPE_NON_TARGET;
-	const struct task_info *info;
+	struct task_info *info;
 
 	if (syscall == SYSCALL_UNSURE || scope != SCOPE_TARGET)
 		syscall = task__syscall(task, scope);

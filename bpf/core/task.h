@@ -34,7 +34,8 @@ struct task_info {
 	__u8 scope;
 	__u8 fresh : 1;	 /* was born, or has had an exec, since the start */
 	__u8 unborn : 1; /* got its serial while its maker was still forking it */
-	__u8 exited;
+	__u8 exited : 1;
+	__u8 dumped;	   /* a byte of its own, since any CPU may set it */
 	__u8 awaited_kind; /* enum awaited */
 	__u8 restraint;	   /* enum restraint_kind, of restrained_ns */
 	__u8 reclaiming;   /* likewise */
@@ -63,7 +64,7 @@ int task__announce(__u64 address, enum scope scope, __u32 syscall);
 
 __hidden void task__describe(const struct task_struct *task, const struct task_info *info,
 			     task_record_t *record);
-__hidden void task__dump(const struct task_struct *task, const struct task_info *info, __u64 now);
+__hidden void task__dump(const struct task_struct *task, struct task_info *info, __u64 now);
 __hidden void task__dump_again(const struct task_struct *task, const struct task_info *known,
 			       __u64 now);
 
