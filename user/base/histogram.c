@@ -15,7 +15,7 @@ struct histogram_buckets {
 
 static unsigned int bucket_of(uint64_t value)
 {
-	const unsigned int shift = 63 - STEP_BITS - (unsigned int)__builtin_clzll(value | STEPS);
+	const unsigned int shift = (unsigned int)highest_bit(value | STEPS) - STEP_BITS;
 
 	return shift * STEPS + (unsigned int)(value >> shift);
 }

@@ -88,7 +88,7 @@ void strbuf__signed(struct strbuf *buf, int64_t value)
 void strbuf__hex(struct strbuf *buf, uint64_t value)
 {
 	strbuf__puts(buf, "0x");
-	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+	for (int shift = highest_bit(value) & ~3; shift >= 0; shift -= 4)
 		strbuf__putc(buf, "0123456789abcdef"[value >> shift & 0xf]);
 }
 

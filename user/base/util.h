@@ -20,6 +20,12 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
+/* The place of the highest bit that is set; 0 if none is. */
+static inline int highest_bit(uint64_t value)
+{
+	return 63 - __builtin_clzll(value | 1);
+}
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;

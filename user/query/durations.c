@@ -1,5 +1,7 @@
 #include "query/durations.h"
 
+#include "base/util.h"
+
 static const struct column bucket_columns[BAR_FIELDS] = {
 	[BAR_FROM] = { "from_ns", "from", VALUE_DURATION },
 	[BAR_TO] = { "to_ns", "to", VALUE_DURATION },
@@ -44,7 +46,7 @@ struct duration_stats durations__stats(struct durations *durations)
 struct cell durations__histogram(const struct durations *durations, struct histogram_cells *cells)
 {
 	const struct histogram *samples = &durations->samples;
-	uint64_t from_ns = samples->min ? UINT64_C(1) << (63 - __builtin_clzll(samples->min)) : 0;
+	uint64_t from_ns = samples->min ? UINT64_C(1) << highest_bit(samples->min) : 0;
 	size_t count = 0;
 
 	for (uint64_t seen = 0; seen < samples->count; count++) {

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/util.h"
+
 struct request_sum {
 	uint64_t count;
 	uint64_t parts[REQUEST_PARTS];
@@ -12,7 +14,7 @@ struct request_sum {
 
 static uint64_t class_of(uint64_t ns)
 {
-	const int power = ns < 4 ? 2 : 63 - __builtin_clzll(ns);
+	const int power = highest_bit(ns | 4);
 
 	return (uint64_t)power * 4 + (ns >> (power - 2) & 3);
 }

@@ -13,7 +13,7 @@
 
 static uint64_t *sum_for(struct coverage *coverage, uint64_t stretch_ns)
 {
-	return &coverage->by_bit_ns[63 - __builtin_clzll(stretch_ns | 1)];
+	return &coverage->by_bit_ns[highest_bit(stretch_ns)];
 }
 
 void coverage__run_until(struct trace *trace, struct thread *thread, uint64_t time_ns)

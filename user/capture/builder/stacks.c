@@ -102,7 +102,7 @@ static int note_gap(struct trace *trace, struct thread *thread, uint64_t time_ns
 	const uint64_t gap_ns = thread->sampled_ns && time_ns > thread->sampled_ns ?
 					time_ns - thread->sampled_ns :
 					0;
-	const int spare = MAX(64 - __builtin_clzll(gap_ns | 1) - GAP_BITS, 0);
+	const int spare = MAX(highest_bit(gap_ns) + 1 - GAP_BITS, 0);
 	struct gaps *gaps;
 
 	thread->sampled_ns = time_ns;
