@@ -186,6 +186,7 @@ TEST(lost_time_is_not_called_unused)
 
 	story__loss(s, BUILD_AT(300), 1, LOSS_SCHED, BUILD_AT(400));
 	story__write(s, "weft.data");
+	EXPECT_CONTAINS("the build used at least", words_of(WEFT_OK("steps")));
 	EXPECT_CONTAINS("more is unknown", words_of(WEFT_OK("steps")));
 	EXPECT_LT(rows__sum(WEFT_ROWS("steps", "--idle"), "unused_ns"), MS(500));
 	EXPECT_GE(row__int(rows__find_str(WEFT_ROWS("steps"), "name", "cc1 big.c"), "unknown_ns"),

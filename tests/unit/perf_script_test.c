@@ -290,8 +290,10 @@ TEST(a_process_has_no_life_if_its_fork_or_exit_may_be_lost)
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
 		const json_t *row = rows__find_int(WEFT_ROWS("ps", "--flat"), "pid",
 						   expected[i].pid);
+		const json_t *step = rows__find_int(WEFT_ROWS("steps"), "pid", expected[i].pid);
 
 		EXPECT_EQ(!expected[i].has_life, row__is_null(row, "life_ns"));
+		EXPECT_EQ(!expected[i].has_life, row__is_null(step, "life_ns"));
 		if (expected[i].status)
 			EXPECT_STREQ(expected[i].status, row__str(row, "status"));
 		else

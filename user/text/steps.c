@@ -63,10 +63,14 @@ static void add_limits(struct page *page)
 static void describe_build(struct page *page)
 {
 	const struct build *build = page->build;
+	const bool may_be_more = percent_of(whole_ns(build->unused.unknown_ns),
+					    capacity_ns(build)) >= WORTH_PERCENT;
 	struct strbuf *text = &page->text;
 
-	strbuf__printf(text, "In %s the build used %s of CPU time: %.1f of %.3g CPU%s on average.",
-		       format_duration(wall_ns(build)).text, format_duration(build->cpu_ns).text,
+	strbuf__printf(text,
+		       "In %s the build used %s%s of CPU time: %.1f of %.3g CPU%s on average.",
+		       format_duration(wall_ns(build)).text, may_be_more ? "at least " : "",
+		       format_duration(build->cpu_ns).text,
 		       (double)build->cpu_ns / (double)wall_ns(build), build->capacity,
 		       build->capacity == 1 ? "" : "s");
 	add_limits(page);

@@ -246,7 +246,7 @@ static int emit(const struct replay *replay, const struct process_row *row, stru
 		row->parent ? cell__number(row->parent->label.id) : CELL_NULL,
 		cell__text(task_label__comm(&row->label)),
 		cell__unless(row->start_ns, 0),
-		cell__if(!row->doubts.start && !row->doubts.end, row->to_ns - row->from_ns),
+		process_row__life(row),
 		cell__if(timed, state_times__on_cpu(&row->times)),
 		cell__if(timed, row->tree_cpu_ns),
 		cell__if(timed, row->times.ns[STATE_RUNNABLE]),

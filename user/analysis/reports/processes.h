@@ -2,6 +2,7 @@
 #ifndef WEFT_ANALYSIS_REPORTS_PROCESSES_H
 #define WEFT_ANALYSIS_REPORTS_PROCESSES_H
 
+#include "base/table.h"
 #include "base/units.h"
 #include "query/replay.h"
 #include "query/times.h"
@@ -52,6 +53,12 @@ static inline struct process_row *process_list__find(const struct process_list *
 						     task_id_t task)
 {
 	return hashmap__find(&list->by_task, task);
+}
+
+/* Null if an import may lack its fork or its exit. */
+static inline struct cell process_row__life(const struct process_row *row)
+{
+	return cell__if(!row->doubts.start && !row->doubts.end, row->to_ns - row->from_ns);
 }
 
 /* "cc1 lvm.c", or else its leader's name; NULL if it has neither. */

@@ -33,7 +33,7 @@ static int emit_step(const struct build *build, const struct build_step *step, s
 		cell__number(step->ns[PHASE_UNKNOWN]),
 		cell__number(step->alone_ns),
 		cell__unless(process->start_ns, 0),
-		cell__number(process->to_ns - process->from_ns),
+		process_row__life(process),
 		cell__number(process->label.id),
 		cell__unless(process->label.pid, 0),
 		process->parent ? cell__number(process->parent->label.id) : CELL_NULL,
