@@ -256,6 +256,16 @@ TEST(why_and_the_summary_name_a_compile_by_its_source)
 	EXPECT_EQ(MS(690), row__int(slowest, "total_ns"));
 }
 
+TEST(a_part_of_a_commands_run_is_not_what_it_took)
+{
+	static const char part[] = "of the command's run that this range has";
+
+	story__write(two_compiles_and_a_link(2), "weft.data");
+	EXPECT_CONTAINS("that the command took", words_of(WEFT_OK("why")));
+	EXPECT_CONTAINS(part, words_of(WEFT_OK("why", "--to", "500ms")));
+	EXPECT_CONTAINS(part, words_of(WEFT_OK("why", "--from", "500ms")));
+}
+
 TEST(the_name_of_a_step_cannot_write_to_the_terminal)
 {
 	struct story *s = build__new(2, 1000, "make");

@@ -74,7 +74,10 @@ void explanation__weigh_cause(const struct explanation *explanation, struct strb
 		       top->total_ns * 2 < total_ns ? "the largest cause, but only " : "",
 		       format_share(top->total_ns, total_ns).text, format_duration(total_ns).text);
 	if (explanation->path.query.rule == PATH_CRITICAL) {
-		strbuf__printf(text, "that the command took, with %.1f CPUs in use on average",
+		strbuf__printf(text, "%s, with %.1f CPUs in use on average",
+			       explanation->path.query.is_part ?
+				       "of the command's run that this range has" :
+				       "that the command took",
 			       explanation->cpu_ns / (double)total_ns);
 	} else {
 		strbuf__puts(text, "of ");

@@ -17,13 +17,14 @@ struct candidate {
 	struct task_label label;
 	uint64_t from_ns, to_ns;
 	bool leads;
+	bool has_ended;
 };
 
 struct search {
 	struct replay *replay;
 	task_id_t command; /* the first thread of the recorded command */
 	struct candidate last_of_command;
-	uint64_t command_from_ns;
+	uint64_t command_start_ns;
 	task_id_t ender; /* the thread of the command that called exit_group */
 
 	struct path_query fired; /* the span that fired the last trigger */
@@ -78,7 +79,7 @@ static void note_command(struct search *search, const struct task *task,
 
 	if (!search->command && task__is_command(first)) {
 		search->command = first->id;
-		search->command_from_ns = MAX(first->start_ns, search->replay->from_ns);
+		search->command_start_ns = first->start_ns;
 	}
 	if (task->id == search->ender)
 		search->last_of_command = *candidate;
@@ -130,6 +131,7 @@ static int on_task_done(void *ctx, const struct task *task)
 		.to_ns = task->sched == SCHED_DEAD ? MIN(task->last_ns, replay->to_ns) :
 						     replay->to_ns,
 		.leads = !task->thread,
+		.has_ended = task->exiting || task->sched == SCHED_DEAD,
 	};
 
 	if (candidate.from_ns >= candidate.to_ns || !replay__gives_row(search->replay, task))
@@ -218,7 +220,9 @@ static struct path_query query_of_command(const struct search *search)
 {
 	struct path_query query = query_of(&search->last_of_command, PATH_CRITICAL);
 
-	query.from_ns = search->command_from_ns;
+	query.from_ns = MAX(search->command_start_ns, search->replay->from_ns);
+	query.is_part = query.from_ns > search->command_start_ns ||
+			!search->last_of_command.has_ended;
 	return query;
 }
 
