@@ -90,6 +90,7 @@ TEST(one_long_wait_in_the_queue_is_not_typical)
 	scene__write(s, "weft.data");
 	EXPECT_CONTAINS("; queued for 250us before",
 			SHELL_LINE("weft requests | grep typical")->out);
+	EXPECT_STREQ("20\n", query("SELECT count(*) FROM requests WHERE queue_exact"));
 }
 
 static json_t *changes_of(const char *endpoint)

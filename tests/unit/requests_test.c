@@ -211,6 +211,22 @@ TEST(a_worker_that_polls_for_its_backend_is_busy_with_that_request)
 	EXPECT_GT(row__int(top, "total_ns"), MSEC(195));
 }
 
+TEST(a_time_in_the_queue_that_is_only_a_bound_is_shown_as_one)
+{
+	struct story *s = new_proxy();
+
+	story__info(s)->tick_ns = MSEC(4);
+	READ(10, FRONT);
+	WRITE(11, FRONT);
+	scene__event(s, 1, 302, EV_RECEIVE, .transfer = { FRONT + 1, 100, 100, .behind = 51 });
+	WRITE(304, FRONT + 1);
+	scene__write(s, "weft.data");
+	EXPECT_CONTAINS("2.00ms  >=200ms     302000000", WEFT_OK("requests")->out);
+	EXPECT_CONTAINS("1.00ms        -      10000000", WEFT_OK("requests")->out);
+	EXPECT_CONTAINS("queued for at least 200ms", WEFT_OK("requests")->out);
+	EXPECT_CONTAINS("\"queue_exact\":false", WEFT_OK("requests", "--json")->out);
+}
+
 #define PARK(task, from, to, waker) \
 	scene__call(s, (struct scene_call){ task, from, to, SCENE_FUTEX, waker, 0x7000, 0x5000 })
 

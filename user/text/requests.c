@@ -15,7 +15,8 @@ struct page {
 	uint64_t first_id;
 };
 
-static void add_mean(struct page *page, const char *lead, struct request_mean mean)
+static void add_mean(struct page *page, const struct endpoint *endpoint, const char *lead,
+		     struct request_mean mean)
 {
 	static const char *const parts[REQUEST_PARTS] = {
 		[REQUEST_WORK] = "on a CPU",
@@ -37,7 +38,8 @@ static void add_mean(struct page *page, const char *lead, struct request_mean me
 		joint = ", ";
 	}
 	if (mean.queue_ns && mean.queue_ns * 50 >= total_ns)
-		strbuf__printf(&page->text, "; queued for %s before",
+		strbuf__printf(&page->text, "; queued for %s%s before",
+			       endpoint->has_inexact_queues ? "at least " : "",
 			       format_duration(mean.queue_ns).text);
 	wrap_paragraph(&page->out, &page->text, MARGIN);
 }
@@ -67,8 +69,21 @@ static void add_endpoint(struct page *page, struct endpoint *endpoint)
 	wrap_paragraph(&page->out, &page->text, 0);
 	if (slowest->role != SOCKET_SERVER || !endpoint->times.count)
 		return;
-	add_mean(page, "typical", endpoint__typical(endpoint));
-	add_mean(page, "slow", endpoint__slow(endpoint));
+	add_mean(page, endpoint, "typical", endpoint__typical(endpoint));
+	add_mean(page, endpoint, "slow", endpoint__slow(endpoint));
+}
+
+/* A lower bound of 0 tells nothing. */
+static struct short_text format_queue(const struct request *request)
+{
+	struct short_text queue = { "-" };
+
+	if (request->queue_exact)
+		return format_duration(request->queue_ns);
+	if (request->queue_known && request->queue_ns)
+		snprintf(queue.text, sizeof(queue.text), ">=%.16s",
+			 format_duration(request->queue_ns).text);
+	return queue;
 }
 
 static int add_request(void *ctx, const void *record)
@@ -84,8 +99,7 @@ static int add_request(void *ctx, const void *record)
 			       "START", "REQUEST");
 	}
 	strbuf__printf(&page->out, "%8s %8s  %12" PRIu64 "  ",
-		       format_duration(request__ns(request)).text,
-		       request->queue_known ? format_duration(request->queue_ns).text : "-",
+		       format_duration(request__ns(request)).text, format_queue(request).text,
 		       request->id);
 	replay__add_time(page->replay, request->start_ns, &page->out);
 	strbuf__printf(&page->text, "%s %s %s", task_label__shown(&request->thread),

@@ -233,7 +233,7 @@ static void pair_up(const struct tracker *tracker, const struct connection *conn
 	if (served->first_offset != call->first_offset && connection->kind == SOCKET_TCP)
 		return;
 	served->request.queue_ns = served->request.start_ns - call->request.start_ns;
-	served->request.queue_known = true;
+	served->request.queue_known = served->request.queue_exact = true;
 }
 
 static void note_overlap(struct connection *connection)
@@ -337,6 +337,7 @@ static void add_answering(struct tracker *tracker, struct connection *connection
 		if (!live->has_reply && peer && peer->current && !live->request.has_server)
 			note_overlap(connection);
 		if (!live->has_reply) {
+			live->request.queue_exact = live->answered_ns;
 			live->request.queue_known = live->answered_ns ||
 						    connection->kind == SOCKET_TCP;
 			live->request.queue_ns =

@@ -68,6 +68,7 @@ int endpoints__add(struct endpoints *endpoints, const struct request *request)
 		return -ENOMEM;
 	memcpy(one.parts, request->parts, sizeof(one.parts));
 	if (request->queue_known) {
+		endpoint->has_inexact_queues |= !request->queue_exact;
 		one.queues = 1;
 		one.queue_ns = request->queue_ns;
 		if (histogram__add(&endpoint->queues, request->queue_ns))

@@ -17,6 +17,7 @@ struct endpoint {
 	struct histogram times;	 /* of the answered */
 	uint64_t total_ns;	 /* likewise */
 	struct histogram queues; /* likewise, where known */
+	bool has_inexact_queues;
 	uint64_t by_state[REQUEST_STATES];
 	uint64_t retransmits;
 	struct hashmap by_time; /* their sums, for each quarter of a power of two */

@@ -19,6 +19,7 @@ static const struct column columns[] = {
 	KEY("cpu_wait_ns", DURATION),
 	KEY("children_ns", DURATION),
 	KEY("retransmits", COUNT),
+	KEY("queue_exact", BOOL),
 };
 const struct table request_table = { TABLE("requests", columns) };
 
@@ -56,6 +57,7 @@ int request__emit(const struct request *request, struct sink *sink)
 		cell__if(has_parts && !request->lacks_states, request->parts[REQUEST_CPU_WAIT]),
 		cell__if(has_parts, request->parts[REQUEST_CHILDREN]),
 		cell__number(request->retransmits),
+		cell__if(known && request->queue_known, request->queue_exact),
 	};
 
 	return sink__row(sink, cells);

@@ -45,6 +45,7 @@ struct request {
 	enum request_state state;
 	bool parent_inferred; /* another would fit too */
 	bool queue_known;
+	bool queue_exact;	  /* or else only a lower bound */
 	bool lacks_states;	  /* of its threads, as in a capture without switches */
 	bool has_server;	  /* of a client's: the other end is in the capture */
 	struct task_label thread; /* that began it */

@@ -6,7 +6,7 @@
 #include "query/replay.h"
 
 /* Raise it whenever a table gains a column, as it does when the one that it comes from does. */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 
 /* In the order in which they are sent. A row in the last makes all the others visible. */
 enum fleet_table_id {
