@@ -67,3 +67,10 @@ def thread_time(path):
 def manual_queries():
     with open(f"{TOP}/docs/fleet.md") as page:
         return re.findall(r"^### \d+\. ([^\n]*).*?^```sql\n(.*?)^```", page.read(), re.M | re.S)
+
+
+def answering_queries():
+    """As they are an hour from now, when every host has gone quiet."""
+    return [
+        (title, query.replace("now() - 3600", "now() + 1")) for title, query in manual_queries()
+    ]

@@ -9,6 +9,7 @@ import traceback
 import servers
 import test_cluster
 import test_faults
+import test_queries
 import test_tables
 import test_unattended
 
@@ -44,13 +45,15 @@ def passes(test):
 
 def main():
     is_current = sys.argv[1] == "fleet-current"
-    modules = [test_tables] + ([] if is_current else [test_cluster, test_faults, test_unattended])
+    modules = [test_tables, test_queries]
+    modules += [] if is_current else [test_cluster, test_faults, test_unattended]
     test_tables.Engine = servers.Chdb if is_current else servers.ClickHouse
     tests = [
         test
         for module in modules
         for name, test in vars(module).items()
         if name.startswith("test_")
+        and callable(test)
         and any(word in f"{module.__name__}.{name}" for word in sys.argv[2:] or [""])
     ]
     failures = 0

@@ -1,6 +1,6 @@
 """Two shards, with and without a keeper."""
 
-from common import captures, manual_queries, many_captures, thread_time, weft
+from common import answering_queries, captures, many_captures, thread_time, weft
 from servers import TOP, ClickHouse, ZooKeeper, start_cluster
 from test_tables import add_old_copies, counts, push_two_releases, schema_of
 
@@ -39,7 +39,7 @@ def test_two_shards_give_the_answers_of_one_server():
     assert "4 there already" in weft("push", *CLUSTER, shards[1].url, *captures()).stderr
     for shard in shards:
         assert counts(shard) == counts(single)
-        for title, query in manual_queries():
+        for title, query in answering_queries():
             assert shard.ask(query) == single.ask(query), title
         assert shard.ask(join) == single.ask(join) != ""
 

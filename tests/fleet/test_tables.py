@@ -1,12 +1,11 @@
 """What one server has after a push. These run on both engines."""
 
 import os
-import shlex
 import shutil
 import subprocess
 
 from common import ODD_HOST, ODD_THREAD, TABLES, WEFT, WORKLOADS
-from common import captures, manual_queries, thread_time, weft, weft_rows
+from common import captures, thread_time, weft, weft_rows
 from servers import HERE, write
 
 Engine = None
@@ -83,6 +82,17 @@ def test_a_capture_has_its_machine_its_time_its_labels_and_its_file():
     assert row == ["web-2", info["kernel"], date, "['a=b','c=']", path, "pusher", "\\N"], row
 
 
+def test_a_capture_keeps_the_labels_of_its_recording_and_of_its_first_push():
+    server = Engine().start()
+    weft("record", "--label", "release=1.4", "--label", "z=a,b c", "-o", "own.data", "true")
+    assert weft_rows("info", "own.data")[0]["labels"] == ["release=1.4", "z=a,b c"]
+    said = weft("push", "--label", "release=1.5", "--label", "dc=x", server.url, "own.data").stderr
+    assert "does not get release=1.5" in said
+    assert "other labels" not in weft("push", "--label", "dc=x", server.url, "own.data").stderr
+    assert "other labels" in weft("push", "--label", "dc=y", server.url, "own.data").stderr
+    assert server.rows("SELECT labels FROM weft.captures") == [["['dc=x','release=1.4','z=a,b c']"]]
+
+
 def test_what_a_capture_without_switches_has_not_seen_is_null():
     server = Engine().start()
     weft("record", "-e", "syscall,net", "-o", "blind.data", f"{WORKLOADS}/talker", "short", "5")
@@ -139,37 +149,6 @@ def test_a_file_that_cannot_be_pushed_holds_up_no_other():
     assert server.number("SELECT sum(total_ns) FROM weft.threads") == thread_time(captures()[1])
 
 
-def test_the_manuals_ten_queries_answer():
-    server = Engine().start()
-    push_two_releases(server)
-    answers = [server.ask(query) for _, query in manual_queries()]
-    assert len(answers) == 10 and all(answers), answers
-
-    command = bytes.fromhex(server.ask("SELECT hex(command) FROM weft.requests LIMIT 1").strip())
-    assert "CAUSE" in weft(*shlex.split(command.decode())[1:]).stdout
-    (folded,) = [
-        answer for (title, _), answer in zip(manual_queries(), answers) if "flame" in title
-    ]
-    on_cpu = server.number("SELECT sum(total_ns) FROM weft.stacks WHERE kind = 'on-cpu'")
-    assert f"\n0 1 {on_cpu} 0 1\n" in weft("draw", "-o", "-", "-", input=folded).stdout
-
-
-def test_a_release_whose_sleeps_are_unknown_is_no_regression():
-    server = Engine().start()
-    (query,) = [query for title, query in manual_queries() if "two labels" in title]
-    switches = [("1.000", "IN"), ("1.001", "OUT preempt"), ("1.002", "IN"), ("1.003", "OUT")]
-    for name, wakes in (("whole", []), ("sleepless", [("2.000", "IN")])):
-        lines = [
-            f"job 8 [000] {time}: PERF_RECORD_SWITCH {way}\n" for time, way in switches + wakes
-        ]
-        write(name, "".join(lines))
-        weft("import", "-o", f"{name}.data", name)
-    weft("push", "--label", "release=1.4", server.url, "whole.data")
-    weft("push", "--label", "release=1.5", server.url, "sleepless.data")
-    assert server.rows(query) == []
-    assert server.rows(query.replace("release=1.5", "release=1.4")) == [["job", "33.33", "33.33"]]
-
-
 def schema_of(server):
     return server.ask(
         "SELECT table, name FROM system.columns WHERE database = 'weft' "
@@ -184,6 +163,26 @@ def test_the_columns_are_those_of_the_schemas_version():
     version = server.number("SELECT max(value) FROM weft.settings WHERE name = 'version'")
     with open(f"{HERE}/schema-{version}.tsv") as promised:
         assert schema_of(server) == promised.read()
+
+
+def test_version_1_loses_no_column_and_keeps_its_rows():
+    server = Engine().start()
+    weft("push", server.url, captures()[2])
+    before = counts(server)
+    with open(f"{HERE}/schema-1.tsv") as promised:
+        first = promised.read()
+    for line in set(schema_of(server).splitlines()) - set(first.splitlines()):
+        table, column = line.split()
+        kept = [row.split()[1] for row in first.splitlines() if row.split()[0] == table]
+        server.ask(f"DROP TABLE weft.{table}")
+        server.ask(f"ALTER TABLE weft.{table}_rows DROP COLUMN {column}")
+        server.ask(f"CREATE VIEW weft.{table} AS SELECT {', '.join(kept)} FROM weft.{table}_rows")
+    server.ask("TRUNCATE TABLE weft.settings")
+    server.ask("INSERT INTO weft.settings SELECT 'version', 1, 1")
+    assert schema_of(server) == first
+    weft("push", "--init", server.url)
+    assert counts(server) == before
+    assert server.number("SELECT count(queue_exact) FROM weft.requests") == 0
 
 
 def test_tables_of_an_earlier_version_gain_what_they_lack_and_keep_their_rows():

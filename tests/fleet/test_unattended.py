@@ -40,7 +40,7 @@ def await_true(condition):
         time.sleep(0.05)
 
 
-def test_files_wait_while_the_server_is_down_even_over_a_restart():
+def test_files_wait_while_the_server_is_down_even_over_a_restart_with_a_new_label():
     server = ClickHouse()
     os.mkdir("bin")
     os.mkdir("state")
@@ -48,21 +48,21 @@ def test_files_wait_while_the_server_is_down_even_over_a_restart():
         shutil.copy(program, "bin")
     target = subprocess.Popen([f"{WORKLOADS}/stall", "600000", "0"], stdout=subprocess.DEVNULL)
 
-    def start():
+    def start(release):
         return subprocess.Popen(
-            command_of_unit() + ["-p", str(target.pid)],
-            env={**os.environ, "WEFT_PUSH": f"--retries 0 --label release=7 {server.url}"},
+            command_of_unit() + ["-p", str(target.pid), "--label", f"release={release}"],
+            env={**os.environ, "WEFT_PUSH": f"--retries 0 {server.url}"},
             stderr=subprocess.DEVNULL,
         )
 
-    recorder = start()
+    recorder = start(7)
     await_true(lambda: len(glob.glob("state/.*.pending")) >= 4)
     assert recorder.poll() is None
     recorder.terminate()
     assert recorder.wait() == 0
     waiting = len(glob.glob("state/*"))
 
-    recorder = start()
+    recorder = start(8)
     await_true(lambda: len(glob.glob("state/*")) > waiting)
     server.start()
     await_true(lambda: not glob.glob("state/.*.pending"))
@@ -71,7 +71,10 @@ def test_files_wait_while_the_server_is_down_even_over_a_restart():
     target.kill()
     await_true(lambda: not glob.glob("state/.*.pending"))
     files = glob.glob("state/*")
-    assert server.number("SELECT count() FROM weft.captures WHERE labels = ['release=7']") == len(
-        files
-    )
+    assert server.rows(
+        "SELECT labels, count() FROM weft.captures GROUP BY labels ORDER BY labels"
+    ) == [
+        ["['release=7']", str(waiting)],
+        ["['release=8']", str(len(files) - waiting)],
+    ]
     assert server.number("SELECT sum(total_ns) FROM weft.threads") == sum(map(thread_time, files))

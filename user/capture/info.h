@@ -31,6 +31,7 @@ struct capture_info {
 	const char *kernel;
 	const char *version;  /* of weft */
 	const char *target;   /* the command line, or other words for what was recorded */
+	const char *labels;   /* as label_list__join() has them */
 	const char *imported; /* the format of the kernel trace that it was made from */
 	const char *missing;  /* what the kernel or an imported trace lacked, with commas between */
 

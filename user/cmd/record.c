@@ -43,6 +43,7 @@ enum {
 	OPT_RAW,
 	OPT_MAX_SIZE,
 	OPT_USER,
+	OPT_LABEL,
 };
 
 static const struct option_desc options[] = {
@@ -54,6 +55,8 @@ static const struct option_desc options[] = {
 	  "end it before the file grows past this size (64K or more)" },
 	{ OPT_USER, "user", "[=NAME]",
 	  "run the command and --on-save as the user who ran sudo, or as this one" },
+	{ OPT_LABEL, "label", "KEY=VALUE",
+	  "keep this in the capture, such as release=1.4; may be repeated" },
 	{ 'e', "events", "LIST", "families to record: " FAMILY_NAMES " (all)" },
 	{ 'g', "stacks", NULL, "take stacks when a thread blocks or wakes another, and samples" },
 	{ 'F', "frequency", "HZ", "samples for each second on a CPU (99); 0 for none" },
@@ -292,6 +295,8 @@ static int parse_option(void *ctx, int option, char *value)
 			return log_error(-EINVAL, "--user= needs a name, as in --user=alice");
 		opts->user = value ?: "";
 		return 0;
+	case OPT_LABEL:
+		return label_list__add_option(&opts->labels, value);
 	case OPT_BUFFER:
 		return parse_ring_size(value, &opts->ring_bytes);
 	case OPT_CALLS:
@@ -376,6 +381,7 @@ int cmd_record(int argc, char **argv)
 	struct record_opts opts = target_options__defaults();
 	const int status = parse_and_record(argc, argv, &opts);
 
+	vec__free(&opts.labels);
 	vec__free(&opts.calls.usdt);
 	target_options__clear(&opts);
 	return status;

@@ -8,6 +8,7 @@
 
 #include "base/util.h"
 #include "base/vec.h"
+#include "capture/label_list.h"
 #include "record/usdt/pattern.h"
 #include "wire.h"
 
@@ -120,6 +121,7 @@ struct record_opts {
 	const char *path;
 	char *const *command; /* ends in NULL; or NULL */
 	const char *user;     /* who runs it: "" for whoever ran sudo; or NULL */
+	label_list_t labels;
 	id_list_t pids, tids;
 	const char *cgroup;
 	struct named_target named;

@@ -59,6 +59,7 @@ struct session {
 	pid_t command_pid;
 	char *target;
 	char *missing;
+	struct strbuf labels;
 
 	uint64_t stop_ns;
 	uint64_t cpu_at_start_ns;
@@ -119,7 +120,10 @@ static int describe(struct session *session, const struct features *features)
 	};
 	session->info.target = session->target = target__describe(session->opts);
 	session->info.missing = session->missing = note_missing(&session->info, features);
-	if (!session->target || !session->missing)
+	label_list__join(&session->opts->labels, &session->labels);
+	if (session->opts->labels.count)
+		session->info.labels = strbuf__text(&session->labels);
+	if (!session->target || !session->missing || session->labels.err)
 		return -ENOMEM;
 	err = triggers__add_names(&session->opts->flight, &session->names);
 	if (err)
@@ -263,6 +267,7 @@ void session__delete(struct session *session)
 	names__clear(&session->names);
 	late_names__clear(&session->late_names);
 	cpu_budget__clear(&session->budget);
+	strbuf__free(&session->labels);
 	free(session->missing);
 	free(session->target);
 	free(session);

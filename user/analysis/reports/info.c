@@ -48,6 +48,7 @@ static const struct column columns[] = {
 	{ "idle_ns", "idle time of its CPUs", VALUE_DURATION, COLUMN_SPARSE },
 	{ "light", "light", VALUE_BOOL, COLUMN_SPARSE },
 	{ "imported", "imported from", VALUE_TEXT, COLUMN_SPARSE },
+	{ "labels", "labels", VALUE_LIST, COLUMN_SPARSE, .item = &text_item },
 };
 const struct table info_table = { TABLE("info", columns), .layout = LAYOUT_CARD };
 
@@ -65,9 +66,9 @@ static struct cell list_families(uint64_t families, struct cell items[FAMILIES_M
 }
 
 /* The cells point into the text, which this cuts up. */
-static int split(char *text, struct cell_list *list)
+static int split(char *text, const char *between, struct cell_list *list)
 {
-	for (const char *word; (word = strsep(&text, ","));) {
+	for (const char *word; (word = strsep(&text, between));) {
 		if (*word && vec__push(&list->cells, cell__text(word + strspn(word, " "))))
 			return -ENOMEM;
 	}
@@ -85,7 +86,8 @@ static struct cell date_cell(uint64_t wall_ns, struct short_text *date)
 	return cell__text(date->text);
 }
 
-static int emit(const struct replay *replay, const struct cell_list *missing, struct sink *sink)
+static int emit(const struct replay *replay, const struct cell_list *missing,
+		const struct cell_list *labels, struct sink *sink)
 {
 	const struct capture_totals *totals = replay->totals;
 	const struct capture_info *info = replay->info;
@@ -129,6 +131,7 @@ static int emit(const struct replay *replay, const struct cell_list *missing, st
 		cell__if(info->affinity && info->idle_ns != INFO_UNKNOWN, info->idle_ns),
 		cell__unless(capture_info__is_light(info), false),
 		cell__text(info->imported),
+		cell__list(labels->cells.items, labels->cells.count),
 	};
 
 	return sink__table(sink, &info_table, cells, 1);
@@ -137,15 +140,17 @@ static int emit(const struct replay *replay, const struct cell_list *missing, st
 int tabulate_info(const struct replay *replay, struct sink *sink)
 {
 	char *features = strdup(replay->info->missing ?: "");
-	struct cell_list missing = { 0 };
-	int err;
+	char *label_lines = strdup(replay->info->labels ?: "");
+	struct cell_list missing = { 0 }, labels = { 0 };
+	int err = features && label_lines ? split(features, ",", &missing) : -ENOMEM;
 
-	if (!features)
-		return -ENOMEM;
-	err = split(features, &missing);
 	if (!err)
-		err = emit(replay, &missing, sink);
+		err = split(label_lines, "\n", &labels);
+	if (!err)
+		err = emit(replay, &missing, &labels, sink);
+	vec__free(&labels.cells);
 	vec__free(&missing.cells);
+	free(label_lines);
 	free(features);
 	return err;
 }

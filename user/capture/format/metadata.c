@@ -41,6 +41,7 @@ static const struct info_key info_keys[] = {
 	STRING(kernel),
 	STRING(version),
 	STRING(target),
+	STRING(labels),
 	STRING(missing),
 	STRING(imported),
 	NUMBER(end_ns, ANY),

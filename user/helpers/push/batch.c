@@ -32,6 +32,8 @@ static char *id_of(const struct capture_info *info)
 static void close_capture(struct batched_capture *one)
 {
 	open_capture__close(&one->capture);
+	vec__free(&one->head.labels);
+	free(one->own_labels);
 	free(one->path);
 	free(one->id);
 }
@@ -56,6 +58,33 @@ static int open_sealed(struct batched_capture *one, const char *path)
 	return err;
 }
 
+static int compare_labels(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* A file may have waited since an earlier release, so its own labels go before those of the push. */
+static int gather_labels(struct batched_capture *one, const label_list_t *more)
+{
+	label_list_t *labels = &one->head.labels;
+
+	one->own_labels = strdup(one->capture.info->labels ?: "");
+	if (!one->own_labels || label_list__split(labels, one->own_labels))
+		return -ENOMEM;
+	vec__for_each(more, label) {
+		const char *own = label_list__find_key(labels, *label);
+
+		if (!own && vec__push(labels, *label))
+			return -ENOMEM;
+		if (own && strcmp(own, *label) != 0)
+			log_warning(
+				"%s keeps the label that it was recorded with, and does not get %s",
+				one->path, *label);
+	}
+	vec__sort(labels, compare_labels);
+	return 0;
+}
+
 int batch__add(struct batch *batch, const char *path)
 {
 	struct batched_capture one = { 0 };
@@ -65,18 +94,17 @@ int batch__add(struct batch *batch, const char *path)
 
 	if (!err && !(one.id = id_of(one.capture.info)))
 		err = -ENOMEM;
+	if (!err)
+		err = gather_labels(&one, batch->labels);
 	if (err) {
 		close_capture(&one);
 		return err;
 	}
 	info = one.capture.info;
 	wall_ns = info->wall_ns == INFO_UNKNOWN ? clock_ns(CLOCK_REALTIME) : info->wall_ns;
-	one.head = (struct row_head){ 0,
-				      one.id,
-				      info->host ?: "",
-				      (uint32_t)MIN(wall_ns / NSEC_PER_SEC, UINT32_MAX),
-				      batch->labels,
-				      batch->label_count };
+	one.head.id = one.id;
+	one.head.host = info->host ?: "";
+	one.head.time = (uint32_t)MIN(wall_ns / NSEC_PER_SEC, UINT32_MAX);
 	batch->bytes += one.capture.totals->bytes;
 	batch->captures[batch->count++] = one;
 	return 0;
@@ -101,15 +129,35 @@ static void list_texts(struct batch *batch, bool of_hosts)
 	}
 }
 
-/* To get its spans, a capture is pushed anew, and readers then see only that. */
-static void take_earlier(const struct batch *batch, struct batched_capture *one, bool has_spans,
-			 bool has_same_labels)
+/* The row ends in the server's labels: sorted, joined, and in hex. */
+static bool has_same_labels(const struct batched_capture *one, struct slice row)
 {
+	struct strbuf joined = { 0 }, hex = { 0 };
+	bool is_same;
+
+	label_list__join(&one->head.labels, &joined);
+	strbuf__putc(&hex, '\t');
+	for (size_t i = 0; i < joined.size; i++)
+		strbuf__printf(&hex, "%02X", (unsigned char)joined.data[i]);
+	is_same = slice__ends_with(row, strbuf__text(&hex));
+	strbuf__free(&joined);
+	strbuf__free(&hex);
+	return is_same;
+}
+
+/* To get its spans, a capture is pushed anew, and readers then see only that. */
+static void take_earlier(const struct batch *batch, struct batched_capture *one, struct slice row)
+{
+	const bool has_spans = slice__starts_with(row, "\t1");
+
 	if (one->outcome != PUSH_PENDING)
 		return;
 	if (has_spans || !batch->has_spans) {
 		one->outcome = one->was_sent ? PUSH_DONE : PUSH_WAS_THERE;
-	} else if (!has_same_labels) {
+		if (!has_same_labels(one, row))
+			log_warning("%s is there already, with other labels. Those stay",
+				    one->path);
+	} else if (!has_same_labels(one, row)) {
 		log_error(
 			-EEXIST,
 			"%s is there already, with other labels. To add its spans, give those again",
@@ -125,16 +173,10 @@ static void ask_for_earlier(struct batch *batch)
 	strbuf__puts(out, "SELECT indexOf([");
 	list_texts(batch, false);
 	strbuf__printf(out,
-		       "], id) AS place, max(" PUSH_COLUMN " < %" PRIu64
-		       "), max(length(labels) = %zu",
-		       PUSH_WITHOUT_SPANS, batch->label_count);
-	for (size_t i = 0; i < batch->label_count; i++) {
-		strbuf__puts(out, " AND has(labels, ");
-		escape__clickhouse(out, batch->labels[i]);
-		strbuf__putc(out, ')');
-	}
-	strbuf__printf(out, ") FROM weft.captures%s WHERE host IN (",
-		       schema__way_in(batch->database));
+		       "], id) AS place, max(" PUSH_COLUMN " < %" PRIu64 "), "
+		       "hex(argMin(arrayStringConcat(arraySort(labels), '\\n'), " PUSH_COLUMN ")) "
+		       "FROM weft.captures%s WHERE place > 0 AND host IN (",
+		       PUSH_WITHOUT_SPANS, schema__way_in(batch->database));
 	list_texts(batch, true);
 	strbuf__puts(out, ") GROUP BY place");
 }
@@ -152,8 +194,7 @@ static int skip_those_there(struct batch *batch)
 		uint64_t place;
 
 		if (slice__take_decimal(&row, &place) && place - 1 < batch->count)
-			take_earlier(batch, &batch->captures[place - 1],
-				     slice__starts_with(row, "\t1"), slice__ends_with(row, "\t1"));
+			take_earlier(batch, &batch->captures[place - 1], row);
 	}
 	return err;
 }

@@ -21,16 +21,16 @@ enum push_outcome {
 struct batched_capture {
 	struct open_capture capture;
 	char *path, *id;
+	char *own_labels; /* the text that those are cut from */
 	struct row_head head;
 	enum push_outcome outcome;
 	bool was_sent; /* by an attempt whose end is not known */
 };
 
-/* The caller fills in the first four, and zeroes the rest. */
+/* The caller fills in the first three, and zeroes the rest. */
 struct batch {
 	struct database *database;
-	const char *const *labels;
-	size_t label_count;
+	const label_list_t *labels;
 	bool has_spans;
 
 	struct batched_capture captures[BATCH_CAPTURES];

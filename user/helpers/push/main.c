@@ -40,7 +40,7 @@ struct arguments {
 
 static const struct option_desc options[] = {
 	{ OPT_LABEL, "label", "KEY=VALUE",
-	  "give the captures a label, such as release=1.4; may be repeated" },
+	  "add this to the labels of weft record, such as dc=west; may be repeated" },
 	{ OPT_SPANS, "spans", NULL, "push every stretch of every thread too, as thread_states" },
 	{ OPT_CLUSTER, "cluster", "NAME", "the tables are sharded over this cluster" },
 	{ OPT_RETENTION, "retention", "DAYS",
@@ -77,19 +77,6 @@ static int read_password(struct arguments *args, const char *path)
 	return 0;
 }
 
-static int add_label(struct push_opts *push, const char *label)
-{
-	const size_t size = strcspn(label, "=");
-
-	if (!size || !label[size])
-		return log_error(-EINVAL, "--label: '%s' is not KEY=VALUE", label);
-	vec__for_each(&push->labels, other) {
-		if (!strncmp(*other, label, size + 1))
-			return log_error(-EINVAL, "--label: %.*s has two values", (int)size, label);
-	}
-	return vec__push(&push->labels, label);
-}
-
 static int take_option(void *ctx, int id, char *value)
 {
 	struct arguments *args = ctx;
@@ -99,7 +86,7 @@ static int take_option(void *ctx, int id, char *value)
 	args->only_inits |= id == OPT_INIT;
 	switch (id) {
 	case OPT_LABEL:
-		return add_label(push, value);
+		return label_list__add_option(&push->labels, value);
 	case OPT_CLUSTER:
 		push->cluster = value;
 		return slice__has_only(slice__of(value), CLUSTER_LETTERS) ?

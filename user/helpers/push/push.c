@@ -84,7 +84,7 @@ static void sum_up(const struct server *server, const uint64_t counts[static PUS
 
 static int push_files(struct database *database, const struct push_opts *opts)
 {
-	struct batch batch = { database, opts->labels.items, opts->labels.count, opts->has_spans };
+	struct batch batch = { database, &opts->labels, opts->has_spans };
 	uint64_t counts[PUSH_OUTCOMES] = { 0 };
 	int err = 0;
 

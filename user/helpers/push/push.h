@@ -2,14 +2,14 @@
 #ifndef WEFT_HELPERS_PUSH_PUSH_H
 #define WEFT_HELPERS_PUSH_PUSH_H
 
-#include "base/vec.h"
+#include "capture/label_list.h"
 #include "helpers/push/database.h"
 
 struct push_opts {
 	const char *cluster;
 	uint64_t retention_days;
 	uint64_t retries; /* of each step */
-	VEC(const char *) labels;
+	label_list_t labels;
 	bool has_spans;
 	const char *const *paths;
 	size_t path_count;

@@ -59,9 +59,9 @@ static void add_head(struct strbuf *out, const struct row_head *head)
 	add_string(out, head->id);
 	add_string(out, head->host);
 	add_number(out, head->time, sizeof(head->time));
-	add_length(out, head->label_count);
-	for (size_t i = 0; i < head->label_count; i++)
-		add_string(out, head->labels[i]);
+	add_length(out, head->labels.count);
+	vec__for_each(&head->labels, label)
+		add_string(out, *label);
 }
 
 static int begin_insert(const struct row_writer *writer)

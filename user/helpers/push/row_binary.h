@@ -2,6 +2,7 @@
 #ifndef WEFT_HELPERS_PUSH_ROW_BINARY_H
 #define WEFT_HELPERS_PUSH_ROW_BINARY_H
 
+#include "capture/label_list.h"
 #include "helpers/push/server.h"
 #include "helpers/push/tables.h"
 
@@ -10,8 +11,7 @@ struct row_head {
 	uint64_t push;
 	const char *id, *host;
 	uint32_t time;
-	const char *const *labels;
-	size_t label_count;
+	label_list_t labels;
 };
 
 struct row_writer {

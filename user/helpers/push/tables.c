@@ -149,7 +149,11 @@ const struct fleet_table fleet_tables[FLEET_TABLES] = {
 	[FLEET_CAUSES] = { "causes", "capture", { "finding" }, "", fill_causes, true },
 	[FLEET_FINDINGS] = { "findings", "capture", { 0 }, "", fill_findings },
 	[FLEET_THREADS] = { "threads", "capture", { 0 }, "", fill_threads },
-	[FLEET_CAPTURES] = { "captures", "id", { "file", "file_host" }, " host ", fill_captures },
+	[FLEET_CAPTURES] = { "captures",
+			     "id",
+			     { "file", "file_host" },
+			     " host labels ",
+			     fill_captures },
 };
 
 const struct table *fleet_table__source(const struct fleet_table *table)
