@@ -21,7 +21,7 @@ enum push_outcome {
 struct batched_capture {
 	struct open_capture capture;
 	char *path, *id;
-	char *own_labels; /* the text that those are cut from */
+	char *own_labels; /* the capture's; the head's list points into it */
 	struct row_head head;
 	enum push_outcome outcome;
 	bool was_sent; /* by an attempt whose end is not known */
