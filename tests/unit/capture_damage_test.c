@@ -8,6 +8,7 @@
 #include <zstd.h>
 
 #include "capture/format/columns.h"
+#include "harness/rows.h"
 #include "seal/seal.h"
 #include "unit/captures.h"
 
@@ -84,6 +85,19 @@ TEST(capture_cut_short_is_trusted_up_to_its_last_round)
 	EXPECT_EQ(35, check_sample(&read));
 	EXPECT_FALSE(contents__has_loss_at(&read, CAPTURE_START + 28));
 	EXPECT_TRUE(contents__has_loss_at(&read, CAPTURE_START + 30));
+}
+
+TEST(what_a_cut_has_lost_is_unknown_and_not_zero_even_after_a_seal)
+{
+	size_t size;
+	const char *bytes = sample_bytes(&size);
+
+	test__write_file("weft.data", bytes, size);
+	EXPECT_EQ(0, row__int(rows__only(WEFT_ROWS("info")), "lost"));
+	test__write_file("weft.data", bytes, find_chunk(bytes, size, CHUNK_EVENTS, 7));
+	EXPECT_TRUE(row__is_null(rows__only(WEFT_ROWS("info")), "lost"));
+	WEFT_OK("seal");
+	EXPECT_TRUE(row__is_null(rows__only(WEFT_ROWS("info")), "lost"));
 }
 
 TEST(capture_with_a_flipped_bit_is_never_misread)

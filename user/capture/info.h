@@ -118,6 +118,7 @@ struct capture_totals {
 	uint64_t checkpoints;
 	uint64_t checkpoint_bytes; /* with the index */
 	uint32_t version;	   /* of the format */
+	bool has_loss;		   /* even if nobody could count it */
 	bool sealed;
 	bool truncated; /* has no end marker */
 	bool damaged;	/* as far as it has been checked */

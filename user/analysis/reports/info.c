@@ -86,6 +86,17 @@ static struct cell date_cell(uint64_t wall_ns, struct short_text *date)
 	return cell__text(date->text);
 }
 
+/* Only a recorder that has finished has counted all that it lost. A pause of perf's loses nothing. */
+static struct cell lost_cell(const struct capture_info *info, const struct capture_totals *totals)
+{
+	const bool is_in_doubt = (totals->has_loss &&
+				  !capture_info__import_lacks(info, MISSING_PAUSES)) ||
+				 capture_info__import_lacks(info, MISSING_LOSSES);
+
+	return cell__if(totals->lost || !is_in_doubt || info->attempted != INFO_UNKNOWN,
+			totals->lost);
+}
+
 static int emit(const struct replay *replay, const struct cell_list *missing,
 		const struct cell_list *labels, struct sink *sink)
 {
@@ -108,7 +119,7 @@ static int emit(const struct replay *replay, const struct cell_list *missing,
 		cell__number(info->start_ns),
 		cell__number(info->end_ns - info->start_ns),
 		cell__number(totals->events),
-		cell__number(totals->lost),
+		lost_cell(info, totals),
 		cell__unless(info->attempted, INFO_UNKNOWN),
 		cell__unless(info->unseen_switches, INFO_UNKNOWN),
 		cell__unless(info->flight_ns, 0),

@@ -54,6 +54,7 @@ static int add_loss(struct scan *scan, uint64_t from, uint64_t to, uint64_t coun
 	make_losses(from, to, count, &catalog->losses.items[catalog->losses.count]);
 	catalog->losses.count += LOSS_CLASSES;
 	catalog->totals.lost += count;
+	catalog->totals.has_loss = true;
 	scan->damaged_events += count;
 	return 0;
 }
@@ -127,6 +128,7 @@ static int take_chunk(struct scan *scan, uint64_t offset, const struct chunk_hea
 	case CHUNK_EVENTS:
 		catalog->totals.events += header->events;
 		catalog->totals.lost += header->lost;
+		catalog->totals.has_loss |= header->records > header->events;
 		return vec__push(&catalog->streams[header->stream].places,
 				 (struct chunk_place){ offset, header->min_time, header->max_time,
 						       header->lost, header->events });
@@ -370,6 +372,7 @@ void catalog__write_off(struct catalog *catalog, const struct chunk_file *file,
 	place->damaged = true;
 	catalog->totals.events -= place->events;
 	catalog->totals.lost += place->events;
+	catalog->totals.has_loss = true;
 	log_warning("%s is damaged in the chunk at byte %" PRIu64
 		    "; the rest is read, with %s counted as lost",
 		    file->path, place->offset,
