@@ -224,6 +224,9 @@ TEST(a_time_in_the_queue_that_is_only_a_bound_is_shown_as_one)
 	EXPECT_CONTAINS("2.00ms  >=200ms     302000000", WEFT_OK("requests")->out);
 	EXPECT_CONTAINS("1.00ms        -      10000000", WEFT_OK("requests")->out);
 	EXPECT_CONTAINS("queued for at least 200ms", WEFT_OK("requests")->out);
+	EXPECT_CONTAINS("200ms  no ", WEFT_OK("requests", "--sort", "queued")->out);
+	EXPECT_CONTAINS("lain unread",
+			SHELL_LINE("weft why --request 302000000 | tr '\\n' ' '")->out);
 	EXPECT_CONTAINS("\"queue_exact\":false", WEFT_OK("requests", "--json")->out);
 }
 

@@ -98,6 +98,10 @@ void explanation__weigh_cause(const struct explanation *explanation, struct strb
 	}
 	strbuf__putc(text, '.');
 
+	if (explanation->path.query.may_begin_earlier)
+		strbuf__puts(
+			text,
+			" It may have lain unread for longer: only a capture that has its client tells.");
 	if (explanation->path.query.whole_ns)
 		strbuf__printf(text, " The whole span lasted %s: it began before %s.",
 			       format_duration(explanation->path.query.whole_ns).text,

@@ -8,6 +8,7 @@ static const struct column columns[] = {
 	{ "start_ns", "START", VALUE_TIME },
 	{ "total_ns", "TIME", VALUE_DURATION },
 	{ "queue_ns", "QUEUED", VALUE_DURATION },
+	{ "queue_exact", "EXACTLY", VALUE_BOOL },
 	{ "received_bytes", "IN", VALUE_SIZE },
 	{ "sent_bytes", "OUT", VALUE_SIZE },
 	TASK_LABEL_COLUMNS,
@@ -19,7 +20,6 @@ static const struct column columns[] = {
 	KEY("cpu_wait_ns", DURATION),
 	KEY("children_ns", DURATION),
 	KEY("retransmits", COUNT),
-	KEY("queue_exact", BOOL),
 };
 const struct table request_table = { TABLE("requests", columns) };
 
@@ -46,6 +46,7 @@ int request__emit(const struct request *request, struct sink *sink)
 		cell__number(request->start_ns),
 		cell__if(known, request__ns(request)),
 		cell__if(known && request->queue_known, request->queue_ns),
+		cell__if(known && request->queue_known, request->queue_exact),
 		cell__if(known, request->received),
 		cell__if(known, request->sent),
 		TASK_LABEL_CELLS(&request->thread),
@@ -57,7 +58,6 @@ int request__emit(const struct request *request, struct sink *sink)
 		cell__if(has_parts && !request->lacks_states, request->parts[REQUEST_CPU_WAIT]),
 		cell__if(has_parts, request->parts[REQUEST_CHILDREN]),
 		cell__number(request->retransmits),
-		cell__if(known && request->queue_known, request->queue_exact),
 	};
 
 	return sink__row(sink, cells);

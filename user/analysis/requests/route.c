@@ -267,6 +267,7 @@ static int route_of_request(struct replay *replay, uint64_t id, struct path_quer
 
 		*query = (struct path_query){ request->thread.id, from_ns, request->end_ns,
 					      .legs = legs, .request = id };
+		query->may_begin_earlier = request->role == SOCKET_SERVER && !request->queue_exact;
 		router.time_ns = request->end_ns;
 		(request->role == SOCKET_SERVER ? add_served : add_call)(&router,
 									 (struct errand){ request },

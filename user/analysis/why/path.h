@@ -26,6 +26,7 @@ struct path_query {
 	uint64_t whole_ns; /* of a span that began before the range, if that is known; else 0 */
 	const leg_list_t *legs; /* or NULL; only with PATH_WAITS. They outlive the path. */
 	uint64_t request;	/* that it explains, or 0 */
+	bool may_begin_earlier; /* that request, for a time in the queue that was not seen */
 	bool is_part;		/* with PATH_CRITICAL: the command ran for longer */
 };
 

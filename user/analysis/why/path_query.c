@@ -189,8 +189,9 @@ static int ask_which(const struct search *search)
 				task_label__shown(label));
 	}
 	err = log_error(-EINVAL, "%s %zu threads. Name one with --tid or --task%s:%s",
-			search->replay->filtered ? "the filter matches" :
-						   "this range has no recorded command, and",
+			search->replay->filtered ?
+				"the filter matches" :
+				"this range has no command whose start was recorded, and",
 			search->matches,
 			search->matches > LISTED_MAX ?
 				"; 'weft report --by thread' lists all. Some are" :
