@@ -4,7 +4,7 @@ import shlex
 import sys
 
 import test_tables
-from common import answering_queries, captures, manual_queries, weft, weft_rows
+from common import answering_queries, captures, manual_queries, record, weft, weft_rows
 from servers import write
 
 # Three requests get their answers at once, and one waits until its connection is closed.
@@ -50,16 +50,21 @@ def test_the_manuals_ten_queries_answer():
 def test_causes_and_releases_have_all_the_time_that_was_lost():
     server = start()
     paths = captures()[:2]
-    weft("push", "--label", "release=1.4", server.url, *paths)
-    findings = [row for path in paths for row in weft_rows("report", "--by", "finding", path)]
-    recorded = sum(weft_rows("info", path)[0]["duration_ns"] for path in paths)
+    calm = record("calm", "calm.data", "-e", "syscall", "sleep", "0.1")
+    weft("push", "--label", "release=1.4", server.url, *paths, calm)
+    findings = [
+        (path, row) for path in paths for row in weft_rows("report", "--by", "finding", path)
+    ]
     causes, releases = server.rows(query_of("top causes")), server.rows(query_of("Since which"))
-    assert findings and {row[1] for row in releases} == {row["kind"] for row in findings}
-    for _, kind, _, _, lost_ms in releases:
-        lost = sum(row["lost_ns"] or 0 for row in findings if row["kind"] == kind)
+    assert findings and {row[1] for row in releases} == {row["kind"] for _, row in findings}
+    for _, kind, _, hosts, lost_ms in releases:
+        lost = sum(row["lost_ns"] for _, row in findings if row["kind"] == kind)
+        having = {path for path, row in findings if row["kind"] == kind}
+        recorded = sum(weft_rows("info", path)[0]["duration_ns"] for path in having)
         seconds = [float(row[3]) for row in causes if row[0] == kind]
         assert abs(sum(seconds) - lost / 1e9) <= 0.001 * len(seconds), (kind, causes)
         assert abs(float(lost_ms) - 1000 * lost / recorded) <= 0.1, (kind, releases)
+        assert int(hosts) == len(having)
 
 
 def test_a_release_whose_sleeps_are_unknown_is_no_regression():
@@ -104,9 +109,15 @@ def test_only_answered_requests_are_timed_and_their_time_in_the_queue_shows():
     from_read = sorted(row["total_ns"] for row in answered)
     from_arrival = sorted(row["total_ns"] + row["queue_ns"] for row in answered)
     ((_, *figures),) = server.rows(query_of("How fast"))
-    assert figures == ["3", "1", *(f"[{ns[1]},{ns[2]}]" for ns in (from_read, from_arrival))]
+    assert figures == ["3", "1", *(f"[{ns[1]},{ns[2]}]" for ns in (from_read, from_arrival)), "3"]
     assert from_arrival[0] >= 20e6
-    assert sorted(int(row[4]) for row in server.rows(query_of("worst requests"))) == from_read
+    assert sorted(int(row[5]) for row in server.rows(query_of("worst requests"))) == from_read
+
+    server.ask(
+        "INSERT INTO weft.requests_rows (push, comm, role, state, total_ns) "
+        "SELECT push, 'unix', 'server', 'answered', 7 FROM weft.captures_rows"
+    )
+    assert server.rows(query_of("How fast"))[1] == ["unix", "1", "0", "[7,7]", "[]", "0"]
 
 
 def test_every_host_that_is_quiet_or_loses_events_is_listed_and_no_other():
@@ -115,7 +126,7 @@ def test_every_host_that_is_quiet_or_loses_events_is_listed_and_no_other():
     server.ask(
         "INSERT INTO weft.captures_rows (push, id, host, time, lost) "
         "SELECT number, toString(number), toString(number), "
-        "now() - (number < 30 ? 7200 : 0), number = 99 FROM numbers(100)"
+        "now() - (number < 30 ? 7200 : 0), number = 98 ? NULL : number = 99 FROM numbers(100)"
     )
     hosts = {int(row[0]) for row in server.rows(query_of("gone quiet"))}
-    assert hosts == {*range(30), 99}
+    assert hosts == {*range(30), 98, 99}
