@@ -98,10 +98,6 @@ void explanation__weigh_cause(const struct explanation *explanation, struct strb
 	}
 	strbuf__putc(text, '.');
 
-	if (explanation->path.query.may_begin_earlier)
-		strbuf__puts(
-			text,
-			" It may have lain unread for longer: only a capture that has its client tells.");
 	if (explanation->path.query.whole_ns)
 		strbuf__printf(text, " The whole span lasted %s: it began before %s.",
 			       format_duration(explanation->path.query.whole_ns).text,
@@ -112,6 +108,10 @@ void explanation__weigh_cause(const struct explanation *explanation, struct strb
 
 	explanation__mention_cpu_waits(explanation, text);
 	add_route(explanation, top, text);
+	if (explanation->path.query.may_begin_earlier)
+		strbuf__puts(
+			text,
+			" The request may have lain unread for longer: its sending was not seen.");
 	if (has_rival(explanation)) {
 		strbuf__printf(text, " Another story fits about as well, at %s: ",
 			       format_share(explanation->causes.items[1]->total_ns, total_ns).text);
